@@ -1,0 +1,36 @@
+"""The error for a caller's mistake, and the checks that raise it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A bad action, option or file. The command line prints it without a traceback."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`. It offers the nearest one."""
+    names = list(known)
+    nearest = get_close_matches(str(name).lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {', '.join(names)}")
+
+
+def one_of(kind: str, name: object, known: Iterable[str]) -> str:
+    """`name` as `known` spells it, whatever its letter case."""
+    names = list(known)
+    for candidate in names:
+        if isinstance(name, str) and name.strip().lower() == candidate.lower():
+            return candidate
+    raise unknown(kind, name, names)
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int, if it is one from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number and (high is None or number <= high):
+            return number
+    span = f"of {low} or more" if high is None else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be a whole number {span}, not {value!r}")

@@ -1,0 +1,27 @@
+"""Shows a game with all cards open."""
+
+import warnings
+from typing import Any
+
+from schwimmen_env.arrays import Ints
+from schwimmen_env.errors import one_of
+from schwimmen_env.render.text import game_text
+
+RENDER_MODES = ["human", "ansi"]
+RENDER_FPS = 1
+
+
+def checked_render_mode(render_mode: str | None) -> str | None:
+    """One of RENDER_MODES, or `None`."""
+    return None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+
+
+def render(game: Ints, render_mode: str | None) -> Any:
+    """What an environment's `render()` does with its kernel game."""
+    if render_mode is None:
+        warnings.warn("render() shows nothing without a render_mode", stacklevel=3)
+    elif render_mode == "ansi":
+        return game_text(game)
+    else:
+        print(game_text(game), end="\n\n")
+    return None

@@ -1,0 +1,110 @@
+"""A batch as seat 0 lives it: the opponents move inside, and rewards are carried to its next decision."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from schwimmen_env.arrays import Bytes, Flags, Floats, Ints
+from schwimmen_env.asking import ask, player_name
+from schwimmen_env.batch import BatchEnv
+from schwimmen_env.errors import InputError
+from schwimmen_env.players import Player, rule_player
+from schwimmen_env.step import Showdowns, Step
+
+MAX_REDEALS = 1000
+
+
+@dataclass(frozen=True)
+class SeatStep:
+    """Seat 0's next decision in each game, and what happened since its last."""
+
+    observation: Bytes
+    action_mask: Bytes
+    reward: Floats
+    terminated: Flags
+    """Its episode ended. The observation is from the next one, unless the batch does not restart."""
+    illegal: Flags
+    """Its action was illegal and played as a pass."""
+    redeals: Ints
+    """New episodes that were thrown away because they ended before its first decision."""
+    round_over: Flags
+    """A round of the episode that it acted in has ended."""
+    showdowns: Showdowns
+    """The latest such round, for each true entry of `round_over`."""
+
+    def final_observations(self) -> Bytes:
+        """Its last observation of each episode that ended, for each true entry of `terminated`."""
+        return self.showdowns.observe(0)[self.terminated[self.round_over]]
+
+
+class SeatBatch:
+    """Seat 0 of every game in `batch`, against `opponent` in all other seats.
+
+    Throwing away episodes without a decision biases the mean return: score players with the arena, not with this.
+    """
+
+    def __init__(self, batch: BatchEnv, opponent: Player | str = "greedy", restart: bool = True) -> None:
+        if not isinstance(opponent, str | Player) or isinstance(opponent, type):
+            raise InputError(f"opponent must be a name or an object with an act method, not {opponent!r}")
+        self.batch = batch
+        self.opponent = rule_player(opponent) if isinstance(opponent, str) else opponent
+        self._restart = restart
+        self._carried = np.zeros(batch.num_games)
+        self._showdowns = np.zeros((batch.num_games, len(batch.options.blank_game())), np.int64)
+
+    def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
+        """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
+        step = self.batch.reset(seed, **deals)
+        self._carried[:] = 0
+        return self._play_on(step, acted=False)
+
+    def step(self, actions: ArrayLike) -> SeatStep:
+        """Play seat 0's action in each game, then the others' until it is to move again."""
+        return self._play_on(self.batch.step(actions), acted=True)
+
+    def _play_on(self, step: Step, acted: bool) -> SeatStep:
+        size = self.batch.num_games
+        observations, masks, illegal = step.observation, step.action_mask, step.illegal
+        reward, self._carried = self._carried, np.zeros(size)
+        terminated, round_over, redeals = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int64)
+        rows = np.arange(size)
+        while True:
+            seats = step.seat
+            if len(step.showdowns):
+                at = np.flatnonzero(step.round_over)
+                games, gains, ended = rows[at], step.rewards[at, 0], step.terminated[at, 0]
+                # After its episode has ended, what follows belongs to one in which it has not acted yet.
+                own = ~terminated[games] & acted
+                reward[games[own]] += gains[own]
+                self._carried[games[~own]] += gains[~own]
+                self._carried[games[ended]] = 0
+                round_over[games[own]] = True
+                self._showdowns[games[own]] = step.showdowns.games[own]
+                terminated[games[own & ended]] = True
+                redeals[games[~own & ended]] += 1
+                self._check_redeals(redeals)
+                self._leave_matches(step, rows, at[ended & ~step.done[at] & (self._restart | ~own)])
+            arrived = (seats == 0) | (terminated[rows] & (not self._restart))
+            if step.observation is not observations:
+                observations[rows[arrived]], masks[rows[arrived]] = step.observation[arrived], step.action_mask[arrived]
+            if arrived.all():
+                showdowns = Showdowns(self._showdowns[round_over])
+                return SeatStep(observations, masks, reward, terminated, illegal, redeals, round_over, showdowns)
+            waiting = np.flatnonzero(~arrived)
+            rows = rows[waiting]
+            actions = ask(self.opponent, step.observation[waiting], step.action_mask[waiting], self.batch.draws(rows))
+            step = self.batch.step(actions, rows)
+
+    def _leave_matches(self, step: Step, rows: Ints, at: Ints) -> None:
+        """Start anew where seat 0 is out and the others would play on."""
+        if len(at):
+            fresh = self.batch.reset(games=rows[at])
+            step.observation[at], step.action_mask[at], step.seat[at] = fresh.observation, fresh.action_mask, fresh.seat
+
+    def _check_redeals(self, redeals: Ints) -> None:
+        if redeals.max() > MAX_REDEALS:
+            raise InputError(
+                f"seat 0 had no decision in {MAX_REDEALS} episodes in a row against {player_name(self.opponent)!r}"
+            )

@@ -1,0 +1,30 @@
+"""The Gymnasium spaces of the game."""
+
+import numpy as np
+from gymnasium import spaces
+
+from schwimmen_env.arrays import Bytes
+from schwimmen_env.cards import NUM_CARDS
+from schwimmen_env.kernel.layout import COMMON_FIELDS, OPPONENT_FIELDS
+
+
+def observation_highs(num_players: int) -> Bytes:
+    """The largest value of each byte of an observation."""
+    fields = COMMON_FIELDS + OPPONENT_FIELDS * (num_players - 1)
+    return np.repeat([field.high for field in fields], [field.size for field in fields]).astype(np.int8)
+
+
+def observation_space(num_players: int) -> spaces.Box:
+    """The space of flat observations."""
+    return _up_to(observation_highs(num_players))
+
+
+def state_space(num_players: int) -> spaces.Box:
+    """The space of full states."""
+    hands_and_middle = np.ones(NUM_CARDS * (num_players + 1), np.int8)
+    stock = np.full(NUM_CARDS, NUM_CARDS, np.int8)
+    return _up_to(np.concatenate([observation_highs(num_players), hands_and_middle, stock]))
+
+
+def _up_to(highs: Bytes) -> spaces.Box:
+    return spaces.Box(np.zeros_like(highs), highs, dtype=np.int8)
