@@ -1,0 +1,26 @@
+"""Who plays Schwimmen: players, training, evaluation and benchmarks."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from schwimmen_agents.evaluation import evaluate
+    from schwimmen_agents.players import load_player
+    from schwimmen_agents.training import TrainConfig, resume, train
+
+__all__ = ["TrainConfig", "evaluate", "load_player", "resume", "train"]
+
+_HOMES = {
+    "TrainConfig": "training",
+    "evaluate": "evaluation",
+    "load_player": "players",
+    "resume": "training",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `schwimmen --help` waits for neither Numba nor PyTorch.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,44 @@
+"""The `schwimmen` command. Each module here adds its parser, and imports the heavy parts only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from schwimmen_agents.cli import train
+
+COMMANDS = (train,)
+
+_MISTAKE = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_MISTAKE, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    parser = _Parser(prog="schwimmen", description="Train, evaluate and play Schwimmen (Thirty-One).")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_parser(commands)
+    parsed = parser.parse_args(arguments)
+
+    from schwimmen_env.errors import InputError
+
+    try:
+        return int(parsed.run(parsed) or 0)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (InputError, OSError) as error:
+        print(f"schwimmen {parsed.command}: error: {error}", file=sys.stderr)
+        return _MISTAKE
+    except KeyboardInterrupt:
+        print(f"\nschwimmen {parsed.command}: interrupted", file=sys.stderr)
+        return _INTERRUPTED
