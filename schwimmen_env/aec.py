@@ -24,7 +24,7 @@ Observation = dict[str, Bytes]
 _INT8 = np.dtype(np.int8)
 
 
-class SchwimmenEnv(AECEnv[str, Observation, int | None]):
+class SchwimmenEnv(AECEnv[str, Any, Any]):
     """Schwimmen for 2 to 9 agents, `player_0` onwards.
 
     It makes the checks of PettingZoo's three stock wrappers itself, since they would cost more than the whole step.
@@ -112,7 +112,7 @@ class SchwimmenEnv(AECEnv[str, Observation, int | None]):
         reward = self._cumulative_rewards[agent]
         return observation, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
 
-    def step(self, action: int | None) -> None:
+    def step(self, action: Any) -> None:
         array = (self._game or self.game).array
         if not self.agents:
             raise InputError("the episode is over and every agent has left: call reset()")
@@ -122,7 +122,7 @@ class SchwimmenEnv(AECEnv[str, Observation, int | None]):
             return
         if type(action) is not int or not 0 <= action < NUM_ACTIONS:
             is_plain = type(action) is np.int64 and 0 <= action < NUM_ACTIONS  # what a space samples
-            action = int(action) if is_plain else checked_action(action)  # type: ignore[arg-type]
+            action = int(action) if is_plain else checked_action(action)
         mover = try_action(array, action)
         if mover == REFUSED:
             mover = self._pass_instead(agent, action)

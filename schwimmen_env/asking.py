@@ -26,7 +26,7 @@ def checked_batch(observations: ArrayLike, action_masks: ArrayLike) -> tuple[Byt
     rows, masks = np.asarray(observations), np.asarray(action_masks)
     if rows.ndim != 2 or masks.shape != (len(rows), NUM_ACTIONS):
         raise InputError(
-            f"a player takes observations (B, D) and action masks (B, {NUM_ACTIONS}), not {rows.shape} and {masks.shape}"
+            f"a player takes observations (B, D) and masks (B, {NUM_ACTIONS}), not {rows.shape} and {masks.shape}"
         )
     table_size(rows.shape[1])
     masks = np.ascontiguousarray(masks != 0).view(np.int8)
@@ -65,7 +65,7 @@ def ask_probabilities(player: Any, observations: Bytes, masks: Bytes) -> Floats:
 
 def checked_actions(player: object, answer: object, masks: Bytes) -> Ints:
     """A player's answer as actions, if each is legal."""
-    actions = _as_array(player, answer, (len(masks),), "integer actions", "iu").astype(np.int64)
+    actions: Ints = _as_array(player, answer, (len(masks),), "integer actions", "iu").astype(np.int64)
     legal = (actions >= 0) & (actions < NUM_ACTIONS)
     legal &= masks[np.arange(len(masks)), np.where(legal, actions, 0)] != 0
     if not legal.all():

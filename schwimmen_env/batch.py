@@ -101,8 +101,8 @@ class BatchEnv:
         )
 
         def step_part(part: slice) -> Ints:
-            inputs = (self._games, self._legal, self._decks, rows[part], chosen[part])
-            held = many.step_games(*inputs, *(output[part] for output in outputs), self._showdowns[part])
+            by_row: list[Any] = [array[part] for array in (rows, chosen, *outputs, self._showdowns)]
+            held = many.step_games(self._games, self._legal, self._decks, *by_row)
             return self._showdowns[part][:held]
 
         return Step(*outputs, Showdowns(np.concatenate(in_parts(step_part, len(rows), self.threads))))

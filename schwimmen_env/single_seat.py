@@ -125,7 +125,7 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         self._illegal_actions = np.zeros(num_envs, np.int64)
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Bytes, Info]:
-        """Begin an episode in every game. `seed` is one number or one per game; `options` may give `dealers` and `decks`."""
+        """Begin anew. `seed` is one number or one per game; `options` may give `dealers` and `decks`."""
         options = options or {}
         if "reset_mask" in options:
             raise InputError("reset_mask is not supported: finished games restart by themselves")
@@ -139,7 +139,7 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         step = self._seat.step(actions)
         self._illegal_actions += step.illegal
         ended = step.terminated
-        result = {"illegal_actions": self._illegal_actions[ended]}
+        result: Info = {"illegal_actions": self._illegal_actions[ended]}
         self._illegal_actions[ended] = 0
         info = self._info(step)
         if ended.any():

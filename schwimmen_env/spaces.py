@@ -1,5 +1,7 @@
 """The Gymnasium spaces of the game."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -14,17 +16,17 @@ def observation_highs(num_players: int) -> Bytes:
     return np.repeat([field.high for field in fields], [field.size for field in fields]).astype(np.int8)
 
 
-def observation_space(num_players: int) -> spaces.Box:
+def observation_space(num_players: int) -> spaces.Box[Any]:
     """The space of flat observations."""
     return _up_to(observation_highs(num_players))
 
 
-def state_space(num_players: int) -> spaces.Box:
+def state_space(num_players: int) -> spaces.Box[Any]:
     """The space of full states."""
     hands_and_middle = np.ones(NUM_CARDS * (num_players + 1), np.int8)
     stock = np.full(NUM_CARDS, NUM_CARDS, np.int8)
     return _up_to(np.concatenate([observation_highs(num_players), hands_and_middle, stock]))
 
 
-def _up_to(highs: Bytes) -> spaces.Box:
+def _up_to(highs: Bytes) -> spaces.Box[Any]:
     return spaces.Box(np.zeros_like(highs), highs, dtype=np.int8)

@@ -16,7 +16,7 @@ from schwimmen_env.snapshot import result_of
 
 @dataclass(frozen=True)
 class Showdowns:
-    """Rounds as they ended, before the next deal. Arrays have a row per round, and a column per seat where it applies."""
+    """Rounds as they ended, before the next deal. Arrays have a row per round, most with a column per seat."""
 
     games: Ints
     """The kernel's arrays."""
