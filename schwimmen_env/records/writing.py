@@ -1,0 +1,46 @@
+"""Writes records one by one, so that memory does not grow with their number."""
+
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from schwimmen_env.errors import InputError
+from schwimmen_env.files import FilePath
+from schwimmen_env.records.line import record_line
+from schwimmen_env.records.record import Record
+
+
+class RecordWriter:
+    """`with RecordWriter(path) as writer: writer.write(record)`.
+
+    The file gets its name when the block ends. After an error, whatever was at `path` is still there.
+    """
+
+    def __init__(self, path: FilePath) -> None:
+        self._path = Path(path)
+        if self._path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        self._temporary = self._path.with_name(f".{self._path.name}.{os.getpid()}.tmp")
+
+    def __enter__(self) -> Self:
+        try:
+            self._stream = self._temporary.open("w", encoding="ascii", newline="\n")
+        except OSError as error:
+            raise InputError(f"cannot write {self._path}: {error.strerror}") from None
+        return self
+
+    def write(self, record: Record) -> None:
+        """Add one game. It is taken on trust: `record.check()` replays it."""
+        self._stream.write(record_line(record))
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        try:
+            with self._stream:
+                if error is None:
+                    self._stream.flush()
+                    os.fsync(self._stream.fileno())
+            if error is None:
+                self._temporary.replace(self._path)
+        finally:
+            self._temporary.unlink(missing_ok=True)
