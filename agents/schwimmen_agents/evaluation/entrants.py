@@ -1,0 +1,109 @@
+"""A player as the arena holds it: with the name that the user gave it, and with every answer checked."""
+
+import os
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from schwimmen_agents.evaluation.seeds import stream_seed
+from schwimmen_agents.players import PlayerLike, load_player
+from schwimmen_env.arrays import Array, Bytes, Floats, Ints
+from schwimmen_env.asking import ask_probabilities, checked_actions, player_name, sample
+from schwimmen_env.errors import InputError
+from schwimmen_env.players import DeterministicPlayer
+
+Players: TypeAlias = Sequence[PlayerLike] | Mapping[str, PlayerLike]
+
+
+class Choice(NamedTuple):
+    """A player's answer for some games."""
+
+    actions: Ints
+    probabilities: Floats | None
+    """What the actions were sampled from, if the arena did the sampling."""
+    memory: Array | None
+
+
+class Entrant:
+    """One player of an evaluation."""
+
+    def __init__(self, name: str, player: Any) -> None:
+        self.name = name
+        self.player = player
+        self.has_memory = callable(getattr(player, "probabilities_with_memory", None))
+        own = getattr(player, "probabilities", None)
+        self.is_deterministic = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
+        self.gives_probabilities = self.has_memory or callable(own)
+
+    def initial_memory(self, count: int) -> Array:
+        with self._blamed():
+            memory = np.array(self.player.initial_memory(count))
+        if memory.shape[:1] != (count,):
+            raise InputError(f"player {self.name!r} must return a memory with {count} rows, not shape {memory.shape}")
+        return memory
+
+    def choose(self, observations: Bytes, masks: Bytes, draws: Floats, memory: Array | None = None) -> Choice:
+        """Legal actions. Probabilities are sampled with `draws`."""
+        with self._blamed():
+            if memory is not None:
+                answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
+                memory = self._checked_memory(np.asarray(remembered), memory)
+            elif self.gives_probabilities and not self.is_deterministic:
+                answer = self.player.probabilities(observations, masks.copy())
+            else:
+                return Choice(checked_actions(self, self.player.act(observations, masks.copy()), masks), None, None)
+        probabilities = ask_probabilities(_Answered(self.name, answer), observations, masks)
+        return Choice(sample(probabilities, draws), probabilities, memory)
+
+    def _checked_memory(self, new: Array, old: Array) -> Array:
+        if new.shape != old.shape or not np.can_cast(new.dtype, old.dtype, "same_kind"):
+            raise InputError(
+                f"player {self.name!r} must return a memory like the one that it got, {old.dtype} of shape "
+                f"{old.shape}, not {new.dtype} of shape {new.shape}"
+            )
+        return new
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if repr(self.name) in str(error):
+                raise
+            raise InputError(f"player {self.name!r}: {error}") from error
+        except (Exception, SystemExit) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = traceback.format_exception_only(error)[0].strip().splitlines()[0]
+            raise InputError(
+                f"player {self.name!r} failed: {cause} ({Path(place.filename).name}, line {place.lineno})"
+            ) from error
+
+
+class _Answered(NamedTuple):
+    """Puts an answer that is already given through the game's own checks."""
+
+    name: str
+    answer: object
+
+    def probabilities(self, observations: Bytes, masks: Bytes) -> object:
+        return self.answer
+
+
+def label(player: PlayerLike) -> str:
+    """What tables and messages call a player."""
+    return os.fspath(player) if isinstance(player, str | os.PathLike) else player_name(player)
+
+
+def enter(players: Players, seed: int, likeliest: bool = False) -> list[Entrant]:
+    """Load players. A mapping gives them names."""
+    if isinstance(players, str | os.PathLike) or not isinstance(players, Sequence | Mapping):
+        raise InputError(f"players must be a list, or a mapping from names to players, not {players!r}")
+    named = players.items() if isinstance(players, Mapping) else [(label(player), player) for player in players]
+    return [
+        Entrant(str(name), load_player(player, stream_seed(seed, f"player {index}"), likeliest))
+        for index, (name, player) in enumerate(named)
+    ]

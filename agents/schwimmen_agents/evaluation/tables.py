@@ -1,0 +1,117 @@
+"""Plays a batch of episodes to their ends, with any player in any seat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from schwimmen_agents.evaluation.entrants import Entrant
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.arrays import Array, Floats, Ints
+from schwimmen_env.batch import BatchEnv
+from schwimmen_env.options import GameOptions
+from schwimmen_env.step import Step
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One decision in each game that is still running."""
+
+    games: Ints
+    """The game of each row."""
+    step: Step
+    """The step that asked for them. Its `rows` belong to the games."""
+    rows: Ints
+    movers: Ints
+    """The index of the entrant to move."""
+    actions: Ints
+    probabilities: Floats | None
+    """Only if a watcher wants them. A player that gives none has 1 for its action."""
+
+
+class Watcher:
+    """Follows a batch of games. Each method does nothing until it is overridden."""
+
+    wants_probabilities = False
+
+    def begin(self, batch: BatchEnv, seeds: Ints, seating: Ints) -> None:
+        """The games are dealt."""
+
+    def before(self, decisions: Decisions) -> None:
+        """The decisions are made, and not yet played."""
+
+    def after(self, decisions: Decisions, step: Step) -> None:
+        """They are played."""
+
+    def end(self, returns: Floats) -> None:
+        """All games are over."""
+
+
+def new_batch(options: GameOptions, size: int) -> BatchEnv:
+    """One thread: the batches are narrow, and the players may want the other cores."""
+    return BatchEnv(size, options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
+
+
+def play_games(
+    options: GameOptions, entrants: Sequence[Entrant], seeds: Ints, seating: Ints, watchers: Sequence[Watcher] = ()
+) -> Floats:
+    """`(games, seats)` returns. `seating` has the index of the entrant in each seat of each game."""
+    batch = new_batch(options, len(seeds))
+    step = batch.reset(seeds=seeds)
+    seats = _Seats(entrants, seating, any(watcher.wants_probabilities for watcher in watchers))
+    returns = np.zeros(seating.shape)
+    games = rows = np.arange(len(seeds))
+    for watcher in watchers:
+        watcher.begin(batch, seeds, seating)
+    while len(games):
+        decisions = seats.decide(games, step, rows, batch.draws(games))
+        for watcher in watchers:
+            watcher.before(decisions)
+        step = batch.step(decisions.actions, games)
+        for watcher in watchers:
+            watcher.after(decisions, step)
+        paid = np.flatnonzero(step.round_over)
+        returns[games[paid]] += step.rewards[paid]
+        rows = np.flatnonzero(~step.done)
+        games = games[rows]
+    for watcher in watchers:
+        watcher.end(returns)
+    return returns
+
+
+class _Seats:
+    """Asks each entrant once a step, for all the games in which it is to move, and keeps its memory of each seat."""
+
+    def __init__(self, entrants: Sequence[Entrant], seating: Ints, with_probabilities: bool) -> None:
+        self._entrants = entrants
+        self._seating = seating
+        self._with_probabilities = with_probabilities
+        self._memories: dict[int, Array] = {}
+        self._memory_rows = np.zeros(seating.shape, np.int64)
+        for index, entrant in enumerate(entrants):
+            if entrant.has_memory and (count := int(np.count_nonzero(seating == index))):
+                self._memories[index] = entrant.initial_memory(count)
+                self._memory_rows[seating == index] = np.arange(count)
+
+    def decide(self, games: Ints, step: Step, rows: Ints, draws: Floats) -> Decisions:
+        places = games * self._seating.shape[1] + step.seat[rows]
+        movers = self._seating.take(places)
+        actions = np.empty(len(games), np.int64)
+        probabilities = np.zeros((len(games), NUM_ACTIONS)) if self._with_probabilities else None
+        for index, entrant in enumerate(self._entrants):
+            own = np.flatnonzero(movers == index)
+            if not len(own):
+                continue
+            asked = step.observation.take(rows[own], axis=0), step.action_mask.take(rows[own], axis=0), draws[own]
+            if index in self._memories:
+                memory, at = self._memories[index], self._memory_rows.take(places[own])
+                choice = entrant.choose(*asked, memory[at])
+                memory[at] = choice.memory
+            else:
+                choice = entrant.choose(*asked)
+            actions[own] = choice.actions
+            if probabilities is not None and choice.probabilities is None:
+                probabilities[own, choice.actions] = 1
+            elif probabilities is not None:
+                probabilities[own] = choice.probabilities
+        return Decisions(games, step, rows, movers, actions, probabilities)
