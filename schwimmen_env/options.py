@@ -13,7 +13,7 @@ from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.cards import NUM_CARDS, Card, card_ids, card_set, card_text
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.kernel import state
-from schwimmen_env.rules import TIES, Rules, RulesLike, as_rules
+from schwimmen_env.rules import PRESETS, TIES, Rules, RulesLike, as_rules
 
 MIN_PLAYERS = 2
 MAX_PLAYERS = 9
@@ -99,6 +99,8 @@ def game_options(num_players: int, rules: RulesLike, episode: str, reward: str =
         one_of("episode", episode, EPISODES),
         one_of("reward", reward, REWARDS),
     )
+    if options.rules == PRESETS["mini"] and options.num_players != 2:
+        raise InputError(f"the mini rules are for two players only, not {options.num_players}")
     needed, held = 3 * options.num_players + 3, len(options.rules.deck)
     if held < needed:
         raise InputError(f"a deck of {held} cards cannot cover the deal: {num_players} players need {needed}")

@@ -78,6 +78,7 @@ PRESETS = {
     "standard": Rules(),
     "french": Rules(swap_all=False, last_turn=False),
     "pagat": Rules(knock="after_move", ties="suit"),
+    "mini": Rules(suits=2, ranks="79TJA", max_circuits=2),
 }
 
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | FilePath
