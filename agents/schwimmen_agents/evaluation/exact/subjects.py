@@ -1,0 +1,81 @@
+"""The one who is replied to, a player or a table, behind one way of asking."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from schwimmen_agents.evaluation.entrants import Entrant
+from schwimmen_agents.evaluation.exact.lines import observe_lines, recall_lines
+from schwimmen_agents.evaluation.exact.table import PolicyTable
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.arrays import Array, Bytes, Floats, Ints
+from schwimmen_env.errors import InputError
+from schwimmen_env.information import information_state
+from schwimmen_env.kernel.layout import observation_size
+from schwimmen_env.options import GameOptions
+
+
+class Questions(NamedTuple):
+    """Information states of one seat and depth, each given by one history that leads to it."""
+
+    options: GameOptions
+    decks: Bytes
+    deals: Array
+    lines: Ints
+    depth: int
+    seat: int
+
+    def observations(self) -> tuple[Bytes, Bytes]:
+        """The observations and the action masks."""
+        observations = np.empty((len(self.lines), observation_size(2)), np.int8)
+        masks = np.empty((len(self.lines), NUM_ACTIONS), np.int8)
+        scratch = np.tile(self.options.blank_game(), (2, 1))
+        observe_lines(scratch, self.decks, self.deals, self.lines, self.depth, observations, masks)
+        return observations, masks
+
+    def texts(self) -> list[str]:
+        """The keys of a table."""
+        sights = np.empty((len(self.lines), self.depth + 1), np.int64)
+        recall_lines(self.options.blank_game(), self.decks, self.deals, self.lines, self.seat, sights)
+        return [information_state(self.seat, row) for row in sights.tolist()]
+
+
+class Subject(Protocol):
+    def initial_memory(self) -> Array | None:
+        """One row, or `None` for one who keeps no memory."""
+
+    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, Array | None]:
+        """Checked probabilities, and the new memory."""
+
+
+class PlayerSubject:
+    """A player, asked as the arena asks it."""
+
+    def __init__(self, entrant: Entrant) -> None:
+        if not entrant.gives_probabilities:
+            raise InputError(
+                f"an exact best response needs probabilities, and player {entrant.name!r} has only an act method"
+            )
+        self._entrant = entrant
+
+    def initial_memory(self) -> Array | None:
+        return self._entrant.initial_memory(1) if self._entrant.has_memory else None
+
+    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, Array | None]:
+        choice = self._entrant.choose(*questions.observations(), np.zeros(len(questions.lines)), memory)
+        if choice.probabilities is None:
+            return np.eye(NUM_ACTIONS).take(choice.actions, axis=0), None
+        return choice.probabilities, choice.memory
+
+
+class TableSubject:
+    """A policy table."""
+
+    def __init__(self, table: PolicyTable) -> None:
+        self._table = table
+
+    def initial_memory(self) -> None:
+        return None
+
+    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, None]:
+        return self._table.look_up(questions.texts(), questions.observations()[1]), None
