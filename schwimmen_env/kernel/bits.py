@@ -1,15 +1,13 @@
 """Machine operations on 64-bit words. Each has a plain form, for `NUMBA_DISABLE_JIT=1`, and a compiled one."""
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, type_callable
 
 from schwimmen_env.arrays import Array
+from schwimmen_env.kernel.lowering import compiled_form
 
 _WORD = ir.IntType(64)
 _ALL_BITS = 2**64 - 1
@@ -57,47 +55,17 @@ def load_byte(row: Array, at: int) -> int:
     return int(row.view(np.uint8)[at])
 
 
-def _compiled_form(function: Callable[..., Any], returns: Any, *takes: Any) -> Callable[[Any], Any]:
-    """Register the decorated LLVM emitter for `function`. Integers arrive as int64, and rows as byte pointers."""
-
-    def typer(*given: Any) -> Any:
-        fits = all(
-            isinstance(type_, kind) and getattr(type_, "layout", "C") == "C"
-            for type_, kind in zip(given, takes, strict=True)
-        )
-        return returns if fits else None
-
-    typer.pysig = inspect.signature(function)  # type: ignore[attr-defined]
-
-    def register(emit: Any) -> Any:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            arguments = [
-                builder.bitcast(context.make_array(type_)(context, builder, value).data, ir.IntType(8).as_pointer())
-                if isinstance(type_, types.Array)
-                else context.cast(builder, value, type_, types.int64)
-                for type_, value in zip(signature.args, values, strict=True)
-            ]
-            result = emit(builder, *arguments)
-            return context.get_dummy_value() if returns is types.none else result
-
-        type_callable(function)(lambda context: typer)
-        lower_builtin(function, *takes)(lower)
-        return emit
-
-    return register
-
-
-@_compiled_form(count, types.int64, types.Integer)
+@compiled_form(count, types.int64, types.Integer)
 def _emit_count(builder: Any, bits: Any) -> Any:
     return builder.ctpop(bits)
 
 
-@_compiled_form(lowest, types.int64, types.Integer)
+@compiled_form(lowest, types.int64, types.Integer)
 def _emit_lowest(builder: Any, bits: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
-@_compiled_form(hashed, types.int64, types.Integer, types.Integer)
+@compiled_form(hashed, types.int64, types.Integer, types.Integer)
 def _emit_hashed(builder: Any, key: Any, index: Any) -> Any:
     mixed = builder.add(key, builder.mul(builder.add(index, _WORD(1)), _WORD(_GOLDEN)))
     for shift, factor in ((30, _MIX_1), (27, _MIX_2), (31, 1)):
@@ -105,21 +73,21 @@ def _emit_hashed(builder: Any, key: Any, index: Any) -> Any:
     return builder.lshr(mixed, _WORD(1))
 
 
-@_compiled_form(store_word, types.none, types.Array, types.Integer, types.Integer)
+@compiled_form(store_word, types.none, types.Array, types.Integer, types.Integer)
 def _emit_store_word(builder: Any, row: Any, at: Any, word: Any) -> None:
     builder.store(word, builder.bitcast(builder.gep(row, [at]), _WORD.as_pointer()), align=1)
 
 
-@_compiled_form(load_word, types.int64, types.Array, types.Integer)
+@compiled_form(load_word, types.int64, types.Array, types.Integer)
 def _emit_load_word(builder: Any, row: Any, at: Any) -> Any:
     return builder.load(builder.bitcast(builder.gep(row, [at]), _WORD.as_pointer()), align=1)
 
 
-@_compiled_form(store_byte, types.none, types.Array, types.Integer, types.Integer)
+@compiled_form(store_byte, types.none, types.Array, types.Integer, types.Integer)
 def _emit_store_byte(builder: Any, row: Any, at: Any, value: Any) -> None:
     builder.store(builder.trunc(value, ir.IntType(8)), builder.gep(row, [at]))
 
 
-@_compiled_form(load_byte, types.int64, types.Array, types.Integer)
+@compiled_form(load_byte, types.int64, types.Array, types.Integer)
 def _emit_load_byte(builder: Any, row: Any, at: Any) -> Any:
     return builder.zext(builder.load(builder.gep(row, [at])), _WORD)

@@ -1,16 +1,24 @@
 """Writes what a seat knows. Only `write_state` reads a hidden card.
 
-Rows arrive uncleared, and words are written in ascending order: each may spill zeros into the field after it.
+Rows arrive uncleared. Fields are written in ascending order, since a wide write may spill into those after it.
 """
+
+import numpy as np
 
 from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import SPREAD, count, load_byte, lowest, store_byte, store_word
+from schwimmen_env.kernel.bits import SPREAD, count, load_byte, lowest, store_word
 from schwimmen_env.kernel.chance import deck_card
 from schwimmen_env.kernel.jit import compiled, inlined
-from schwimmen_env.kernel.scoring import in_suit
+from schwimmen_env.kernel.lanes import copy_lanes, fill_lanes
 from schwimmen_env.kernel.state import seat_at
+
+# Each card's slot, padded to one set of lanes. `lowest` of no cards is 64, which finds an empty slot.
+_SLOTS = np.zeros((65, 32), np.int8)
+for _card in range(32):
+    _SLOTS[_card, [_card % 8, o.SLOT_SUIT + _card // 8]] = 1
+_TENS_AND_UNITS = np.array([number // 10 | number % 10 << 8 for number in range(128)], np.int16)
 
 
 @inlined
@@ -24,41 +32,30 @@ def observe(game: Ints, seat: int, out: Bytes) -> None:
         # A seat that is out has no cards, and no marks either.
         out[o.SHOWN + slot] = load_byte(game, 8 * (at + s.HOLDS) + (lowest(hand) & 31))
         hand &= hand - 1
-    write_marks(out, o.GONE, game, s.GONE)
+    copy_lanes(out, o.GONE, game, 8 * s.GONE)
     write_progress(game, out)
     write_options(game, out)
     write_seat(game, seat, out, o.OWN_SEAT)
-    other = seat
-    for index in range(game[s.NUM_PLAYERS] - 1):
-        other = other + 1 if other + 1 < game[s.NUM_PLAYERS] else 0
+    other, players = seat, game[s.NUM_PLAYERS]
+    for index in range(players - 1):
+        other = (other + 1) * (other + 1 < players)
         block = o.COMMON_SIZE + o.OPPONENT_SIZE * index
         write_seat(game, other, out, block)
-        write_marks(out, block + o.HOLDS, game, seat_at(other) + s.HOLDS)
+        copy_lanes(out, block + o.HOLDS, game, 8 * (seat_at(other) + s.HOLDS))
 
 
 @inlined
 def write_slots(out: Bytes, start: int, cards: int) -> None:
     """Three cards, or none, as rank and suit flags."""
-    present = 1 if cards else 0
     for slot in range(3):
-        card = lowest(cards) & 31
-        store_word(out, start + o.SLOT_SIZE * slot, present << 8 * (card & 7))
-        store_word(out, start + o.SLOT_SIZE * slot + o.SLOT_SUIT, present << 8 * (card >> 3))
+        copy_lanes(out, start + o.SLOT_SIZE * slot, _SLOTS, 32 * lowest(cards))
         cards &= cards - 1
-
-
-@inlined
-def write_marks(out: Bytes, start: int, game: Ints, at: int) -> None:
-    """Copy a set of marks."""
-    for suit in range(4):
-        store_word(out, start + 8 * suit, game[at + suit])
 
 
 @inlined
 def write_progress(game: Ints, out: Bytes) -> None:
     """How far the round has come."""
-    for phase in range(s.ROUND_OVER):
-        out[o.PHASE + phase] = game[s.PHASE] == phase
+    store_word(out, o.PHASE, 1 << 8 * game[s.PHASE])
     out[o.PASSES] = game[s.PASSES]
     write_tens_and_units(out, o.CIRCUITS, game[s.CIRCUITS])
     out[o.TOOK_MIDDLE] = game[s.TOOK_MIDDLE]
@@ -73,8 +70,7 @@ def write_options(game: Ints, out: Bytes) -> None:
     out[o.KNOCK_AFTER_MOVE] = game[s.KNOCK_AFTER_MOVE]
     out[o.LAST_TURN] = game[s.LAST_TURN]
     out[o.FIRST_TURN_KNOCK] = game[s.FIRST_TURN_KNOCK]
-    out[o.TIES] = game[s.TIES] == s.TIES_BY_RANK
-    out[o.TIES + 1] = game[s.TIES] == s.TIES_BY_SUIT
+    store_word(out, o.TIES, SPREAD[game[s.TIES] & 3])
     write_tens_and_units(out, o.MAX_CIRCUITS, game[s.MAX_CIRCUITS])
     out[o.IS_MATCH] = game[s.IS_MATCH]
     out[o.REWARD_LIVES] = game[s.REWARD_LIVES]
@@ -83,7 +79,7 @@ def write_options(game: Ints, out: Bytes) -> None:
 @inlined
 def write_tens_and_units(out: Bytes, start: int, number: int) -> None:
     """A count up to 100 as two small ones: one large input would swamp a network's first layer."""
-    out[start], out[start + 1] = divmod(number & 127, 10)
+    store_word(out, start, _TENS_AND_UNITS[number & 127])
 
 
 @inlined
@@ -91,12 +87,12 @@ def write_seat(game: Ints, seat: int, out: Bytes, start: int) -> None:
     """What everyone knows of a seat, apart from the cards that it holds."""
     at = seat_at(seat)
     write_twelve_flags(out, start + o.RECENT, game[at + s.RECENT])
-    store_byte(out, start + o.IN_PLAY, game[s.IN_PLAY] >> seat & 1)
-    store_byte(out, start + o.TOKENS, game[at + s.TOKENS])
-    store_byte(out, start + o.DEALER, 1 if game[s.DEALER] == seat else 0)
-    store_byte(out, start + o.KNOCKER, 1 if game[s.KNOCKER] == seat else 0)
-    store_byte(out, start + o.TO_MOVE, 1 if (game[s.MOVER] == seat) & (game[s.PHASE] < s.ROUND_OVER) else 0)
-    write_marks(out, start + o.DECLINED, game, at + s.DECLINED)
+    to_move = (game[s.MOVER] == seat) & (game[s.PHASE] < s.ROUND_OVER)
+    status = game[s.IN_PLAY] >> seat & 1 | game[at + s.TOKENS] << 8 * (o.TOKENS - o.IN_PLAY)
+    status |= int(game[s.DEALER] == seat) << 8 * (o.DEALER - o.IN_PLAY)
+    status |= int(game[s.KNOCKER] == seat) << 8 * (o.KNOCKER - o.IN_PLAY)
+    store_word(out, start + o.IN_PLAY, status | int(to_move) << 8 * (o.TO_MOVE - o.IN_PLAY))
+    copy_lanes(out, start + o.DECLINED, game, 8 * (at + s.DECLINED))
 
 
 @inlined
@@ -114,10 +110,9 @@ def write_state(game: Ints, out: Bytes) -> None:
     start = o.COMMON_SIZE + o.OPPONENT_SIZE * (players - 1)
     for index in range(players + 1):
         cards = game[seat_at(index) + s.HAND] if index < players else game[s.TABLE]
-        for suit in range(4):
-            store_word(out, start + 8 * suit, SPREAD[in_suit(cards, suit)])
+        fill_lanes(out, start, ~cards, 0)
+        fill_lanes(out, start, cards, 1)
         start += 32
-    for card in range(32):
-        out[start + card] = 0
+    fill_lanes(out, start, -1, 0)
     for position in range(game[s.DRAWN], count(game[s.CARDS])):
         out[start + deck_card(game, position)] = position - game[s.DRAWN] + 1

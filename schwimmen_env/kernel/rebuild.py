@@ -4,9 +4,10 @@ from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count, hashed, load_byte, load_word, lowest, store_byte
+from schwimmen_env.kernel.bits import count, hashed, load_byte, lowest, store_byte
 from schwimmen_env.kernel.chance import below, set_deck_card
 from schwimmen_env.kernel.jit import compiled, inlined
+from schwimmen_env.kernel.lanes import copy_lanes
 from schwimmen_env.kernel.reading import block_of, known_cards, num_seats, seats_with, slot_cards, tens_and_units
 from schwimmen_env.kernel.state import seat_at
 
@@ -30,7 +31,7 @@ def rebuild(observation: Bytes, game: Ints) -> None:
     game[s.CIRCUITS] = tens_and_units(observation, o.CIRCUITS)
     game[s.PASSES] = observation[o.PASSES]
     game[s.TOOK_MIDDLE] = observation[o.TOOK_MIDDLE]
-    _read_marks(observation, o.GONE, game, s.GONE)
+    copy_lanes(game, 8 * s.GONE, observation, o.GONE)
     for seat in range(game[s.NUM_PLAYERS]):
         _read_seat(observation, game, seat)
 
@@ -53,21 +54,15 @@ def _read_options(observation: Bytes, game: Ints) -> None:
 
 
 @inlined
-def _read_marks(observation: Bytes, start: int, game: Ints, at: int) -> None:
-    for suit in range(4):
-        game[at + suit] = load_word(observation, start + 8 * suit)
-
-
-@inlined
 def _read_seat(observation: Bytes, game: Ints, seat: int) -> None:
     at, block = seat_at(seat), block_of(seat)
     game[at + s.TOKENS] = observation[block + o.TOKENS]
     for bit in range(4 * s.RECENT_TURNS):
         game[at + s.RECENT] |= load_byte(observation, block + o.RECENT + bit) << bit
-    _read_marks(observation, block + o.DECLINED, game, at + s.DECLINED)
+    copy_lanes(game, 8 * (at + s.DECLINED), observation, block + o.DECLINED)
     if seat:
         game[at + s.HAND] = known_cards(observation, seat)
-        _read_marks(observation, block + o.HOLDS, game, at + s.HOLDS)
+        copy_lanes(game, 8 * (at + s.HOLDS), observation, block + o.HOLDS)
         return
     hand = game[at + s.HAND] = slot_cards(observation, o.HAND)
     for slot in range(count(hand)):

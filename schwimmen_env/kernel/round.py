@@ -63,7 +63,7 @@ def legal_actions(game: Ints) -> int:
 def exchanged(hand: int, table: int, action: int) -> int:
     """The cards that change places on a turn. Hand and table after it are each `^` this."""
     if action < SWAP_ALL:
-        return card_in_slot(hand, action // 3) | card_in_slot(table, action % 3)
+        return card_in_slot(hand, (action & 15) // 3) | card_in_slot(table, (action & 15) % 3)
     return hand | table if action == SWAP_ALL else 0
 
 

@@ -46,10 +46,10 @@ def half_points(hand: int) -> int:
 @inlined
 def card_in_slot(cards: int, slot: int) -> int:
     """The card in slot 0, 1 or 2 of three cards, as a set of one."""
-    second_on = cards & (cards - 1)
-    third = second_on & (second_on - 1)
-    rest = cards if slot == 0 else second_on if slot == 1 else third
-    return rest & -rest
+    # Arithmetic, not branches: the processor cannot predict a slot.
+    cards &= cards - (slot > 0)
+    cards &= cards - (slot > 1)
+    return cards & -cards
 
 
 @compiled

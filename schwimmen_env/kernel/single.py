@@ -2,7 +2,7 @@
 
 from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.jit import compiled
+from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.observe import observe, write_twelve_flags
 from schwimmen_env.kernel.round import legal_actions, play
 
@@ -18,7 +18,7 @@ def try_action(game: Ints, action: int) -> int:
     return int(game[s.MOVER]) if game[s.PHASE] < s.ROUND_OVER else s.NOBODY
 
 
-@compiled
+@inlined
 def observe_with_mask(game: Ints, seat: int, observation: Bytes, mask: Bytes) -> None:
     """A seat's observation and action mask. The mask is empty unless that seat is to move."""
     observe(game, seat, observation)

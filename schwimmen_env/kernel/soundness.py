@@ -3,7 +3,7 @@
 from schwimmen_env.arrays import Ints
 from schwimmen_env.kernel import marks
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count, load_byte
+from schwimmen_env.kernel.bits import count
 from schwimmen_env.kernel.chance import deck_card
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.state import seat_at
@@ -74,10 +74,7 @@ def _cards_are_sound(game: Ints) -> bool:
 
 @inlined
 def _marks_are_sound(game: Ints, at: int, highest: int) -> bool:
-    found = 0
-    for card in range(32):
-        found = max(found, load_byte(game, 8 * at + card))
-    return found <= highest
+    return marks.marked(game, 8 * at, highest + 1) == 0
 
 
 @inlined
