@@ -1,0 +1,102 @@
+"""`counter`: a rule player that remembers the cards, and an example of writing a fast player.
+
+It is one compiled function from an observation to an action. Cards are sets of bits, and seat 0 is the player itself.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from schwimmen_agents.players.beliefs import chance_below, chance_to_reach, empty_odds, sure_half_points, weigh_hands
+from schwimmen_agents.players.hands import half_points_with, top_two
+from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
+from schwimmen_env.arrays import Array, Bytes, Ints
+from schwimmen_env.asking import checked_batch
+from schwimmen_env.kernel import layout
+from schwimmen_env.kernel.bits import count, lowest
+from schwimmen_env.kernel.jit import compiled
+from schwimmen_env.kernel.reading import known_cards, num_seats, seats_with, slot_cards, unseen_cards
+from schwimmen_env.kernel.round import exchanged
+from schwimmen_env.kernel.scoring import SCHNAUZ, half_points
+from schwimmen_env.players import DeterministicPlayer
+
+DEALER_KEEPS = 17
+GOOD_HAND = 27
+# What a move is worth, in points of the hand that it leaves.
+PER_POINT_OF_THE_BEST_PAIR = 0.3
+PER_POINT_WAITING_ON_THE_TABLE = 0.3
+FEEDING_A_GOOD_HAND = 5.0
+FEEDING_THIRTY_ONE = 6.0
+# Heads-up it knocks with a risk of losing up to this. With more seats, fewer lose, and it asks for less.
+KNOCK_RISK = 0.3
+
+
+class CounterPlayer(DeterministicPlayer):
+    """Improves its hand without feeding the next seat, and knocks when somebody is probably lower."""
+
+    name = "counter"
+
+    def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
+        rows, masks = checked_batch(observations, action_masks)
+        actions = np.empty(len(rows), np.int64)
+        _choose_all(rows, masks, empty_odds(), actions)
+        return actions
+
+
+@compiled
+def _choose_all(observations: Bytes, masks: Bytes, odds: Array, actions: Ints) -> None:
+    for row in range(len(actions)):
+        actions[row] = choose(observations[row], masks[row], odds)
+
+
+@compiled
+def choose(observation: Bytes, mask: Bytes, odds: Array) -> int:
+    """One decision. `odds` is room to think in."""
+    hand, table = slot_cards(observation, layout.HAND), slot_cards(observation, layout.TABLE)
+    if not table:
+        return PASS if half_points(hand) >= 2 * DEALER_KEEPS else SWAP_ALL
+    move = best_move(observation, mask, hand, table, odds)
+    if mask[KNOCK] and half_points(hand ^ exchanged(hand, table, move)) < SCHNAUZ:
+        opponents = count(seats_with(observation, layout.IN_PLAY)) - 1
+        if risk_of_knocking(observation, hand, table, odds) < KNOCK_RISK / opponents:
+            return KNOCK
+    return move
+
+
+@compiled
+def best_move(observation: Bytes, mask: Bytes, hand: int, table: int, odds: Array) -> int:
+    """The swap or pass that leaves it the most and the next seat the least."""
+    following = lowest(seats_with(observation, layout.IN_PLAY) & ~1) % num_seats(observation)
+    weigh_hands(observation, following, unseen_cards(observation), odds)
+    their_cards = known_cards(observation, following)
+    is_last_turn = seats_with(observation, layout.KNOCKER) != 0
+    best, best_worth = PASS, -np.inf
+    for action in range(PASS, -1, -1):
+        if not mask[action]:
+            continue
+        moved = exchanged(hand, table, action)
+        kept, left = hand ^ moved, table ^ moved
+        worth = half_points(kept) / 2
+        if half_points(kept) >= SCHNAUZ:
+            worth += 100
+        elif not is_last_turn:
+            sure = sure_half_points(their_cards, left, observation[layout.MAY_SWAP_ALL])
+            worth += PER_POINT_OF_THE_BEST_PAIR * top_two(kept)
+            worth += PER_POINT_WAITING_ON_THE_TABLE * max(half_points_with(kept, left) - half_points(kept), 0) / 2
+            worth -= FEEDING_A_GOOD_HAND * chance_to_reach(odds, left, sure, 2 * GOOD_HAND)
+            worth -= FEEDING_THIRTY_ONE * chance_to_reach(odds, left, sure, SCHNAUZ)
+        if worth > best_worth:
+            best, best_worth = action, worth
+    return best
+
+
+@compiled
+def risk_of_knocking(observation: Bytes, hand: int, table: int, odds: Array) -> float:
+    """The chance that nobody ends lower, if each of the others gets its pick of this table."""
+    offered = table if observation[layout.LAST_TURN] else 0
+    in_play, risk = seats_with(observation, layout.IN_PLAY), 1.0
+    for seat in range(1, num_seats(observation)):
+        if in_play >> seat & 1:
+            weigh_hands(observation, seat, unseen_cards(observation), odds)
+            sure = sure_half_points(known_cards(observation, seat), offered, observation[layout.MAY_SWAP_ALL])
+            risk *= 1 - chance_below(odds, offered, sure, half_points(hand))
+    return risk

@@ -1,0 +1,301 @@
+"""What the network reads: for each action the hand and table that it would leave, then the situation, then each opponent.
+
+No feature names a suit, so a network on them cannot care which suit is which. Opponents in play come first, clockwise.
+A feature is stored as a byte: its value times SCALE. Weights depend on every line here: a change is a new FEATURE_SET.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from schwimmen_agents.players import beliefs, hands
+from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
+from schwimmen_env.arrays import Array, Bytes
+from schwimmen_env.errors import InputError
+from schwimmen_env.kernel import layout as o
+from schwimmen_env.kernel import marks, reading
+from schwimmen_env.kernel.bits import count, lowest, store_byte
+from schwimmen_env.kernel.jit import compiled, inlined
+from schwimmen_env.kernel.round import exchanged
+from schwimmen_env.kernel.scoring import SCHNAUZ, TRIPLE, in_suit, suit_total
+from schwimmen_env.view import table_size
+
+FEATURE_SET = 1
+SCALE = 50
+PER_ACTION = 32
+SITUATION = 32
+PER_OPPONENT = 32
+SITUATION_AT = NUM_ACTIONS * PER_ACTION
+OPPONENTS_AT = SITUATION_AT + SITUATION
+
+_OWN_PART = 22  # an action's features that do not depend on an opponent
+_SAFE_AT = 30
+# Columns of the room for each action.
+_HAND, _TABLE, _SCORE, _MAIN_SUITS, _WANTED_SUITS, _RISK_AFTER, _RISK_NOW = range(7)
+_CERTAIN = 1 << 30
+_POINT_CLASSES = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])
+
+
+def feature_size(num_players: int) -> int:
+    """The length of a row of features."""
+    return OPPONENTS_AT + PER_OPPONENT * (num_players - 1)
+
+
+def feature_bytes(observations: Bytes, use_beliefs: bool = True, out: Bytes | None = None) -> Bytes:
+    """The features of `(B, D)` int8 observations. `out` is cleared room for them, and may be wider."""
+    size = feature_size(table_size(observations.shape[1]))
+    rows = np.zeros((len(observations), size), np.int8) if out is None else out
+    if rows.shape[0] != len(observations) or rows.shape[1] < size:
+        raise InputError(f"features need room of shape ({len(observations)}, {size}), not {rows.shape}")
+    _write_all(observations, use_beliefs, rows, np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds())
+    return rows
+
+
+def features(observations: ArrayLike) -> NDArray[np.float32]:
+    """The features of `(B, D)` observations, as numbers between -2.6 and 2.6."""
+    rows = np.ascontiguousarray(observations, np.int8)
+    if rows.ndim != 2:
+        raise InputError(f"features takes observations of shape (B, D), not {rows.shape}")
+    return np.multiply(feature_bytes(rows), 1 / SCALE, dtype=np.float32)
+
+
+@inlined
+def put(row: Bytes, at: int, value: float) -> None:
+    """Store one feature. The odd half keeps round fractions off the boundary, where the order of a sum would show."""
+    store_byte(row, at, int(min(max(value * SCALE + 128.4999, 1.0), 255.0)) - 128)
+
+
+@inlined
+def level(half_points: int) -> float:
+    """A score, centred on 21."""
+    return (half_points - 42) * (1 / 14)
+
+
+@compiled
+def _write_all(observations: Bytes, use_beliefs: bool, rows: Bytes, room: Array, odds: Array) -> None:
+    for at in range(len(rows)):
+        observation, row = observations[at], rows[at]
+        unseen = reading.unseen_cards(observation)
+        first = _write_actions(observation, unseen, row, room)
+        in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
+        last_to_move = lowest(knockers) if observation[o.LAST_TURN] else 0
+        index = 0
+        for seat in range(1, reading.num_seats(observation)):
+            if in_play >> seat & 1:
+                start = OPPONENTS_AT + PER_OPPONENT * index
+                _write_opponent(observation, seat, index == 0, in_play >> seat == 1, seat < last_to_move, row, start)
+                if use_beliefs:
+                    beliefs.weigh_hands(observation, seat, unseen, odds)
+                    _write_beliefs(observation, seat, index == 0, seat < last_to_move, first, odds, room, row, start)
+                index += 1
+        _write_situation(observation, unseen, first, room, row)
+
+
+@inlined
+def _write_actions(observation: Bytes, unseen: int, row: Bytes, room: Array) -> int:
+    """Returns the first action that this phase can have."""
+    hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
+    shown = reading.known_cards(observation, 0) | table
+    first = 0 if observation[o.PHASE + 1] else SWAP_ALL
+    before = hands.half_points_of_any(hand)
+    for action in range(first, NUM_ACTIONS):
+        moved = exchanged(hand, table, action)
+        kept, left = hand ^ moved, table ^ moved
+        score, total, pair = hands.half_points_of_any(kept), hands.top_total(kept), hands.paired_rank(kept)
+        next_best = hands.half_points_with(kept, left)
+        main = wanted = suited = outs = gains = 0
+        for suit in range(4):
+            if not in_suit(kept, suit):
+                continue
+            two = hands.best_two(kept, suit)
+            if suit_total(kept, suit) == total:
+                main |= 255 << 8 * suit
+                suited = count(in_suit(kept, suit))
+            if 2 * (two + hands.best_card(left, suit)) == next_best > score:
+                wanted |= 255 << 8 * suit
+            for points in range(7, 12):
+                cards = count(in_suit(unseen, suit) & _POINT_CLASSES[points - 7])
+                gains += cards * max(2 * (two + points) - score, 0)
+                outs += cards * (two + points == 31)
+        room[action, _HAND], room[action, _TABLE], room[action, _SCORE] = kept, left, score
+        room[action, _MAIN_SUITS], room[action, _WANTED_SUITS] = main, wanted
+        room[action, _RISK_AFTER] = room[action, _RISK_NOW] = _CERTAIN
+        at = PER_ACTION * action
+        put(row, at + max(action - SWAP_ALL + 1, 0), 1.0)
+        put(row, at + 4, level(score) if kept else 0.0)
+        put(row, at + 5, score >= SCHNAUZ)
+        put(row, at + 6, max(score - 52, 0) / 6)
+        put(row, at + 7, (score - before) / 14 if kept else 0.0)
+        put(row, at + 8, suited - 2.0)
+        put(row, at + 9, (hands.top_two(kept) - 18) / 4)
+        put(row, at + 10, level(max(next_best, score)))
+        put(row, at + 11, next_best >= TRIPLE)
+        put(row, at + 12, outs / 2)
+        put(row, at + 13, gains / (3 * count(unseen) + 1))
+        put(row, at + 14, count(pair & unseen) / 2)
+        put(row, at + 15, count(left & main) / 1.5)
+        put(row, at + 16, level(hands.half_points_of_any(left)))
+        put(row, at + 17, max(hands.half_points_of_any(left) - 46, 0) / 8)
+        put(row, at + 18, (hands.top_card(left) - 9.5) / 1.5)
+        put(row, at + 19, (hands.top_card(hand & moved) - 9) / 2 if moved else 0.0)
+        put(row, at + 20, count(kept & shown) / 2)
+        put(row, at + 21, hands.top_total(kept & shown) / 20)
+    return first
+
+
+@inlined
+def _write_opponent(
+    observation: Bytes, seat: int, is_next: bool, is_previous: bool, has_turn: bool, row: Bytes, at: int
+) -> None:
+    known, block = reading.known_cards(observation, seat), reading.block_of(seat)
+    taken = marks.marked(observation, block + o.HOLDS, marks.JUST_TAKEN)
+    laid = reading.declined_cards(observation, seat, marks.JUST_LAID)
+    declined = reading.declined_cards(observation, seat, marks.LEFT_LYING) & ~known
+    hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
+    its_suits = 0
+    for suit in range(4):
+        if known and suit_total(known, suit) == hands.top_total(known):
+            its_suits |= 255 << 8 * suit
+    put(row, at, 1.0)
+    put(row, at + 1, is_next)
+    put(row, at + 2, is_previous)
+    put(row, at + 3, has_turn)
+    put(row, at + 4, observation[block + o.DEALER] * (1 - 2 * observation[o.TOOK_MIDDLE]))
+    put(row, at + 5, observation[block + o.KNOCKER])
+    if _plays_to_win_a_match(observation):
+        put(row, at + 6, (_losses_left(observation, seat) - _losses_left(observation, 0)) / 2)
+        put(row, at + 7, _losses_left(observation, seat) == 1)
+    put(row, at + 8, count(known) / 2)
+    put(row, at + 9, hands.half_points_of_any(known) / 40)
+    put(row, at + 10, count(known & its_suits) / 2)
+    put(row, at + 11, hands.paired_rank(known) != 0)
+    for turn in range(3):
+        for kind in range(3):
+            put(row, at + 12 + 3 * turn + kind, observation[block + o.RECENT + 4 * turn + kind])
+    put(row, at + 21, (hands.top_card(laid) - 9) / 2 if laid else 0.0)
+    put(row, at + 22, (hands.top_card(taken) - 9) / 2 if taken else 0.0)
+    put(row, at + 23, laid & its_suits != 0)
+    put(row, at + 24, max(hands.top_card(declined & its_suits) - 6, 0) / 4)
+    put(row, at + 25, count(hand & its_suits) / 2)
+    put(row, at + 26, max(hands.top_card(table & its_suits) - 6, 0) / 4)
+    if is_next:
+        for action in range(0 if observation[o.PHASE + 1] else SWAP_ALL, NUM_ACTIONS):
+            left = table ^ exchanged(hand, table, action)
+            put(row, PER_ACTION * action + _OWN_PART, level(beliefs.sure_half_points(known, left, 0)))
+            put(row, PER_ACTION * action + _OWN_PART + 1, max(hands.top_card(left & its_suits) - 6, 0) / 4)
+
+
+@inlined
+def _write_beliefs(
+    observation: Bytes,
+    seat: int,
+    is_next: bool,
+    has_turn: bool,
+    first: int,
+    odds: Array,
+    room: Array,
+    row: Bytes,
+    start: int,
+) -> None:
+    known = reading.known_cards(observation, seat)
+    sure_now = hands.half_points_of_any(known)
+    for action in range(first, NUM_ACTIONS):
+        left, score = room[action, _TABLE] if has_turn else 0, room[action, _SCORE]
+        sure = beliefs.sure_half_points(known, left, observation[o.MAY_SWAP_ALL])
+        lower_after = beliefs.chance_below(odds, left, sure, score)
+        lower_now = beliefs.chance_below(odds, 0, sure_now, score)
+        room[action, _RISK_AFTER] *= 1 - lower_after
+        room[action, _RISK_NOW] *= 1 - lower_now
+        if action == PASS:
+            put(row, start + 27, 2 * lower_after - 1)
+            put(row, start + 28, 2 * lower_now - 1)
+        if is_next:
+            at = PER_ACTION * action + _OWN_PART + 2
+            put(row, at, 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ))
+            put(row, at + 1, 2 * beliefs.chance_to_reach(odds, left, sure, 58))
+            put(row, at + 2, 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1)
+            put(row, at + 3, 2 * lower_after - 1)
+            put(row, at + 4, 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS]))
+            put(row, at + 5, 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS]))
+    put(row, start + 29, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48))
+    put(row, start + 30, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58))
+    put(row, start + 31, 2 * beliefs.chance_of_suit(odds, beliefs.MIXED))
+
+
+@inlined
+def _chance_of_suits(odds: Array, cards: int) -> float:
+    chance = 0.0
+    for suit in range(4):
+        chance += beliefs.chance_of_suit(odds, suit) * (cards >> 8 * suit & 1)
+    return chance
+
+
+@inlined
+def _plays_to_win_a_match(observation: Bytes) -> bool:
+    return bool(observation[o.IS_MATCH] > observation[o.REWARD_LIVES])
+
+
+@inlined
+def _losses_left(observation: Bytes, seat: int) -> int:
+    return int(reading.seat_field(observation, seat, o.TOKENS) + observation[o.SWIMMING])
+
+
+@inlined
+def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, row: Bytes) -> None:
+    best_score, least_risk = 0, _CERTAIN
+    for action in range(first, NUM_ACTIONS):
+        # The root spreads out the small risks of a large table.
+        put(row, PER_ACTION * action + _SAFE_AT, 1.5 - 3 * np.sqrt(max(room[action, _RISK_AFTER], 0) / _CERTAIN))
+        put(row, PER_ACTION * action + _SAFE_AT + 1, 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN))
+        if action != KNOCK and (action != SWAP_ALL or observation[o.MAY_SWAP_ALL]):
+            best_score, least_risk = max(best_score, room[action, _SCORE]), min(least_risk, room[action, _RISK_AFTER])
+    in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
+    players, hidden = count(in_play), 0
+    for seat in range(1, reading.num_seats(observation)):
+        hidden += (3 - count(reading.known_cards(observation, seat))) * (in_play >> seat & 1)
+    stock = count(unseen) - hidden
+    circuits = reading.tens_and_units(observation, o.CIRCUITS)
+    dealer = lowest(reading.seats_with(observation, o.DEALER)) & 15
+    at = SITUATION_AT
+    put(row, at, observation[o.PHASE])
+    put(row, at + 1, observation[o.PHASE + 2])
+    put(row, at + 2, knockers != 0)
+    put(row, at + 3, count(in_play & ((knockers & -knockers) - 1) & ~1) / players * 2 if knockers else 0.0)
+    put(row, at + 4, (dealer == 0) * (1 - 2 * observation[o.TOOK_MIDDLE]))
+    put(row, at + 5, count(in_play & ((2 << dealer) - 2)) / players * 2)
+    put(row, at + 6, circuits == 0)
+    put(row, at + 7, min(circuits, 8) / 4)
+    put(row, at + 8, max(3 - reading.tens_and_units(observation, o.MAX_CIRCUITS) + circuits, 0) / 2)
+    put(row, at + 9, observation[o.PASSES] / (players - 1) if players > 1 else 0.0)
+    put(row, at + 10, observation[o.PASSES] == players - 1)
+    put(row, at + 11, stock / 15)
+    put(row, at + 12, stock < 3)
+    put(row, at + 13, players == 2)
+    put(row, at + 14, (players - 2) / 4)
+    put(row, at + 15, 4 / max(players, 2) - 1)
+    put(row, at + 16, 1 - observation[o.MAY_SWAP_ALL])
+    put(row, at + 17, observation[o.KNOCK_AFTER_MOVE])
+    put(row, at + 18, 1 - observation[o.LAST_TURN])
+    put(row, at + 19, observation[o.TIES] + observation[o.TIES + 1])
+    put(row, at + 20, level(best_score))
+    put(row, at + 21, 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN))
+    for kind in range(3):
+        put(row, at + 22 + kind, observation[o.OWN_SEAT + o.RECENT + kind])
+    if _plays_to_win_a_match(observation):
+        _write_standing(observation, in_play, row, at + 25)
+
+
+@inlined
+def _write_standing(observation: Bytes, in_play: int, row: Bytes, at: int) -> None:
+    """How the match stands. In a single round, or with the round reward, tokens do not matter."""
+    own, fewest, most, squares = _losses_left(observation, 0), 10, 0, 0
+    for seat in range(1, reading.num_seats(observation)):
+        if in_play >> seat & 1:
+            theirs = _losses_left(observation, seat)
+            fewest, most, squares = min(fewest, theirs), max(most, theirs), squares + theirs * theirs
+    put(row, at, 1.0)
+    put(row, at + 1, own / 4)
+    put(row, at + 2, own == 1)
+    put(row, at + 3, fewest / 4)
+    put(row, at + 4, most / 4)
+    put(row, at + 5, 2 * own * own / (own * own + squares + 1e-9))  # roughly twice the chance to win
+    put(row, at + 6, 2 / reading.num_seats(observation))

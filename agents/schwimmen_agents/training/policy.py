@@ -1,0 +1,66 @@
+"""Our network as a policy for MaskablePPO."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from schwimmen_agents.players.features import SCALE
+from schwimmen_agents.players.network import Network, NetworkShape
+from schwimmen_agents.training.critic_view import CRITIC_FEATURES
+from schwimmen_env.actions import NUM_ACTIONS
+
+_CRITIC_WIDTH = 64
+
+
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """The network with a critic on its summary. It does without SB3's distributions, which validate at every call."""
+
+    def __init__(self, *args: Any, shape: NetworkShape, **kwargs: Any) -> None:
+        self._shape = shape
+        super().__init__(*args, **kwargs)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.network = Network(self._shape)
+        self.critic = nn.Sequential(
+            nn.Linear(self._shape.width + CRITIC_FEATURES, _CRITIC_WIDTH), nn.ReLU(), nn.Linear(_CRITIC_WIDTH, 1)
+        )
+        self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+
+    def _value(self, rows: Tensor, summary: Tensor) -> Tensor:
+        value: Tensor = self.critic(torch.cat([summary, rows[:, -CRITIC_FEATURES:] / SCALE], dim=1))
+        return value
+
+    def _judge(self, rows: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+        """Log-probabilities and values. The network is never shown the critic's bytes."""
+        features = rows[:, :-CRITIC_FEATURES]
+        summary = self.network.summarise(features)
+        allowed = torch.as_tensor(np.ones((len(rows), NUM_ACTIONS)) if masks is None else masks, device=rows.device)
+        return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        log_probabilities, values = self._judge(obs, action_masks)
+        gumbel = 0 if deterministic else -torch.rand_like(log_probabilities).clamp_(min=1e-20).log_().neg_().log_()
+        # Diverged weights give NaN everywhere. A legal action then lets the update end, and the run say so.
+        ranked = (log_probabilities + gumbel).nan_to_num_(-1e8, -1e8, -1e8)
+        if action_masks is not None:
+            ranked.masked_fill_(~torch.as_tensor(action_masks, dtype=torch.bool, device=obs.device), -torch.inf)
+        actions = ranked.argmax(dim=1)
+        return actions, values, log_probabilities.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
+        log_probabilities, values = self._judge(obs, action_masks)
+        entropy = -(log_probabilities.clamp(min=-30).exp() * log_probabilities.clamp(min=-30)).sum(dim=1)
+        return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._value(obs, self.network.summarise(obs[:, :-CRITIC_FEATURES]))
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+        return self.action_dist.proba_distribution(action_logits=self._judge(obs, action_masks)[0])
