@@ -209,9 +209,19 @@ class Round:
         turns = [event for event in self.events_of(seat) if event.phase == "turn"]
         return {card for event in turns for card in event.table_before if card not in event.taken}
 
+    def recent_turns(self, seat):
+        """Its last three turns, latest first: the kind, and the cards taken and laid in it and in no later one."""
+        turns = [event for event in reversed(self.events_of(seat)) if event.phase == "turn"][:3]
+        recent, laid_since = [], set()
+        for turn in turns:
+            recent.append((turn.kind, set(turn.taken) - laid_since, set(turn.given) - laid_since))
+            laid_since |= set(turn.given)
+        return recent
+
     def greedy(self, threshold=None):
         """What `greedy:threshold` plays now."""
-        threshold = threshold or (23 if len(self.seats) == 2 else 26)
+        if threshold is None:
+            threshold = 23 if len(self.seats) == 2 else 26
         hand = self.hands[self.seat]
         if self.phase == "dealer":
             return PASS if score(hand) >= 18 else SWAP_ALL
@@ -232,7 +242,7 @@ class Match:
         self.decks = iter(decks)
         self.tokens = [rules.lives] * num_players
         self.in_play = list(range(num_players))
-        self.over = False
+        self.over = self.nobody_paid = False
         self.finished_round, self.losers, self.gone_out = None, [], []
         self.round = Round(rules, list(self.in_play), dealer, next(self.decks))
 
@@ -264,7 +274,8 @@ class Match:
     def pay(self):
         fatal_at = 0 if self.rules.swimming else 1
         going_out = [seat for seat in self.losers if self.tokens[seat] == fatal_at]
-        if going_out == self.in_play:
+        self.nobody_paid = going_out == self.in_play
+        if self.nobody_paid:
             return []
         for seat in self.losers:
             self.tokens[seat] = max(self.tokens[seat] - 1, 0)
