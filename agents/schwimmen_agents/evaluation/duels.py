@@ -1,24 +1,16 @@
-"""One player against a table of another."""
+"""One player against a table of another, and tables with a different player in each seat."""
 
-from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from schwimmen_agents.evaluation.entrants import enter
-from schwimmen_agents.evaluation.intervals import Estimate, Moments, return_bounds
-from schwimmen_agents.evaluation.seeds import SCORED, deal_seeds
-from schwimmen_agents.evaluation.tables import play_games
+from schwimmen_agents.evaluation.arena import Arena, Schedule
+from schwimmen_agents.evaluation.entrants import Players, named
+from schwimmen_agents.evaluation.intervals import Estimate
+from schwimmen_agents.evaluation.results import Duel, MixedTable
+from schwimmen_agents.evaluation.settings import Settings
 from schwimmen_agents.players import PlayerLike
-from schwimmen_env.errors import whole_number
-from schwimmen_env.options import checked_seed, game_options
+from schwimmen_env.errors import InputError
+from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
 from schwimmen_env.rules import RulesLike
-
-
-@dataclass(frozen=True)
-class Duel(Estimate):
-    """The first player's mean return against a table of the second, with its 95% interval."""
-
-    games: int
 
 
 def evaluate(
@@ -30,19 +22,42 @@ def evaluate(
     games: int = 100_000,
     seed: int | None = 0,
     reward: str = "win",
-    *,
-    batch_size: int = 8192,
+    **settings: Any,
 ) -> Duel:
-    """Play each deal once with `player` in every seat, and `opponent` in the others."""
-    options = game_options(num_players, rules, episode, reward)
-    seats, seed = options.num_players, checked_seed(seed)
-    deals = -(-whole_number("games", games, 1) // seats)
-    entrants = enter([player, opponent], seed)
-    seatings = 1 - np.eye(seats, dtype=np.int64)
-    moments, width = Moments(1), max(batch_size // seats, 1)
-    for first in range(0, deals, width):
-        seeds = deal_seeds(seed, SCORED, first, min(width, deals - first))
-        returns = play_games(options, entrants, seeds.repeat(seats), np.tile(seatings, (len(seeds), 1)))
-        moments.add(returns.reshape(-1, seats, seats).diagonal(axis1=1, axis2=2).mean(axis=1, keepdims=True))
-    score = moments.estimate(return_bounds(options))
-    return Duel(score.mean, score.low, score.high, deals * seats)
+    """Play each deal once with `player` in every seat, and `opponent` in the others. See `Settings` for the rest."""
+    arena = Arena([player, opponent], game_options(num_players, rules, episode, reward), seed, Settings(**settings))
+    outcome = arena.run(Schedule([duel_lineup(0, 1, arena.options.num_players)]), games)
+    score, uncorrected = outcome.scores[0], outcome.uncorrected[0]
+    first, second = arena.entrants
+    if first.is_same_as(second) and first.gives_probabilities and uncorrected.mean == 0:
+        # A deal's replays are all one game, so the score is exact.
+        score = uncorrected = Estimate(0.0, 0.0, 0.0)
+    return Duel(score.mean, score.low, score.high, first.name, second.name, uncorrected, **vars(outcome.conditions))
+
+
+def duel_lineup(player: int, opponent: int, seats: int) -> list[int]:
+    """One entrant, and another in all the other places."""
+    return [player] + [opponent] * (seats - 1)
+
+
+def mixed_table(
+    players: Players,
+    rules: RulesLike = "standard",
+    episode: str = "round",
+    games: int = 100_000,
+    seed: int | None = 0,
+    reward: str = "win",
+    shuffle_seats: bool = False,
+    **settings: Any,
+) -> MixedTable:
+    """Seat the players clockwise, and play each deal once for every turn of that table.
+
+    With `shuffle_seats`, each deal seats them in a new order, so that nobody always sits behind the same player.
+    """
+    seats = len(named(players))
+    if not MIN_PLAYERS <= seats <= MAX_PLAYERS:
+        raise InputError(f"a mixed table takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {seats}")
+    arena = Arena(players, game_options(seats, rules, episode, reward), seed, Settings(**settings))
+    outcome = arena.run(Schedule([range(seats)], seats, shuffle_seats), games)
+    scores = dict(zip(arena.names, outcome.scores, strict=True))
+    return MixedTable(arena.names, scores, bool(shuffle_seats), **vars(outcome.conditions))

@@ -1,8 +1,9 @@
 """A player as the arena holds it: with the name that the user gave it, and with every answer checked."""
 
+import itertools
 import os
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ import numpy as np
 
 from schwimmen_agents.evaluation.seeds import stream_seed
 from schwimmen_agents.players import PlayerLike, load_player
+from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.asking import ask_probabilities, checked_actions, player_name, sample
 from schwimmen_env.errors import InputError
@@ -27,17 +29,31 @@ class Choice(NamedTuple):
     """What the actions were sampled from, if the arena did the sampling."""
     memory: Array | None
 
+    def chance_of(self, actions: Ints) -> Floats:
+        if self.probabilities is None:
+            return (self.actions == actions).astype(np.float64)
+        return self.probabilities[np.arange(len(actions)), actions]
+
+    def distribution(self) -> Floats:
+        """A player that gave no probabilities has 1 for its action."""
+        return np.eye(NUM_ACTIONS)[self.actions] if self.probabilities is None else self.probabilities
+
 
 class Entrant:
     """One player of an evaluation."""
 
-    def __init__(self, name: str, player: Any) -> None:
+    def __init__(self, name: str, player: Any, source: PlayerLike | None = None) -> None:
         self.name = name
         self.player = player
+        self._source = os.fspath(source) if isinstance(source, str | os.PathLike) else id(player)
         self.has_memory = callable(getattr(player, "probabilities_with_memory", None))
         own = getattr(player, "probabilities", None)
         self.is_deterministic = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
         self.gives_probabilities = self.has_memory or callable(own)
+
+    def is_same_as(self, other: "Entrant") -> bool:
+        """Whether both are one object, or were loaded by one name."""
+        return self._source == other._source
 
     def initial_memory(self, count: int) -> Array:
         with self._blamed():
@@ -100,10 +116,24 @@ def label(player: PlayerLike) -> str:
 
 def enter(players: Players, seed: int, likeliest: bool = False) -> list[Entrant]:
     """Load players. A mapping gives them names."""
+    return [
+        Entrant(name, load_player(player, stream_seed(seed, f"player {index}"), likeliest), player)
+        for index, (name, player) in enumerate(named(players))
+    ]
+
+
+def named(players: Players) -> list[tuple[str, PlayerLike]]:
+    """Each player with a name of its own: a second `greedy` becomes `greedy (2)`."""
     if isinstance(players, str | os.PathLike) or not isinstance(players, Sequence | Mapping):
         raise InputError(f"players must be a list, or a mapping from names to players, not {players!r}")
-    named = players.items() if isinstance(players, Mapping) else [(label(player), player) for player in players]
-    return [
-        Entrant(str(name), load_player(player, stream_seed(seed, f"player {index}"), likeliest))
-        for index, (name, player) in enumerate(named)
-    ]
+    given = players.items() if isinstance(players, Mapping) else [(label(player), player) for player in players]
+    found: dict[str, PlayerLike] = {}
+    for name, player in given:
+        found[unused_name(str(name), found)] = player
+    return list(found.items())
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, with a number if it is taken."""
+    spellings = (name if number == 1 else f"{name} ({number})" for number in itertools.count(1))
+    return next(spelling for spelling in spellings if spelling not in taken)

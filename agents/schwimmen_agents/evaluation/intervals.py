@@ -7,8 +7,7 @@ import numpy as np
 from schwimmen_env.arrays import Floats
 from schwimmen_env.options import GameOptions
 
-TAIL = 0.025
-Z = 1.959963984540054
+_TAIL = 0.025
 _BLOCK = 1024
 
 
@@ -22,12 +21,11 @@ class Estimate:
 
 
 class Moments:
-    """The running means and covariances of rows of samples, to the same last digit however the rows arrive."""
+    """The running mean and variance of each column of samples, to the same last digit however the rows arrive."""
 
     def __init__(self, columns: int) -> None:
         self.count = 0
-        self._sums = np.zeros(columns)
-        self._products = np.zeros((columns, columns))
+        self._sums = np.zeros((2, columns))
         self._waiting = np.zeros((0, columns))
 
     def add(self, rows: Floats) -> None:
@@ -35,28 +33,21 @@ class Moments:
         self._waiting = np.concatenate([self._waiting, rows])
         # Rounding depends on the order of a sum, so sums are taken over fixed blocks.
         while len(self._waiting) >= _BLOCK:
-            block, self._waiting = self._waiting[:_BLOCK], self._waiting[_BLOCK:]
-            self._sums += block.sum(axis=0)
-            self._products += _products(block)
+            self._sums += _sums_of_powers(self._waiting[:_BLOCK])
+            self._waiting = self._waiting[_BLOCK:]
 
-    @property
-    def means(self) -> Floats:
-        return np.asarray((self._sums + self._waiting.sum(axis=0)) / self.count)
+    def means_and_variances(self) -> list[tuple[float, float]]:
+        """Each variance is divided by the count, not by one less."""
+        means, squares = (self._sums + _sums_of_powers(self._waiting)) / self.count
+        return list(zip(means.tolist(), np.maximum(squares - means**2, 0).tolist(), strict=True))
 
-    @property
-    def covariance(self) -> Floats:
-        """Divided by the count, not by one less."""
-        return (self._products + _products(self._waiting)) / self.count - np.outer(self.means, self.means)
-
-    def variance(self, column: int = 0) -> float:
-        return max(float(self.covariance[column, column]), 0.0)
-
-    def estimate(self, bounds: tuple[float, float], column: int = 0) -> Estimate:
-        return estimate(float(self.means[column]), self.variance(column), self.count, bounds)
+    def estimates(self, bounds: tuple[float, float]) -> list[Estimate]:
+        return [estimate(mean, variance, self.count, bounds) for mean, variance in self.means_and_variances()]
 
 
-def _products(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ri,rj->ij", rows, rows))
+def _sums_of_powers(rows: Floats) -> Floats:
+    columns = np.ascontiguousarray(rows.T)
+    return np.stack([columns.sum(axis=1), (columns * columns).sum(axis=1)])
 
 
 def estimate(mean: float, variance: float, count: int, bounds: tuple[float, float]) -> Estimate:
@@ -83,7 +74,7 @@ def _upper_end(mean: float, variance: float, count: int) -> float:
     if not 0 < spread < centre * (1 - centre):
         return 1.0
     size = centre * (1 - centre) / spread - 1
-    return float(betaincinv(centre * size, (1 - centre) * size, 1 - TAIL))
+    return float(betaincinv(centre * size, (1 - centre) * size, 1 - _TAIL))
 
 
 def return_bounds(options: GameOptions) -> tuple[float, float]:

@@ -34,7 +34,7 @@ class Watcher:
 
     wants_probabilities = False
 
-    def begin(self, batch: BatchEnv, seeds: Ints, seating: Ints) -> None:
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
         """The games are dealt."""
 
     def before(self, decisions: Decisions) -> None:
@@ -47,22 +47,17 @@ class Watcher:
         """All games are over."""
 
 
-def new_batch(options: GameOptions, size: int) -> BatchEnv:
-    """One thread: the batches are narrow, and the players may want the other cores."""
-    return BatchEnv(size, options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
-
-
 def play_games(
     options: GameOptions, entrants: Sequence[Entrant], seeds: Ints, seating: Ints, watchers: Sequence[Watcher] = ()
 ) -> Floats:
     """`(games, seats)` returns. `seating` has the index of the entrant in each seat of each game."""
-    batch = new_batch(options, len(seeds))
+    batch = BatchEnv(len(seeds), options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
     step = batch.reset(seeds=seeds)
     seats = _Seats(entrants, seating, any(watcher.wants_probabilities for watcher in watchers))
     returns = np.zeros(seating.shape)
     games = rows = np.arange(len(seeds))
     for watcher in watchers:
-        watcher.begin(batch, seeds, seating)
+        watcher.begin(batch, step.seat, seating)  # the dealer decides first
     while len(games):
         decisions = seats.decide(games, step, rows, batch.draws(games))
         for watcher in watchers:
@@ -110,8 +105,6 @@ class _Seats:
             else:
                 choice = entrant.choose(*asked)
             actions[own] = choice.actions
-            if probabilities is not None and choice.probabilities is None:
-                probabilities[own, choice.actions] = 1
-            elif probabilities is not None:
-                probabilities[own] = choice.probabilities
+            if probabilities is not None:
+                probabilities[own] = choice.distribution()
         return Decisions(games, step, rows, movers, actions, probabilities)

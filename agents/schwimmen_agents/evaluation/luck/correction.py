@@ -1,0 +1,106 @@
+"""Follows a batch of games, and gives each the returns that it would have had without luck."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from schwimmen_agents.evaluation.luck.history import History, joined
+from schwimmen_agents.evaluation.luck.rollouts import NO_ACTION, roll_out
+from schwimmen_agents.evaluation.luck.stand_ins import StandIns
+from schwimmen_agents.evaluation.luck.worlds import decision_draws, fresh_deals, possible_worlds
+from schwimmen_agents.evaluation.tables import Decisions, Watcher
+from schwimmen_env.arrays import Floats, Ints
+from schwimmen_env.asking import sample
+from schwimmen_env.batch import BatchEnv
+from schwimmen_env.kernel import state as s
+from schwimmen_env.step import Step, observe_rows
+
+_DECISIONS_KEPT = 1 << 15
+_WORLDS_AT_ONCE = 1 << 12
+
+
+class Correction(Watcher):
+    """After the games, `returns` has the corrected returns. Only their mean over a deal's replays is unbiased."""
+
+    wants_probabilities = True
+
+    def __init__(self, stand_ins: StandIns, rollouts: int) -> None:
+        self._stand_ins = stand_ins
+        self._rollouts = rollouts
+
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
+        self.returns = np.zeros(seating.shape)
+        self._batch = batch
+        self._fast_seats = seating == self._stand_ins.fast_index
+        self._rounds_done = np.zeros(len(seating), np.int64)
+        self._parts: list[History] = []
+        self._unseen = 0
+
+    def before(self, decisions: Decisions) -> None:
+        games, probabilities = decisions.games, np.asarray(decisions.probabilities)
+        positions = self._batch.save(games)
+        self._parts.append(History(games, positions, decisions.actions, probabilities, self._fast_seats[games]))
+        self._unseen += len(games)
+
+    def after(self, decisions: Decisions, step: Step) -> None:
+        self._rounds_done[decisions.games] += step.round_over
+        if self._unseen > _DECISIONS_KEPT or step.done.all():
+            self._settle_finished_rounds()
+
+    def _settle_finished_rounds(self) -> None:
+        kept = joined(self._parts)
+        is_finished = kept.positions[:, s.ROUND] < self._rounds_done[kept.games]
+        self._parts, self._unseen = [kept.take(np.flatnonzero(~is_finished))], 0
+        history = kept.take(np.flatnonzero(is_finished))
+        np.add.at(self.returns, history.games, self._worth_of_rounds(history) + self._worth_of_decisions(history))
+
+    def _worth_of_rounds(self, history: History) -> Floats:
+        """At each round's first decision: what the stand-ins would make of that round, over fresh deals."""
+        worth = np.zeros(history.fast_seats.shape)
+        begins = history.positions[:, s.DECISIONS] == 0
+        if self._stand_ins.are_alike:
+            # Every replay would add the same figures, whose sum over the seats is 0.
+            begins &= history.positions[:, s.ROUND] > 0
+        for rows, counts in _in_slices(begins * self._rollouts):
+            worlds = fresh_deals(history.positions[rows], self._rollouts)
+            fast_seats = history.fast_seats[rows].repeat(counts, axis=0)
+            results = roll_out(worlds, np.full(len(worlds), NO_ACTION), fast_seats, self._stand_ins)
+            np.add.at(worth, rows.repeat(counts), results / self._rollouts)
+        return worth
+
+    def _worth_of_decisions(self, history: History) -> Floats:
+        """What each decision gains on the stand-in's. Only the probability on which the two differ is played out."""
+        worth = np.zeros(history.fast_seats.shape)
+        difference = self._difference_from_stand_in(history)
+        more, less = np.maximum(difference, 0), np.maximum(-difference, 0)
+        differing = np.minimum(more.sum(axis=1), less.sum(axis=1))
+        telling = history.telling_decisions()
+        rounded_at_random = (differing * self._rollouts + decision_draws(history.positions, 0)).astype(np.int64)
+        for rows, counts in _in_slices(rounded_at_random):
+            worlds, owners = possible_worlds(history, telling, rows, counts, self._stand_ins.fast), rows.repeat(counts)
+            actions = [
+                sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), decision_draws(worlds, index))
+                for index, side in enumerate((more, less))
+            ]
+            fast_seats = np.tile(history.fast_seats[owners], (2, 1))
+            results = roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats, self._stand_ins)
+            np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
+        return worth
+
+    def _difference_from_stand_in(self, history: History) -> Floats:
+        difference = np.zeros_like(history.probabilities)
+        movers = history.positions[:, s.MOVER]
+        rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
+        if len(rows):
+            draws = decision_draws(history.positions, 1)[rows]
+            choice = self._stand_ins.stand_in.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
+            difference[rows] = history.probabilities[rows] - choice.distribution()
+        return difference
+
+
+def _in_slices(counts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """The rows that need worlds, and how many each, in slices that keep the memory small."""
+    rows = np.flatnonzero(counts)
+    if len(rows):
+        for part in np.split(rows, np.flatnonzero(np.diff(counts[rows].cumsum() // _WORLDS_AT_ONCE)) + 1):
+            yield part, counts[part]

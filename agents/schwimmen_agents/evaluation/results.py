@@ -1,0 +1,92 @@
+"""What evaluations return."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeAlias
+
+from schwimmen_agents.evaluation.habits import Habits
+from schwimmen_agents.evaluation.intervals import Estimate
+from schwimmen_env.options import GameOptions
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """What every result says about how it came about."""
+
+    games: int
+    """All scored games, replays included."""
+    deals: int = field(repr=False)
+    """The independent samples behind each interval."""
+    pilot_games: int = field(repr=False)
+    """Games played beforehand to choose `games`. They are in no score."""
+    options: GameOptions = field(repr=False)
+    seed: int = field(repr=False)
+    likeliest: bool = field(repr=False)
+    stand_ins: list[str] = field(repr=False)
+    """Who played the control variate's rollouts. Empty if that was off."""
+    habits: dict[str, Habits] = field(repr=False)
+    """By player. Empty unless they were asked for."""
+
+    def _as_dict(self, kind: str, own: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "version": FORMAT_VERSION,
+            "kind": kind,
+            **own,
+            **{name: getattr(self, name) for name in ("games", "deals", "pilot_games", "seed", "likeliest")},
+            **asdict(self.options),
+            "control_variate": bool(self.stand_ins),
+            "stand_ins": self.stand_ins,
+            "habits": {name: habits.to_dict() for name, habits in self.habits.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Duel(Conditions, Estimate):
+    """The mean return of `player` against a table of `opponent`, with its 95% interval."""
+
+    player: str
+    opponent: str
+    uncorrected: Estimate = field(repr=False)
+    """The score of the same games without the control variate."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        own = {name: getattr(self, name) for name in ("player", "opponent", "mean", "low", "high")}
+        return self._as_dict("duel", {**own, "uncorrected": asdict(self.uncorrected)})
+
+
+@dataclass(frozen=True)
+class Tournament(Conditions):
+    """Everyone against everyone."""
+
+    players: list[str]
+    scores: dict[tuple[str, str], Estimate]
+    """The cross-table: by player and opponent, as in a duel."""
+    ratings: dict[str, Estimate]
+    """Bradley-Terry ratings in Elo points, best first. `random` has 0."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        scores = [{"player": one, "opponent": other, **asdict(score)} for (one, other), score in self.scores.items()]
+        ratings = [{"player": name, **asdict(rating)} for name, rating in self.ratings.items()]
+        return self._as_dict("tournament", {"players": self.players, "scores": scores, "ratings": ratings})
+
+
+@dataclass(frozen=True)
+class MixedTable(Conditions):
+    """A different player in each seat."""
+
+    players: list[str]
+    scores: dict[str, Estimate]
+    """Each player's mean return."""
+    shuffle_seats: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        scores = [{"player": name, **asdict(score)} for name, score in self.scores.items()]
+        own = {"players": self.players, "scores": scores, "shuffle_seats": self.shuffle_seats}
+        return self._as_dict("mixed_table", own)
+
+
+Result: TypeAlias = Duel | Tournament | MixedTable
