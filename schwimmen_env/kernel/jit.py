@@ -31,7 +31,12 @@ def inlined(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def vectorised(function: Function) -> Function:
+    """Like `compiled`, for sums of floats that may be reordered to use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _compile(function: Function, **options: object) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     # Numba checks only the function's own file, but names the cache file after the function.

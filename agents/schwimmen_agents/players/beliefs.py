@@ -14,7 +14,7 @@ from schwimmen_env.kernel import layout, marks
 from schwimmen_env.kernel.bits import count
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.reading import block_of, declined_cards, known_cards, seat_field
-from schwimmen_env.kernel.scoring import SCHNAUZ, SUIT_POINTS, TRIPLE, in_suit
+from schwimmen_env.kernel.scoring import SUIT_POINTS, TRIPLE, in_suit
 
 MIXED = 4
 """Stands in for a suit: hands of three different suits."""
@@ -28,8 +28,15 @@ _ODDS_SIZE = 5 * _SUIT_SIZE
 _CLEAR_MISTAKE = 0.05
 _DOUBTFUL = 0.4
 _TOOK_ANOTHER_SUIT = 0.15
-_KNOCKS_WITH = np.interp(np.arange(32), [14, 19, 21, 24, 27], [0.005, 0.03, 0.1, 0.6, 1.0])
-_PASSES_WITH = np.interp(np.arange(32), [21, 25, 28], [1.0, 0.5, 0.15])
+_SWAPPED, _PASSED, _KNOCKED = range(3)
+# How well each score fits what a seat did last. Nobody holds 31: it would have ended the round.
+_FITS = np.array(
+    [
+        np.interp(np.arange(32), [30, 31], [1.0, 0.0]),
+        np.interp(np.arange(32), [21, 25, 28, 30, 31], [1.0, 0.5, 0.15, 0.15, 0.0]),
+        np.interp(np.arange(32), [14, 19, 21, 24, 27, 30, 31], [0.005, 0.03, 0.1, 0.6, 1.0, 1.0, 0.0]),
+    ]
+)
 _PASSED_FLAG = 2
 
 
@@ -89,10 +96,8 @@ def weigh_hands(observation: Bytes, seat: int, unseen: int, odds: Array) -> None
     total += _weigh_mixed(observation, seat, known, unseen, max(mixed_ways, 0.0), odds)
     scale = np.float32(1 / total)
     for suit in range(5):
-        for rung in range(_RUNGS):
-            for offer in range(6):
-                above = _cell(suit, rung + 1, offer)
-                odds[above] = odds[_cell(suit, rung, offer)] + odds[above] * scale
+        for cell in range(suit * _SUIT_SIZE, suit * _SUIT_SIZE + _RUNGS * _OFFERS):
+            odds[cell + _OFFERS] = odds[cell] + odds[cell + _OFFERS] * scale
 
 
 @inlined
@@ -103,6 +108,7 @@ def _weigh_suit(
     held, hidden = in_suit(known, suit), 3 - count(known)
     laid = best_card(declined_cards(observation, seat, marks.LAID_EARLIER) & ~known, suit)
     left = best_card(declined_cards(observation, seat, marks.LEFT_LYING) & ~known, suit)
+    fits = _last_turn(observation, seat)
     all_ways = all_weight = 0.0
     for picked in range(max(2 - count(held), 0), hidden + 1):
         off_suit = 1 if picked == hidden else count(unseen) - count(in_suit(unseen, suit))
@@ -113,7 +119,7 @@ def _weigh_suit(
             ranks = held | np.int64(_PICKS[in_suit(unseen, suit), picked & 3, row, 0])
             total, kept = np.int64(SUIT_POINTS[ranks & 255]), best_two(ranks, 0)
             all_ways += ways * off_suit
-            weight = ways * off_suit * _fits_last_turn(observation, seat, total)
+            weight = ways * off_suit * _FITS[fits, total & 31]
             if chosen and not in_suit(chosen, suit):
                 weight *= _TOOK_ANOTHER_SUIT
             if laid > total - kept:
@@ -132,8 +138,8 @@ def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: f
     """Add the hands of three suits: weak ones, or three of a kind. Returns their weight."""
     pair = paired_rank(known)
     triples = count(pair & unseen) if count(known) == 2 else 0
-    triple_weight = triples * _fits_last_turn(observation, seat, 30)
-    weight = max(ways - triples, 0.0) * _fits_last_turn(observation, seat, 11) + 1e-9
+    triple_weight = triples * _FITS[_last_turn(observation, seat), 30]
+    weight = max(ways - triples, 0.0) * _FITS[_last_turn(observation, seat), 11] + 1e-9
     if known and not pair:
         weight *= _TOOK_ANOTHER_SUIT
     for offer in range(2):
@@ -142,16 +148,14 @@ def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: f
     for points in range(17, 22):
         # With a turn left, such a hand pairs up some suit. If all of it is known, `sure_half_points` says how well.
         odds[_cell(MIXED, _rung(2 * points if count(known) < 3 else 0) + 1, 1)] += weight / 5
-    return weight + triple_weight
+    return float(weight + triple_weight)
 
 
 @inlined
-def _fits_last_turn(observation: Bytes, seat: int, points: int) -> float:
-    if 2 * points >= SCHNAUZ:  # it would have ended the round
-        return 0.0
+def _last_turn(observation: Bytes, seat: int) -> int:
     if seat_field(observation, seat, layout.KNOCKER):
-        return float(_KNOCKS_WITH[points & 31])
-    return float(_PASSES_WITH[points & 31]) if seat_field(observation, seat, layout.RECENT + _PASSED_FLAG) else 1.0
+        return _KNOCKED
+    return _PASSED if seat_field(observation, seat, layout.RECENT + _PASSED_FLAG) else _SWAPPED
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""What the network reads: for each action the hand and table that it would leave, then the situation, then each opponent.
+"""What the network reads: the hand and table that each action would leave, the situation, and each opponent.
 
 No feature names a suit, so a network on them cannot care which suit is which. Opponents in play come first, clockwise.
 A feature is stored as a byte: its value times SCALE. Weights depend on every line here: a change is a new FEATURE_SET.
@@ -77,15 +77,15 @@ def _write_all(observations: Bytes, use_beliefs: bool, rows: Bytes, room: Array,
         unseen = reading.unseen_cards(observation)
         first = _write_actions(observation, unseen, row, room)
         in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
-        last_to_move = lowest(knockers) if observation[o.LAST_TURN] else 0
+        knocker = lowest(knockers)
         index = 0
         for seat in range(1, reading.num_seats(observation)):
             if in_play >> seat & 1:
                 start = OPPONENTS_AT + PER_OPPONENT * index
-                _write_opponent(observation, seat, index == 0, in_play >> seat == 1, seat < last_to_move, row, start)
+                _write_opponent(observation, seat, index == 0, in_play >> seat == 1, seat < knocker, row, start)
                 if use_beliefs:
                     beliefs.weigh_hands(observation, seat, unseen, odds)
-                    _write_beliefs(observation, seat, index == 0, seat < last_to_move, first, odds, room, row, start)
+                    _write_beliefs(observation, seat, index == 0, seat < knocker, first, odds, room, row, start)
                 index += 1
         _write_situation(observation, unseen, first, room, row)
 
@@ -199,7 +199,8 @@ def _write_beliefs(
     known = reading.known_cards(observation, seat)
     sure_now = hands.half_points_of_any(known)
     for action in range(first, NUM_ACTIONS):
-        left, score = room[action, _TABLE] if has_turn else 0, room[action, _SCORE]
+        gets_to_swap = has_turn and (action != KNOCK or observation[o.LAST_TURN] != 0)
+        left, score = room[action, _TABLE] if gets_to_swap else 0, room[action, _SCORE]
         sure = beliefs.sure_half_points(known, left, observation[o.MAY_SWAP_ALL])
         lower_after = beliefs.chance_below(odds, left, sure, score)
         lower_now = beliefs.chance_below(odds, 0, sure_now, score)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from schwimmen_agents.players.action_head import logits
 from schwimmen_agents.players.features import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE, SITUATION, SITUATION_AT
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.errors import InputError, whole_number
@@ -78,12 +79,11 @@ class Network(nn.Module):
 
     def log_probabilities(self, features: Tensor, summary: Tensor, masks: Tensor) -> Tensor:
         """`(B, 12)`, from the features and their summary."""
-        actions = _numbers(features[:, :SITUATION_AT]).view(-1, NUM_ACTIONS, PER_ACTION)
+        actions = features[:, :SITUATION_AT].float().reshape(-1, NUM_ACTIONS, PER_ACTION)
         width = self.shape.action_width
-        shift, unit_weights, feature_weights = self.steer(summary).unsqueeze(1).split([width, width, PER_ACTION], dim=2)
-        units = (self.action(actions) + shift).relu_()
-        logits = (units * unit_weights).sum(2) + (actions * feature_weights).sum(2)
-        return torch.log_softmax(logits.masked_fill(masks == 0, _ILLEGAL), dim=1)
+        shift, unit_worth, feature_worth = self.steer(summary).split([width, width, PER_ACTION], dim=1)
+        scores = logits(actions, self.action.weight / SCALE, shift, unit_worth, feature_worth / SCALE)
+        return torch.log_softmax(scores.masked_fill(masks == 0, _ILLEGAL), dim=1)
 
 
 def _numbers(feature_bytes: Tensor) -> Tensor:

@@ -73,6 +73,10 @@ class LeagueEnv(MaskedVecEnv):
             if group.opponent == opponent and group.seat_batch:
                 group.seat_batch.opponent = player
 
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> Any:
+        # MaskablePPO stacks what it gets, row by row. As one row of `(B, 12)` that costs nothing.
+        return [super().env_method(method_name, *arguments, **keywords)]
+
     def reset(self) -> Array:
         return self._show([(group.seat_batch or group.batch).reset() for group in self.groups])
 

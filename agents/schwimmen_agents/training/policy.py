@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -35,27 +34,24 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         value: Tensor = self.critic(torch.cat([summary, rows[:, -CRITIC_FEATURES:] / SCALE], dim=1))
         return value
 
-    def _judge(self, rows: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+    def _judge(self, rows: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities and values. The network is never shown the critic's bytes."""
         features = rows[:, :-CRITIC_FEATURES]
         summary = self.network.summarise(features)
-        allowed = torch.as_tensor(np.ones((len(rows), NUM_ACTIONS)) if masks is None else masks, device=rows.device)
         return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, values = self._judge(obs, action_masks)
+        log_probabilities, values = self._judge(obs, _allowed(obs, action_masks))
         gumbel = 0 if deterministic else -torch.rand_like(log_probabilities).clamp_(min=1e-20).log_().neg_().log_()
         # Diverged weights give NaN everywhere. A legal action then lets the update end, and the run say so.
         ranked = (log_probabilities + gumbel).nan_to_num_(-1e8, -1e8, -1e8)
-        if action_masks is not None:
-            ranked.masked_fill_(~torch.as_tensor(action_masks, dtype=torch.bool, device=obs.device), -torch.inf)
-        actions = ranked.argmax(dim=1)
+        actions = ranked.masked_fill_(~_allowed(obs, action_masks), -torch.inf).argmax(dim=1)
         return actions, values, log_probabilities.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, values = self._judge(obs, action_masks)
+        log_probabilities, values = self._judge(obs, _allowed(obs, action_masks))
         entropy = -(log_probabilities.clamp(min=-30).exp() * log_probabilities.clamp(min=-30)).sum(dim=1)
         return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
 
@@ -63,4 +59,10 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return self._value(obs, self.network.summarise(obs[:, :-CRITIC_FEATURES]))
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(action_logits=self._judge(obs, action_masks)[0])
+        return self.action_dist.proba_distribution(action_logits=self._judge(obs, _allowed(obs, action_masks))[0])
+
+
+def _allowed(rows: Tensor, masks: Any) -> Tensor:
+    if masks is None:
+        return torch.ones((len(rows), NUM_ACTIONS), dtype=torch.bool, device=rows.device)
+    return torch.as_tensor(masks, dtype=torch.bool, device=rows.device).reshape(-1, NUM_ACTIONS)

@@ -49,7 +49,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def train(config: TrainConfig | None = None, out: FilePath | None = None, progress: bool = False) -> TrainResult:
-    """Train a player into the new folder `out`, by default `runs/run-N`. As SB3 does, this seeds the global generators."""
+    """Train a player into the new folder `out`, by default `runs/run-N`. SB3 seeds the global generators."""
     config = config or TrainConfig()
     if out is not None:
         RunFolder(Path(out)).require_unused()
