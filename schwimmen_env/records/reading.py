@@ -5,11 +5,11 @@ import io
 import json
 import warnings
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from schwimmen_env.errors import InputError
+from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.files import FilePath
 from schwimmen_env.records.line import parse_record
 from schwimmen_env.records.record import Record
@@ -28,9 +28,13 @@ class _CutOffError(InputError):
     pass
 
 
-def read_records(path: FilePath) -> Iterator[Record]:
-    """The games in a file, each checked against the rules before it is given. A fault raises, naming its line."""
-    lines, games = _lines(path), 0
+def read_records(path: FilePath, skip: int = 0) -> Iterator[Record]:
+    """The games in a file, each checked against the rules before it is given. A fault raises, naming its line.
+
+    The first `skip` games are passed over unchecked.
+    """
+    lines = _lines(path)
+    games = sum(1 for _ in islice(lines, whole_number("skip", skip, 0, MAX_FILE_BYTES)))
     for number, text in lines:
         try:
             record = parse_record(_json_value(text))
@@ -44,6 +48,11 @@ def read_records(path: FilePath) -> Iterator[Record]:
         yield record
     if not games:
         raise InputError(f"{path} holds no game")
+
+
+def count_games(path: FilePath) -> int:
+    """How many games a file holds, going by its lines alone."""
+    return sum(1 for _ in _lines(path))
 
 
 def _lines(path: FilePath) -> Iterator[tuple[int, str]]:

@@ -3,11 +3,14 @@
 import warnings
 from typing import Any
 
-from schwimmen_env.arrays import Ints
+import numpy as np
+
+from schwimmen_env.arrays import Array, Ints
 from schwimmen_env.errors import one_of
+from schwimmen_env.kernel.state import NUM_PLAYERS
 from schwimmen_env.render.text import game_text
 
-RENDER_MODES = ["human", "ansi"]
+RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 1
 
 
@@ -22,6 +25,16 @@ def render(game: Ints, render_mode: str | None) -> Any:
         warnings.warn("render() shows nothing without a render_mode", stacklevel=3)
     elif render_mode == "ansi":
         return game_text(game)
+    elif render_mode == "rgb_array":
+        return _pixels(game)
     else:
         print(game_text(game), end="\n\n")
     return None
+
+
+def _pixels(game: Ints) -> Array:
+    # Imported here, so that those who never draw do not wait for Pillow.
+    from schwimmen_env.render.picture import picture
+    from schwimmen_env.render.scene import scene_of
+
+    return np.array(picture(scene_of(game, [f"player_{seat}" for seat in range(game[NUM_PLAYERS])])))

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from schwimmen_agents.cli import train
+from schwimmen_agents.cli import play, replay, train
 
-COMMANDS = (train,)
+COMMANDS = (train, play, replay)
 
 _MISTAKE = 2
 _INTERRUPTED = 130

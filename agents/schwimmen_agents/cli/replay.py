@@ -1,0 +1,65 @@
+"""`schwimmen replay`."""
+
+import argparse
+import sys
+import warnings
+
+from schwimmen_agents.cli.flags import Commands
+from schwimmen_agents.cli.play import DEFAULT_PLAYER, add_web_flags
+
+
+def add_parser(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "replay",
+        help="step through a record, and check it against the rules",
+        description="Step through the first game of a record file, then check all of them against the rules.",
+    )
+    parser.add_argument("file", metavar="F.jsonl")
+    parser.add_argument("--game", type=int, metavar="N", help="show and check only this game, counted from 1")
+    parser.add_argument("--round", type=int, metavar="N", help="show only this round, counted from 1")
+    parser.add_argument("--seat", type=int, metavar="N", help="show what this seat saw, from 0 (default: open cards)")
+    parser.add_argument("--coach", metavar="PLAYER", help="show this player's probabilities (--web: champion)")
+    parser.add_argument("--check", action="store_true", help="show nothing, only check")
+    parser.add_argument("--gif", metavar="OUT", help="save the game as an animated picture")
+    add_web_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from schwimmen_env.errors import InputError
+    from schwimmen_env.records import CutOffWarning
+
+    if arguments.check + arguments.web + (arguments.gif is not None) > 1:
+        raise InputError("choose one of --check, --gif and --web")
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", CutOffWarning)
+        warnings.showwarning = lambda message, *_, **__: print(f"schwimmen replay: warning: {message}", file=sys.stderr)
+        _replay(arguments)
+
+
+def _replay(arguments: argparse.Namespace) -> None:
+    from schwimmen_agents.play.advice import load_coach
+    from schwimmen_agents.play.watching import Showing, nth_record, watch_in_terminal
+    from schwimmen_agents.play.web.lobby import Lobby, RecordFile
+    from schwimmen_agents.play.web.server import listen, serve
+    from schwimmen_env.records import read_records
+    from schwimmen_env.render.picture import write_gif
+
+    number = 1 if arguments.game is None else arguments.game
+    record = nth_record(arguments.file, number)
+    if arguments.gif is not None:
+        print(f"Saved {write_gif(arguments.gif, record, arguments.seat, arguments.round)} frames to {arguments.gif}")
+    elif arguments.web:
+        file = RecordFile(arguments.file, number, 1 if arguments.round is None else arguments.round, arguments.seat)
+        with listen(arguments.port) as listener:
+            serve(Lobby(record.options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file), listener)
+    else:
+        if not arguments.check:
+            coach = load_coach(arguments.coach) if arguments.coach else None
+            showing = Showing(record, [coach] * record.options.num_players, arguments.seat)
+            if not watch_in_terminal(showing, arguments.round):
+                return
+        if arguments.game is None:
+            print(f"Checked against the rules: {sum(1 for _ in read_records(arguments.file)):,} game(s), all sound.")
+        else:
+            print(f"Checked against the rules: game {number:,} is sound.")

@@ -1,0 +1,1 @@
+"""A person plays or watches, in the terminal or in the browser."""

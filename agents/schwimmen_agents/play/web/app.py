@@ -1,0 +1,154 @@
+"""The page and its JSON routes. They are coroutines that never wait, so requests take turns and need no lock."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict
+
+from schwimmen_agents.play.rules_summary import rules_summary
+from schwimmen_agents.play.web.lobby import GoneError, Lobby, StaleError
+from schwimmen_env.errors import InputError
+from schwimmen_env.records import Record
+from schwimmen_env.records.line import record_line
+
+MAX_REQUEST_BYTES = 1 << 16
+
+_OWN_HOSTS = ("127.0.0.1", "localhost")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class _Table(_Body):
+    players: list[str]
+    rules: str | None = None
+
+
+class _Move(_Body):
+    step: int
+    action: int
+
+
+class _Advance(_Body):
+    step: int
+    to_the_end: bool = False
+
+
+def create_app(lobby: Lobby) -> FastAPI:
+    """The whole site."""
+    app = FastAPI(openapi_url=None)  # without the API pages, which load scripts from a CDN
+    app.middleware("http")(_guard)
+    app.exception_handler(InputError)(_explain_refusal)
+    app.exception_handler(RequestValidationError)(_explain_malformed)
+    app.include_router(_playing(lobby), prefix="/api")
+    app.include_router(_watching(lobby), prefix="/api")
+    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    return app
+
+
+def _playing(lobby: Lobby) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/setup")
+    async def setup() -> dict[str, Any]:
+        return lobby.setup()
+
+    @routes.post("/games")
+    async def start(table: _Table) -> dict[str, str]:
+        return {"key": lobby.start_game(table.players, table.rules)}
+
+    @routes.get("/games/{key}")
+    async def state(key: str) -> dict[str, Any]:
+        return lobby.games[key].state()
+
+    @routes.post("/games/{key}/move")
+    async def move(key: str, body: _Move) -> dict[str, Any]:
+        lobby.games[key].at_step(body.step).play(body.action)
+        return lobby.games[key].state()
+
+    @routes.post("/games/{key}/advance")
+    async def advance(key: str, body: _Advance) -> dict[str, Any]:
+        lobby.games[key].at_step(body.step).advance(body.to_the_end)
+        return lobby.games[key].state()
+
+    @routes.get("/games/{key}/record")
+    async def save(key: str) -> Response:
+        return _download(lobby.games[key].sitting.record())
+
+    return routes
+
+
+def _watching(lobby: Lobby) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/showings")
+    async def of_players(table: _Table) -> dict[str, str]:
+        return {"key": lobby.show_players(table.players, table.rules)}
+
+    @routes.post("/games/{key}/showing")
+    async def of_game(key: str) -> dict[str, str]:
+        return {"key": lobby.show_game(key)}
+
+    @routes.post("/records/{number}/showing")
+    async def of_record(number: int) -> dict[str, str]:
+        return {"key": lobby.show_record(number)}
+
+    @routes.get("/showings/{key}/rounds/{number}")
+    async def frames(key: str, number: int) -> dict[str, Any]:
+        showing = lobby.showings[key]
+        return {
+            "frames": list(map(asdict, showing.frames(number))),
+            "rounds": len(showing.record.decks),
+            "rules": rules_summary(showing.record.options),
+        }
+
+    @routes.get("/showings/{key}/record")
+    async def save(key: str) -> Response:
+        return _download(lobby.showings[key].record)
+
+    return routes
+
+
+def _download(record: Record) -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="schwimmen.jsonl"'}
+    return Response(record_line(record), headers=headers, media_type="application/jsonl")
+
+
+async def _guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    """Keep out other sites that are open in the person's browser. Any port passes, so that a tunnel works."""
+    host, size = request.headers.get("host", ""), request.headers.get("content-length", "0")
+    name, _, port = host.partition(":")
+    if name.lower() not in _OWN_HOSTS or not (port or "80").isdecimal():
+        return _refusal(403, "this server answers only as 127.0.0.1 or localhost")
+    if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+        return _refusal(403, "this server answers only its own page")
+    if "transfer-encoding" in request.headers or not size.isdecimal() or int(size) > MAX_REQUEST_BYTES:
+        return _refusal(413, f"a request must state its length, up to {MAX_REQUEST_BYTES:,} bytes")
+    response = await answer(request)
+    response.headers.update(_HEADERS)
+    return response
+
+
+async def _explain_refusal(request: Request, error: InputError) -> Response:
+    return _refusal({GoneError: 404, StaleError: 409}.get(type(error), 400), str(error))
+
+
+async def _explain_malformed(request: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    return _refusal(422, f"{first['loc'][-1]!r}: {first['msg']}")
+
+
+def _refusal(status: int, reason: str) -> Response:
+    return JSONResponse({"detail": reason}, status, _HEADERS)

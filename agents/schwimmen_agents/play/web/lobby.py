@@ -1,0 +1,178 @@
+"""The games that one server holds, and all that the page is told about them."""
+
+import secrets
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Generic, TypeVar
+
+from schwimmen_agents.play.advice import Difference, choices, difference
+from schwimmen_agents.play.rules_summary import rules_summary
+from schwimmen_agents.play.sitting import PERSON, Entrant, Sitting, try_out
+from schwimmen_agents.play.watching import Showing, nth_record, showing_of
+from schwimmen_env.errors import InputError, unknown
+from schwimmen_env.files import FilePath
+from schwimmen_env.options import GameOptions, checked_seed, game_options
+from schwimmen_env.records.reading import count_games
+from schwimmen_env.render.scene import shown_names
+from schwimmen_env.rules import PRESETS, rules_name
+
+MAX_GAMES = 64
+
+Item = TypeVar("Item")
+
+
+class GoneError(InputError):
+    """The server does not hold what a request names."""
+
+
+class StaleError(InputError):
+    """A request was made for a position that has passed."""
+
+
+class Shelf(Generic[Item]):
+    """Up to MAX_GAMES things under keys that nobody can guess. The one longest untouched makes room."""
+
+    def __init__(self) -> None:
+        self._items: OrderedDict[str, Item] = OrderedDict()
+
+    def add(self, item: Item) -> str:
+        key = secrets.token_hex(12)
+        self._items[key] = item
+        if len(self._items) > MAX_GAMES:
+            self._items.popitem(last=False)
+        return key
+
+    def __getitem__(self, key: str) -> Item:
+        if key not in self._items:
+            raise GoneError("the server no longer has this game")
+        self._items.move_to_end(key)
+        return self._items[key]
+
+
+@dataclass
+class CoachedGame:
+    """A person's game, with this round's departures from the coach's advice."""
+
+    sitting: Sitting
+    coach: Entrant
+    differences: list[Difference] = field(default_factory=list)
+
+    def at_step(self, step: int) -> "CoachedGame":
+        """This game, if it still stands where the page saw it."""
+        if step != self.sitting.steps:
+            raise StaleError(f"this move is for step {step}, but the game is at step {self.sitting.steps}")
+        return self
+
+    def play(self, action: int) -> None:
+        game = self.sitting.game
+        is_open = self.sitting.waiting_for == "person" and action in game.legal_actions()
+        departure = difference(game, self.coach, action) if is_open else None
+        self.sitting.play(action)
+        self.differences += [departure] if departure else []
+
+    def advance(self, to_the_end: bool) -> None:
+        round_before = self.sitting.scene.round
+        if to_the_end:
+            self.sitting.play_out()
+        else:
+            self.sitting.advance()
+        if self.sitting.scene.round != round_before:
+            self.differences = []
+
+    def state(self) -> dict[str, Any]:
+        """Made of the person's scene and observation alone."""
+        sitting = self.sitting
+        advice = choices(sitting.game, self.coach) if sitting.waiting_for == "person" else []
+        return {
+            "step": sitting.steps,
+            "waiting_for": sitting.waiting_for,
+            "scene": asdict(sitting.scene),
+            "log": sitting.log,
+            "choices": list(map(asdict, advice)),
+            "differences": list(map(asdict, self.differences)) if sitting.scene.verdict else [],
+            "finished_rounds": sitting.finished_rounds,
+            "rules": rules_summary(sitting.game.options),
+        }
+
+
+@dataclass(frozen=True)
+class RecordFile:
+    """The file named on the command line, and where the page opens it."""
+
+    path: FilePath
+    game: int = 1
+    round: int = 1
+    viewer: int | None = None
+
+
+class Lobby:
+    """Starts games from what the command line named. A request only ever picks among those names."""
+
+    def __init__(
+        self,
+        options: GameOptions,
+        entrants: Sequence[Entrant],
+        coach: Entrant,
+        seed: int | None = None,
+        file: RecordFile | None = None,
+    ) -> None:
+        self.games: Shelf[CoachedGame] = Shelf()
+        self.showings: Shelf[Showing] = Shelf()
+        self._options, self._entrants, self._coach, self._file = options, entrants, coach, file
+        self._seed = checked_seed(seed)
+        self._players = {entrant.name: entrant for entrant in entrants if entrant is not PERSON}
+        self._rules = {rules_name(options.rules): options.rules} | PRESETS
+        self._games_in_file = count_games(file.path) if file else 0
+        # What the command line got wrong should show there, and not on the page.
+        try_out(options, [*entrants, coach])
+        if file:
+            self.showings[self.show_record(file.game)].frames(file.round)
+
+    def setup(self) -> dict[str, Any]:
+        """What the page may ask for, and what it opens with."""
+        file = self._file
+        return {
+            "opens_with": "record" if file else "play" if PERSON in self._entrants else "watch",
+            "players": list(self._players),
+            "seated": [entrant.name for entrant in self._entrants if entrant is not PERSON],
+            "rules": list(self._rules),
+            "coach": shown_names([self._coach.name])[0],
+            "file": {"games": self._games_in_file, "game": file.game, "round": file.round} if file else None,
+        }
+
+    def start_game(self, opponents: Sequence[str], rules: str | None) -> str:
+        return self.games.add(CoachedGame(self._sitting([PERSON, *self._named(opponents)], rules), self._coach))
+
+    def show_players(self, players: Sequence[str], rules: str | None) -> str:
+        sitting = self._sitting(self._named(players), rules)
+        sitting.play_out()
+        return self.showings.add(showing_of(sitting, self._coach))
+
+    def show_game(self, key: str) -> str:
+        sitting = self.games[key].sitting
+        if not sitting.game.is_over:
+            raise InputError("a game can be watched with open cards once it is over")
+        return self.showings.add(showing_of(sitting, self._coach))
+
+    def show_record(self, number: int) -> str:
+        if self._file is None:
+            raise GoneError("the server was started without a record file")
+        record = nth_record(self._file.path, number)
+        return self.showings.add(Showing(record, [self._coach] * record.options.num_players, self._file.viewer))
+
+    def _named(self, names: Sequence[str]) -> list[Entrant]:
+        for name in names:
+            if name not in self._players:
+                raise unknown("player", name, self._players)
+        return [self._players[name] for name in names]
+
+    def _sitting(self, entrants: list[Entrant], rules: str | None) -> Sitting:
+        if rules is not None and rules not in self._rules:
+            raise unknown("rules", rules, self._rules)
+        chosen = self._options.rules if rules is None else self._rules[rules]
+        options = game_options(len(entrants), chosen, self._options.episode, self._options.reward)
+        try_out(options, [*entrants, self._coach])
+        sitting = Sitting(options, entrants, self._seed)
+        self._seed = sitting.game.next_seed()
+        return sitting

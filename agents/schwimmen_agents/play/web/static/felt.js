@@ -1,0 +1,96 @@
+// Draws a scene on the felt, and lets each card fly from where it lay before.
+
+import { cardNode, labels, withCards } from "./cards.js";
+import { byId, element, flag } from "./dom.js";
+
+const FLIGHT = { duration: 480, easing: "cubic-bezier(.3, .1, .2, 1)" };
+
+let drawn = null;
+
+/** `controls` maps a card to what makes it a button. */
+export function drawScene(scene, controls = new Map()) {
+  const felt = byId("felt");
+  const before = new Map([...felt.querySelectorAll(".card[id]")].map((card) => [card.id, card.getBoundingClientRect()]));
+  const count = scene.seats.length;
+  const [own, ...others] = scene.seats.map((_, offset) => {
+    const node = seatNode(scene, ((scene.viewer ?? 0) + offset) % count, controls);
+    node.style.order = offset || count + 1;
+    return node;
+  });
+  const aside = (count >= 4) + (count >= 7);
+  const middle = middleNode(scene, controls);
+  middle.style.order = count;
+  flag(felt, { crowded: count >= 4, packed: count >= 8 }).replaceChildren(
+    flag(own, { own: true }),
+    middle,
+    element("div.left", {}, others.slice(0, aside)),
+    element("div.top", {}, others.slice(aside, others.length - aside)),
+    element("div.right", {}, others.slice(others.length - aside)),
+  );
+  if (scene !== drawn && !matchMedia("(prefers-reduced-motion: reduce)").matches) animate(scene, before);
+  drawn = scene;
+}
+
+function animate(scene, before) {
+  const isSameRound = drawn?.round === scene.round;
+  for (const card of byId("felt").querySelectorAll(".card[id]")) {
+    const wasHidden = scene.last_move?.laid.some((laid) => card.id === `card-${laid}`);
+    const source = wasHidden && byId(`seat-${scene.last_move.seat}`).querySelector(".card");
+    const from = isSameRound && (before.get(card.id) ?? (source && source.getBoundingClientRect()));
+    if (!from) {
+      card.animate({ transform: ["scaleX(0)", "none"] }, { duration: 260, easing: "ease-out" });
+      continue;
+    }
+    const to = card.getBoundingClientRect();
+    const [x, y] = [from.x + from.width / 2 - to.x - to.width / 2, from.y + from.height / 2 - to.y - to.height / 2];
+    card.animate({ transform: [`translate(${x}px, ${y}px) scale(${from.width / to.width})`, "none"], zIndex: [2, 2] }, FLIGHT);
+  }
+}
+
+function cardsNode(cards, controls, moved = []) {
+  const nodes = cards.map((card) => flag(cardNode(card, controls.get(card)), { moved: moved.includes(card) }));
+  return element("div.cards", {}, nodes);
+}
+
+function seatNode(scene, index, controls) {
+  const seat = scene.seats[index];
+  const note = seat.wins ? "wins" : seat.loses ? "loses" : seat.knocked ? "knocked" : seat.last_move;
+  const plate = element(
+    "div.plate",
+    {},
+    seat.is_dealer && element("span.dealer", { role: "img", "aria-label": "dealer", title: "Dealer" }, "D"),
+    element("span.name", { title: seat.name }, seat.name),
+    element("span.score", {}, seat.score),
+    scene.is_match && tokensNode(seat),
+    element("span.note", {}, withCards(note)),
+  );
+  const node = element("div.seat", { id: `seat-${index}` }, cardsNode(seat.cards, controls), plate);
+  const { knocked, loses, wins } = seat;
+  return flag(node, { knocked, loses, wins, out: !seat.cards.length, "to-move": index === scene.to_move });
+}
+
+function tokensNode(seat) {
+  if (!seat.tokens) return element("span.tokens", {}, element("span", {}, seat.in_play ? "swimming" : "out"));
+  const chips = Array.from({ length: seat.tokens }, () => element("i"));
+  return element("span.tokens", { role: "img", "aria-label": `tokens: ${seat.tokens}` }, chips);
+}
+
+function middleNode(scene, controls) {
+  if (scene.verdict.length) {
+    const winner = scene.seats.find((seat) => seat.wins);
+    const title = element("h2", {}, winner ? `${winner.name} won` : "Showdown");
+    const verdict = element("div.verdict", {}, title, scene.verdict.map((line) => element("p", {}, line)));
+    return element("div.middle", {}, verdict, element("div.pool", {}, cardsNode(scene.table, controls)));
+  }
+  const stock = flag(element("div.stock", {}, cardNode(null), `stock ${scene.stock}`), { empty: !scene.stock });
+  const facts = [
+    scene.passes > 0 && `${scene.passes} passed in a row`,
+    scene.gone.length > 0 && `gone: ${labels(scene.gone)}`,
+  ];
+  return element(
+    "div.middle",
+    {},
+    element("div.pool", {}, stock, cardsNode(scene.table, controls, scene.last_move?.laid)),
+    element("p.facts", {}, withCards(facts.filter(Boolean).join(" · "))),
+  );
+}

@@ -1,0 +1,139 @@
+"""What an onlooker may see of a game. The picture, the terminal and the web page draw from this and nothing else."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from schwimmen_env.arrays import Ints
+from schwimmen_env.errors import whole_number
+from schwimmen_env.game import Game
+from schwimmen_env.kernel import state as s
+from schwimmen_env.records import Record
+from schwimmen_env.render.moves import Move, card_labels, move_between
+from schwimmen_env.render.verdict import verdict
+from schwimmen_env.snapshot import Snapshot, result_of, score, snapshot_of
+
+_NAME_LENGTH = 20
+
+
+@dataclass(frozen=True)
+class SeatScene:
+    """One seat. `None` is a face-down card, or a score that the onlooker cannot know."""
+
+    name: str
+    cards: list[int | None]
+    score: float | None
+    tokens: int
+    in_play: bool
+    is_dealer: bool
+    knocked: bool
+    loses: bool
+    wins: bool
+    """It has won the match."""
+    last_move: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One moment, from the seat `viewer`, or with all cards open if that is `None`."""
+
+    viewer: int | None
+    round: int
+    """Counted from 1."""
+    phase: str
+    is_match: bool
+    to_move: int | None
+    seats: list[SeatScene]
+    table: list[int | None]
+    stock: int
+    gone: list[int]
+    passes: int
+    last_move: Move | None
+    news: list[str]
+    """What has just happened."""
+    verdict: list[str]
+    """Empty before the showdown."""
+
+
+def shown_names(names: Sequence[str]) -> list[str]:
+    """Names that are short, hold no control codes and differ: equal ones get their seat's number."""
+    plain = ["".join(letter if letter.isprintable() else "?" for letter in name).strip() or "player" for name in names]
+    short = [name if len(name) <= _NAME_LENGTH else "..." + name[3 - _NAME_LENGTH :] for name in plain]
+    return [name if short.count(name) == 1 else f"{name} {seat}" for seat, name in enumerate(short)]
+
+
+def scene_of(game: Ints, names: Sequence[str], viewer: int | None = None, moves: Sequence[Move] = ()) -> Scene:
+    """A kernel game as `viewer` sees it. `moves` are those of this round so far."""
+    now = snapshot_of(game)
+    last = moves[-1] if moves else None
+    face_down = now.phase == "dealers_choice" and viewer is not None
+    return Scene(
+        viewer=viewer,
+        round=now.round + 1,
+        phase=now.phase,
+        is_match=bool(game[s.IS_MATCH]),
+        to_move=now.to_move,
+        seats=list(_seats(game, now, names, viewer, moves)),
+        table=[None if face_down else card for card in now.table],
+        stock=len(now.stock),
+        gone=now.gone,
+        passes=now.passes,
+        last_move=last,
+        news=_news(now, names, last),
+        verdict=verdict(game, names, last.paid if last else None) if now.to_move is None else [],
+    )
+
+
+def record_scenes(
+    record: Record, viewer: int | None = None, start: int = 1
+) -> Iterator[tuple[Scene, Game, int | None]]:
+    """What `Record.replay` gives from round `start` on, each position with its scene."""
+    if viewer is not None:
+        whole_number("the seat", viewer, 0, record.options.num_players - 1)
+    names = shown_names(record.players)
+    moves: list[Move] = []
+    pending: tuple[Snapshot, int] | None = None
+    for game, action in record.replay():
+        if game.array[s.ROUND] + 1 < start:
+            continue
+        now = game.snapshot()
+        moves = [*moves, move_between(*pending, now)] if pending else []
+        pending = None if action is None else (now, action)
+        yield scene_of(game.array, names, viewer, moves), game, action
+
+
+def _seats(
+    game: Ints, now: Snapshot, names: Sequence[str], viewer: int | None, moves: Sequence[Move]
+) -> Iterator[SeatScene]:
+    losers = result_of(game)["losers"] if now.to_move is None else []
+    # Declining to knock follows every move under some rules, and would hide that move.
+    latest = {move.seat: move.brief for move in moves if move.words != "did not knock"}
+    for seat, hand in enumerate(now.hands):
+        is_open = viewer in (None, seat) or now.to_move is None
+        seen: list[int | None] = list(hand if is_open else _taken_from_table(moves, seat, hand))
+        yield SeatScene(
+            name=names[seat],
+            # Face-down cards come last: their true places would tell how they compare with the known ones.
+            cards=seen + [None] * (len(hand) - len(seen)),
+            score=score(hand) if len(seen) == 3 else None,
+            tokens=now.lives[seat],
+            in_play=now.in_play[seat] or not game[s.IS_MATCH],
+            is_dealer=seat == now.dealer,
+            knocked=seat == now.knocker,
+            loses=seat in losers,
+            wins=bool(game[s.IS_MATCH]) and now.phase == "over" and now.in_play[seat],
+            last_move=latest.get(seat, ""),
+        )
+
+
+def _taken_from_table(moves: Sequence[Move], seat: int, hand: list[int]) -> list[int]:
+    taken = {card for move in moves if move.seat == seat for card in move.took}
+    return [card for card in hand if card in taken]
+
+
+def _news(now: Snapshot, names: Sequence[str], last: Move | None) -> list[str]:
+    if last is None:
+        return [f"{names[now.dealer]} dealt."] if now.phase == "dealers_choice" else []
+    news = [f"{names[last.seat]} {last.words}."]
+    if last.renewed_table:
+        news.append(f"Everyone passed. The new table: {card_labels(now.table)}.")
+    return news
