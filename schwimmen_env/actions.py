@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from schwimmen_env.cards import card_text
+from schwimmen_env.errors import whole_number
 
 SWAP_ALL = 9
 PASS = 10
@@ -12,7 +13,7 @@ NUM_ACTIONS = 12
 
 def swap(hand_slot: int, table_slot: int) -> int:
     """The action that swaps two cards. Slots count from 0, in ascending card id."""
-    return 3 * hand_slot + table_slot
+    return 3 * whole_number("hand_slot", hand_slot, 0, 2) + whole_number("table_slot", table_slot, 0, 2)
 
 
 def action_text(action: int, hand: Sequence[int], table: Sequence[int]) -> str:

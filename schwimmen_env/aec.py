@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from schwimmen_env import spaces
 from schwimmen_env.actions import NUM_ACTIONS, PASS
@@ -14,7 +15,7 @@ from schwimmen_env.game import Game
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.single import REFUSED, observe_with_mask, try_action
 from schwimmen_env.kernel.state import NOBODY
-from schwimmen_env.options import ILLEGAL, checked_action, game_options, why_illegal
+from schwimmen_env.options import ILLEGAL, checked_action, game_options, reset_options, why_illegal
 from schwimmen_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.snapshot import Snapshot
@@ -81,8 +82,8 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         """Begin an episode. `options` may give the first `dealer` and a list of `decks`, one for each round."""
         if seed is None and self._game is not None:
             seed = self._game.next_seed()
-        options = options or {}
-        self._game = Game(self.options, seed, options.get("dealer"), options.get("decks"))
+        dealer, decks = reset_options(options, "dealer", "decks")
+        self._game = Game(self.options, seed, dealer, decks)
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
@@ -95,6 +96,12 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         if self.render_mode == "human":
             self.render()
 
+    def agent_iter(self, max_iter: int = 2**63) -> AECIterable[str, Any, Any]:
+        """As in PettingZoo. Before a reset it raises, where the loop would silently do nothing."""
+        if self._game is None:
+            raise InputError("call reset() first")
+        return super().agent_iter(max_iter)
+
     def observe(self, agent: str) -> Observation:
         if agent not in self._seats:
             raise unknown("agent", agent, self.possible_agents)
@@ -105,7 +112,7 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """As in PettingZoo. After the last agent has left, it gives the result and no further reward."""
         if not self.agents:
-            result = self.game.result()
+            result = self.game.result() if self.game.is_over else {}  # a wrapper may have ended the episode early
             return self.observe(self.agent_selection) if observe else None, 0.0, True, False, result
         agent = self.agent_selection
         observation = self.observe(agent) if observe else None

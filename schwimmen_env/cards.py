@@ -18,6 +18,8 @@ _SPELLINGS = str.maketrans(SUIT_SYMBOLS + "♧♤♡♢", SUITS * 2, "\ufe0e\ufe
 
 def card_text(card: int) -> str:
     """`23` is `AH`."""
+    if type(card) is not int or not 0 <= card < NUM_CARDS:
+        card = whole_number("a card id", card, 0, NUM_CARDS - 1)
     return RANKS[card % 8] + SUITS[card // 8]
 
 

@@ -33,4 +33,6 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
         if low <= number and (high is None or number <= high):
             return number
     span = f"of {low} or more" if high is None else f"from {low:,} to {high:,}"
-    raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+    # Python refuses to print an integer of thousands of digits.
+    given = "a number that large" if isinstance(value, int) and value.bit_length() > 256 else repr(value)
+    raise InputError(f"{name} must be a whole number {span}, not {given}")

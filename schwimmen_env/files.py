@@ -26,6 +26,8 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
                 return data
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"cannot read {path!r}: {error}") from None
     raise InputError(f"{path} is larger than the limit of {limit:,} bytes")
 
 
@@ -46,12 +48,22 @@ def read_settings(path: FilePath, limit: int = MAX_SETTINGS_BYTES) -> dict[str, 
     text = read_text(path, limit)
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
-        settings = json.loads(text) if is_json else tomllib.loads(text)
+        settings = json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} must hold a JSON object")
     return settings
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Python's JSON reader would let the last of two values win in silence."""
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"{key!r} is given twice")
+        table[key] = value
+    return table
 
 
 def write_whole(path: FilePath, data: bytes | str) -> None:

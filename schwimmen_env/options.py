@@ -2,8 +2,11 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from schwimmen_env.rules import PRESETS, TIES, Rules, RulesLike, as_rules
 MIN_PLAYERS = 2
 MAX_PLAYERS = 9
 MAX_SEED = 2**63 - 1
+MAX_DECKS = 10_000
 EPISODES = ("match", "round")
 REWARDS = ("win", "lives")
 ILLEGAL = ("raise", "pass")
@@ -55,9 +59,11 @@ class GameOptions:
 
     def checked_decks(self, decks: Iterable[Sequence[Card]] | None) -> Bytes:
         """One game's decks as `(rounds, 32)`. Each must hold every card of the rules' deck once."""
-        if isinstance(decks, str) or not isinstance(decks, Iterable | None):
+        if decks is not None and (isinstance(decks, str) or not np.iterable(decks)):
             raise InputError(f"decks must be a list of decks, one for each round, not {decks!r}")
-        given = [] if decks is None else list(decks)
+        given = [] if decks is None else list(islice(decks, MAX_DECKS + 1))
+        if len(given) > MAX_DECKS:
+            raise InputError(f"decks may hold at most {MAX_DECKS:,} decks, one for each round")
         checked = np.zeros((len(given), NUM_CARDS), np.int8)
         for index, deck in enumerate(given):
             try:
@@ -82,6 +88,8 @@ class GameOptions:
         return checked
 
     def _whole_deck(self, deck: Sequence[Card]) -> list[int]:
+        if isinstance(deck, Set):
+            raise InputError("a set has no order: give a list")
         cards, expected = card_ids(deck), set(self.rules.deck)
         if foreign := sorted(set(cards) - expected):
             raise InputError(f"these rules have no {' '.join(map(card_text, foreign))}")
@@ -105,6 +113,18 @@ def game_options(num_players: int, rules: RulesLike, episode: str, reward: str =
     if held < needed:
         raise InputError(f"a deck of {held} cards cannot cover the deal: {num_players} players need {needed}")
     return options
+
+
+def reset_options(options: object, *names: str) -> list[Any]:
+    """The values of `names` among `reset`'s options. Wrappers may add keys, so only a near miss gets a warning."""
+    if options is None:
+        return [None] * len(names)
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict with any of {', '.join(names)}, not {type(options).__name__}")
+    for key in options:
+        if key not in names and (nearest := get_close_matches(str(key).lower(), names, n=1, cutoff=0.8)):
+            warnings.warn(f"reset() ignores the option {key!r}. Did you mean {nearest[0]!r}?", stacklevel=3)
+    return [options.get(name) for name in names]
 
 
 def checked_seed(seed: object) -> int:

@@ -1,6 +1,7 @@
 """The Player protocol, and the two players that come with the game: `random` and `greedy`."""
 
 from abc import ABC, abstractmethod
+from numbers import Real
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -79,7 +80,8 @@ class GreedyPlayer(DeterministicPlayer):
     """
 
     def __init__(self, threshold: float | None = None) -> None:
-        if threshold is not None and not 0 <= threshold <= 99:
+        given: object = threshold
+        if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= 99):
             raise InputError(f"greedy's threshold must be a score from 0 to 99, not {threshold!r}")
         self.threshold = threshold
         self.name = "greedy" if threshold is None else f"greedy:{threshold:g}"

@@ -96,13 +96,17 @@ def as_rules(rules: RulesLike) -> Rules:
         return Rules(**given)
     if isinstance(rules, str) and rules.strip().lower() in PRESETS:
         return PRESETS[rules.strip().lower()]
-    if isinstance(rules, os.PathLike) or (isinstance(rules, str) and (Path(rules).suffix or Path(rules).is_file())):
+    if isinstance(rules, os.PathLike) or (isinstance(rules, str) and (Path(rules).suffix or _is_file(rules))):
         settings = read_settings(rules)
         try:
             return as_rules(settings)
         except InputError as error:
             raise InputError(f"{rules}: {error}") from None
     raise unknown("rules preset", rules, PRESETS)
+
+
+def _is_file(name: str) -> bool:
+    return os.path.isfile(name)  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
 
 def rules_name(rules: Rules) -> str:

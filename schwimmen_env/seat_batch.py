@@ -51,56 +51,66 @@ class SeatBatch:
         self.batch = batch
         self.opponent = rule_player(opponent) if isinstance(opponent, str) else opponent
         self._restart = restart
+        self._all = np.arange(batch.num_games)
         self._carried = np.zeros(batch.num_games)
         self._showdowns = np.zeros((batch.num_games, len(batch.options.blank_game())), np.int64)
+        self._others_to_move = False
 
     def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
         """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
         step = self.batch.reset(seed, **deals)
         self._carried[:] = 0
-        return self._play_on(step, acted=False)
+        return self._play_on(step, self._all, acted=False)
 
-    def step(self, actions: ArrayLike) -> SeatStep:
-        """Play seat 0's action in each game, then the others' until it is to move again."""
-        return self._play_on(self.batch.step(actions), acted=True)
+    def step(self, actions: ArrayLike, games: Ints | None = None) -> SeatStep:
+        """Play seat 0's action in each game, or in each of `games`, then the others' until it is to move again."""
+        if self._others_to_move:
+            raise InputError("the last call broke off during the opponents' moves: call reset()")
+        return self._play_on(self.batch.step(actions, games), self._all if games is None else games, acted=True)
 
-    def _play_on(self, step: Step, acted: bool) -> SeatStep:
-        size = self.batch.num_games
+    def _play_on(self, step: Step, games: Ints, acted: bool) -> SeatStep:
+        """`rows` counts within `games`: it has the row of the answer for each row of `step`."""
+        self._others_to_move = True
+        size = len(games)
         observations, masks, illegal = step.observation, step.action_mask, step.illegal
-        reward, self._carried = self._carried, np.zeros(size)
+        reward = self._carried[games]
+        self._carried[games] = 0
         terminated, round_over, redeals = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int64)
-        rows = np.arange(size)
+        rows = self._all[:size]
         while True:
-            seats = step.seat
             if len(step.showdowns):
                 at = np.flatnonzero(step.round_over)
-                games, gains, ended = rows[at], step.rewards[at, 0], step.terminated[at, 0]
+                shown, gains, ended = rows[at], step.rewards[at, 0], step.terminated[at, 0]
                 # After its episode has ended, what follows belongs to one in which it has not acted yet.
-                own = ~terminated[games] & acted
-                reward[games[own]] += gains[own]
-                self._carried[games[~own]] += gains[~own]
-                self._carried[games[ended]] = 0
-                round_over[games[own]] = True
-                self._showdowns[games[own]] = step.showdowns.games[own]
-                terminated[games[own & ended]] = True
-                redeals[games[~own & ended]] += 1
+                own = ~terminated[shown] & acted
+                reward[shown[own]] += gains[own]
+                self._carried[games[shown[~own]]] += gains[~own]
+                self._carried[games[shown[ended]]] = 0
+                round_over[shown[own]] = True
+                self._showdowns[shown[own]] = step.showdowns.games[own]
+                terminated[shown[own & ended]] = True
+                redeals[shown[~own & ended]] += 1
                 self._check_redeals(redeals)
-                self._leave_matches(step, rows, at[ended & ~step.done[at] & (self._restart | ~own)])
-            arrived = (seats == 0) | (terminated[rows] & (not self._restart))
+                left = ended & ~step.done[at] & (self._restart | ~own)
+                self._leave_matches(step, at[left], games[shown[left]])
+            arrived = (step.seat == 0) | (terminated[rows] & (not self._restart))
             if step.observation is not observations:
                 observations[rows[arrived]], masks[rows[arrived]] = step.observation[arrived], step.action_mask[arrived]
             if arrived.all():
-                showdowns = Showdowns(self._showdowns[round_over])
+                self._others_to_move = False
+                showdowns = Showdowns(self._showdowns[:size][round_over])
                 return SeatStep(observations, masks, reward, terminated, illegal, redeals, round_over, showdowns)
             waiting = np.flatnonzero(~arrived)
             rows = rows[waiting]
-            actions = ask(self.opponent, step.observation[waiting], step.action_mask[waiting], self.batch.draws(rows))
-            step = self.batch.step(actions, rows)
+            step = self._move_opponents(step.observation[waiting], step.action_mask[waiting], games[rows])
 
-    def _leave_matches(self, step: Step, rows: Ints, at: Ints) -> None:
+    def _move_opponents(self, observations: Bytes, masks: Bytes, games: Ints) -> Step:
+        return self.batch.step(ask(self.opponent, observations, masks, self.batch.draws(games)), games)
+
+    def _leave_matches(self, step: Step, at: Ints, games: Ints) -> None:
         """Start anew where seat 0 is out and the others would play on."""
         if len(at):
-            fresh = self.batch.reset(games=rows[at])
+            fresh = self.batch.reset(games=games)
             step.observation[at], step.action_mask[at], step.seat[at] = fresh.observation, fresh.action_mask, fresh.seat
 
     def _check_redeals(self, redeals: Ints) -> None:

@@ -141,11 +141,16 @@ def decode(observation: ArrayLike) -> View:
 def _checked(observation: ArrayLike) -> Bytes:
     if isinstance(observation, dict):
         raise InputError('decode takes the flat array: pass observation["observation"]')
-    array = np.asarray(observation)
+    try:
+        array = np.asarray(observation)
+    except ValueError:
+        raise InputError("decode takes one flat row of numbers, not rows of different lengths") from None
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise InputError(f"decode takes one flat row of numbers, not {array.dtype} of shape {array.shape}")
     if not ((array >= 0) & (array <= _highs(table_size(len(array))))).all() or not array[o.LIVES]:
         raise InputError("this is not a Schwimmen observation: it has values out of range")
+    if array.dtype.kind == "f" and (array % 1).any():
+        raise InputError("this is not a plain Schwimmen observation: it has fractions, as if it were normalised")
     return array.astype(np.int8)
 
 
