@@ -7,6 +7,8 @@ from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import RANKS, SUIT_SYMBOLS
 from schwimmen_env.snapshot import Snapshot
 
+_BRIEFLY = {"kept the hand": "kept", "took the middle": "took middle", "did not knock": ""}
+
 
 @dataclass(frozen=True)
 class Move:
@@ -16,7 +18,7 @@ class Move:
     words: str
     """As in `swapped 7♦ for J♥`."""
     brief: str
-    """The same for a narrow place: `7♦ for J♥`."""
+    """The same for a narrow place: `7♦ for J♥`. Empty for declining to knock, which would only hide the move."""
     laid: list[int]
     took: list[int]
     """Empty where the dealer took the middle, which nobody else has seen."""
@@ -45,7 +47,7 @@ def move_between(before: Snapshot, action: int, after: Snapshot) -> Move:
     return Move(
         seat=seat,
         words=words,
-        brief="swapped all" if len(took) == 3 else words.removeprefix("swapped "),
+        brief="swapped all" if len(took) == 3 else _BRIEFLY.get(words, words.removeprefix("swapped ")),
         laid=laid,
         took=took,
         renewed_table=len(after.stock) < len(before.stock),

@@ -54,7 +54,7 @@ def write_gif(path: FilePath, record: Record, viewer: int | None = None, only_ro
     gif = io.BytesIO()
     frames = (picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes)
     durations = [_SHOWDOWN_MILLISECONDS if scene.verdict else _MOVE_MILLISECONDS for scene in scenes]
-    next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=False)
+    next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
     write_whole(path, gif.getvalue())
     return len(scenes)
 
@@ -67,7 +67,11 @@ def _palette(sample: Image.Image) -> Image.Image:
     swatches = (rounded(CARD_WIDTH, CARD_HEIGHT, 30, colour) for colour in (GOLD, RED, _WATER, _LIGHT, _DIM))
     for slot, sprite in enumerate((*cards, *swatches)):
         _stamp(sheet, sprite, slot * CARD_WIDTH, HEIGHT)
-    return sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    # The felt gets shades of its own, or it would show rings. One entry stays free for "unchanged".
+    parts = (sheet.quantize(215, Image.Quantize.MAXCOVERAGE, kmeans=2), _empty_table().quantize(40))
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([value for part in parts for value in part.getpalette() or ()])
+    return palette
 
 
 @cache

@@ -105,8 +105,7 @@ def _seats(
     game: Ints, now: Snapshot, names: Sequence[str], viewer: int | None, moves: Sequence[Move]
 ) -> Iterator[SeatScene]:
     losers = result_of(game)["losers"] if now.to_move is None else []
-    # Declining to knock follows every move under some rules, and would hide that move.
-    latest = {move.seat: move.brief for move in moves if move.words != "did not knock"}
+    latest = {move.seat: move.brief for move in moves if move.brief}
     for seat, hand in enumerate(now.hands):
         is_open = viewer in (None, seat) or now.to_move is None
         seen: list[int | None] = list(hand if is_open else _taken_from_table(moves, seat, hand))

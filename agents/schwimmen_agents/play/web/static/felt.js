@@ -80,7 +80,7 @@ function middleNode(scene, controls) {
     const winner = scene.seats.find((seat) => seat.wins);
     const title = element("h2", {}, winner ? `${winner.name} won` : "Showdown");
     const verdict = element("div.verdict", {}, title, scene.verdict.map((line) => element("p", {}, line)));
-    return element("div.middle", {}, verdict, element("div.pool", {}, cardsNode(scene.table, controls)));
+    return element("div.middle", {}, verdict);
   }
   const stock = flag(element("div.stock", {}, cardNode(null), `stock ${scene.stock}`), { empty: !scene.stock });
   const facts = [

@@ -5,9 +5,10 @@ import { Playing } from "./playing.js";
 import { Watching } from "./watching.js";
 
 const setup = await api("setup");
+const asStarted = { players: setup.seated, rules: setup.rules[0] };
 
 let current = null;
-let table = recalled("table") ?? { players: setup.seated, rules: setup.rules[0] };
+let table = recalled("table") ?? asStarted;
 
 // Session storage outlives a reload and belongs to one tab.
 function recalled(name) {
@@ -41,6 +42,7 @@ async function open(place) {
   byId("stepper").hidden = isPlaying;
   byId("actions").hidden = byId("coach-switch").hidden = !isPlaying;
   byId("game").value = place.game ?? 1;
+  if (document.activeElement !== byId("game")) document.activeElement.blur();
   next.start();
 }
 
@@ -59,7 +61,6 @@ const watchRecord = (game, round = 1) => watch(`records/${game}/showing`, {}, { 
 
 function openFirst() {
   if (setup.file) return watchRecord(setup.file.game, setup.file.round);
-  const asStarted = { players: setup.seated, rules: setup.rules[0] };
   return setup.opens_with === "play" ? play(asStarted) : watch("showings", asStarted);
 }
 

@@ -12,11 +12,11 @@ export function drawRules(rules) {
   byId("rules-text").replaceChildren(...rows.flat());
 }
 
-/** A heading over a list or a sentence. Without a heading the panel is hidden. */
-export function drawAdvice(heading, content) {
+/** Without a heading the panel is hidden. */
+export function drawAdvice(heading, rows = [], remark = null) {
+  const parts = [element("h2", {}, heading), remark && element("p", {}, remark), element("ol", {}, rows)];
+  byId("advice").replaceChildren(...parts.filter(Boolean));
   byId("advice").hidden = !heading;
-  const body = typeof content === "string" ? element("p", {}, content) : element("ol", {}, content);
-  byId("advice").replaceChildren(element("h2", {}, heading), body);
 }
 
 export function choiceNode(choice, isPlayed = false, prefix = "") {

@@ -139,13 +139,15 @@ export class Playing {
     const coach = this.page.coach;
     if (!byId("coach").checked) drawAdvice(null);
     else if (choices.length) drawAdvice(`${coach} would play`, choices.map((choice) => choiceNode(choice)));
-    else if (!scene.verdict.length) drawAdvice(`Coach: ${coach}`, "Its advice comes with your turn.");
+    else if (!scene.verdict.length) drawAdvice(`Coach: ${coach}`, [], "Its advice comes with your turn.");
     else if (differences.length) drawAdvice(`Where ${coach} differs`, differences.map(differenceNode));
-    else drawAdvice(`Coach: ${coach}`, "No move of yours differed from its first choice in this round.");
+    else drawAdvice(`Coach: ${coach}`, [], "No move of yours differed from its first choice in this round.");
   }
 }
 
-function button(id, label, key, onclick, odds) {
+function button(id, label, key, act, odds) {
+  // The second half of a double click would land on the button that has taken this one's place.
+  const onclick = (event) => event.detail < 2 && act();
   const hint = element("kbd", { "aria-hidden": "true" }, key === "Enter" ? "Enter" : key.toUpperCase());
   const node = element("button", { id, onclick, "data-key": key }, label, odds && element("small", {}, odds), hint);
   return flag(node, { primary: key === "Enter" });

@@ -93,7 +93,7 @@ export class Watching {
     if (adviser) {
       const mover = scene.seats[scene.to_move].name;
       const rows = choices.map((choice) => choiceNode(choice, choice.action === action));
-      drawAdvice(`Next: ${mover} · odds by ${adviser}`, rows);
+      drawAdvice(`${mover} to move`, rows, `Probabilities: ${adviser}`);
     } else {
       drawAdvice(null);
     }
