@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from schwimmen_agents.cli import play, replay, soak, train
+from schwimmen_agents.cli import eval, exploit, play, replay, soak, train
 
-COMMANDS = (train, play, replay, soak)
+COMMANDS = (train, eval, exploit, play, replay, soak)
 
 _MISTAKE = 2
 _INTERRUPTED = 130

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from schwimmen_agents.evaluation.arena import Arena, Schedule
+from schwimmen_agents.evaluation.arena import Arena
 from schwimmen_agents.evaluation.entrants import Players, named
 from schwimmen_agents.evaluation.intervals import Estimate
 from schwimmen_agents.evaluation.results import Duel, MixedTable
+from schwimmen_agents.evaluation.schedule import Schedule, duel_lineup
 from schwimmen_agents.evaluation.settings import Settings
 from schwimmen_agents.players import PlayerLike
 from schwimmen_env.errors import InputError
@@ -25,19 +26,16 @@ def evaluate(
     **settings: Any,
 ) -> Duel:
     """Play each deal once with `player` in every seat, and `opponent` in the others. See `Settings` for the rest."""
-    arena = Arena([player, opponent], game_options(num_players, rules, episode, reward), seed, Settings(**settings))
-    outcome = arena.run(Schedule([duel_lineup(0, 1, arena.options.num_players)]), games)
+    options = game_options(num_players, rules, episode, reward)
+    schedule = Schedule([duel_lineup(0, 1, options.num_players)])
+    arena = Arena([player, opponent], schedule, options, seed, Settings(**settings))
+    outcome = arena.run(games)
     score, uncorrected = outcome.scores[0], outcome.uncorrected[0]
     first, second = arena.entrants
     if first.is_same_as(second) and first.gives_probabilities and uncorrected.mean == 0:
         # A deal's replays are all one game, so the score is exact.
         score = uncorrected = Estimate(0.0, 0.0, 0.0)
     return Duel(score.mean, score.low, score.high, first.name, second.name, uncorrected, **vars(outcome.conditions))
-
-
-def duel_lineup(player: int, opponent: int, seats: int) -> list[int]:
-    """One entrant, and another in all the other places."""
-    return [player] + [opponent] * (seats - 1)
 
 
 def mixed_table(
@@ -57,7 +55,8 @@ def mixed_table(
     seats = len(named(players))
     if not MIN_PLAYERS <= seats <= MAX_PLAYERS:
         raise InputError(f"a mixed table takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {seats}")
-    arena = Arena(players, game_options(seats, rules, episode, reward), seed, Settings(**settings))
-    outcome = arena.run(Schedule([range(seats)], seats, shuffle_seats), games)
+    schedule = Schedule([range(seats)], scored_places=seats, shuffled=shuffle_seats)
+    arena = Arena(players, schedule, game_options(seats, rules, episode, reward), seed, Settings(**settings))
+    outcome = arena.run(games)
     scores = dict(zip(arena.names, outcome.scores, strict=True))
     return MixedTable(arena.names, scores, bool(shuffle_seats), **vars(outcome.conditions))

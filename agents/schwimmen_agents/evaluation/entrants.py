@@ -2,16 +2,14 @@
 
 import itertools
 import os
-import traceback
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from schwimmen_agents.evaluation.seeds import stream_seed
 from schwimmen_agents.players import PlayerLike, load_player
+from schwimmen_agents.players.blame import blamed
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.asking import ask_probabilities, checked_actions, player_name, sample
@@ -56,7 +54,7 @@ class Entrant:
         return self._source == other._source
 
     def initial_memory(self, count: int) -> Array:
-        with self._blamed():
+        with blamed(self.name):
             memory = np.array(self.player.initial_memory(count))
         if memory.shape[:1] != (count,):
             raise InputError(f"player {self.name!r} must return a memory with {count} rows, not shape {memory.shape}")
@@ -64,7 +62,7 @@ class Entrant:
 
     def choose(self, observations: Bytes, masks: Bytes, draws: Floats, memory: Array | None = None) -> Choice:
         """Legal actions. Probabilities are sampled with `draws`."""
-        with self._blamed():
+        with blamed(self.name):
             if memory is not None:
                 answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
                 memory = self._checked_memory(np.asarray(remembered), memory)
@@ -82,21 +80,6 @@ class Entrant:
                 f"{old.shape}, not {new.dtype} of shape {new.shape}"
             )
         return new
-
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if repr(self.name) in str(error):
-                raise
-            raise InputError(f"player {self.name!r}: {error}") from error
-        except (Exception, SystemExit) as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            cause = traceback.format_exception_only(error)[0].strip().splitlines()[0]
-            raise InputError(
-                f"player {self.name!r} failed: {cause} ({Path(place.filename).name}, line {place.lineno})"
-            ) from error
 
 
 class _Answered(NamedTuple):

@@ -59,6 +59,7 @@ def estimate(mean: float, variance: float, count: int, bounds: tuple[float, floa
     """
     lowest, highest = bounds
     span = highest - lowest
+    mean = min(max(mean, lowest), highest)  # a few corrected scores can stray past what is possible
     share, spread = (mean - lowest) / span, variance / span**2
     low = highest - span * _upper_end(1 - share, spread, count)
     high = lowest + span * _upper_end(share, spread, count)

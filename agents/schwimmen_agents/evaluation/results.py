@@ -19,7 +19,7 @@ class Conditions:
     deals: int = field(repr=False)
     """The independent samples behind each interval."""
     pilot_games: int = field(repr=False)
-    """Games played beforehand to choose `games`. They are in no score."""
+    """Games played beforehand, to fit the control variate and to choose `games`. They are in no score."""
     options: GameOptions = field(repr=False)
     seed: int = field(repr=False)
     likeliest: bool = field(repr=False)

@@ -9,6 +9,7 @@ from schwimmen_env.batch import game_seeds
 
 SCORED = "scored deals"
 PILOT = "pilot deals"
+FITTING = "fitting deals"
 
 
 def stream_seed(seed: int, purpose: str) -> int:

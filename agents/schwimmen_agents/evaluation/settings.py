@@ -26,7 +26,7 @@ class Settings:
     """Take the luck of the cards out of the score."""
     stand_in: PlayerLike | None = None
     """The fast player that plays the control variate's rollouts in place of a slow one."""
-    rollouts: int = 32
+    rollouts: int = 16
     """Pairs of rollouts for each decision in which a player differs from the stand-in."""
     likeliest: bool = False
     """Trained players that are given by name take their likeliest move."""

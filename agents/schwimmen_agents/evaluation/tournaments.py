@@ -3,12 +3,12 @@
 from itertools import combinations, permutations
 from typing import Any
 
-from schwimmen_agents.evaluation.arena import Arena, Schedule
-from schwimmen_agents.evaluation.duels import duel_lineup
+from schwimmen_agents.evaluation.arena import Arena
 from schwimmen_agents.evaluation.entrants import Players, named, unused_name
 from schwimmen_agents.evaluation.intervals import Estimate, return_bounds
 from schwimmen_agents.evaluation.ratings import RatingTally
 from schwimmen_agents.evaluation.results import Tournament
+from schwimmen_agents.evaluation.schedule import Schedule, duel_lineup
 from schwimmen_agents.evaluation.seeds import stream_seed
 from schwimmen_agents.evaluation.settings import Settings
 from schwimmen_env.errors import InputError
@@ -38,12 +38,13 @@ def tournament(
         field.append((unused_name("random", dict(field)), "random"))
     if len(field) == 1:
         raise InputError("a tournament needs a player besides random")
-    arena = Arena(dict(field), game_options(num_players, rules, episode, reward), seed, Settings(**settings))
-    names, seats = arena.names, arena.options.num_players
+    options = game_options(num_players, rules, episode, reward)
     # Heads-up, B against A is the duel of A against B. At a larger table it is another game.
-    pairings = list((combinations if seats == 2 else permutations)(range(len(names)), 2))
-    tally = RatingTally(len(names), pairings, max(map(abs, return_bounds(arena.options))))
-    outcome = arena.run(Schedule([duel_lineup(*pairing, seats) for pairing in pairings]), games, tally.add)
+    pairings = list((combinations if options.num_players == 2 else permutations)(range(len(field)), 2))
+    schedule = Schedule([duel_lineup(one, other, options.num_players) for one, other in pairings])
+    arena = Arena(dict(field), schedule, options, seed, Settings(**settings))
+    tally = RatingTally(len(field), pairings, max(map(abs, return_bounds(options))))
+    outcome, names = arena.run(games, tally.add), arena.names
 
     played = dict(zip(pairings, outcome.scores, strict=True))
     scores = {

@@ -20,18 +20,18 @@ _WORLDS_AT_ONCE = 1 << 12
 
 
 class Correction(Watcher):
-    """After the games, `returns` has the corrected returns. Only their mean over a deal's replays is unbiased."""
+    """Estimates each seat's return from rollouts alone."""
 
     wants_probabilities = True
 
     def __init__(self, stand_ins: StandIns, rollouts: int) -> None:
-        self._stand_ins = stand_ins
+        self.stand_ins = stand_ins
         self._rollouts = rollouts
 
     def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
-        self.returns = np.zeros(seating.shape)
+        self._returns = np.zeros(seating.shape)
         self._batch = batch
-        self._fast_seats = seating == self._stand_ins.fast_index
+        self._fast_seats = seating == self.stand_ins.fast_index
         self._rounds_done = np.zeros(len(seating), np.int64)
         self._parts: list[History] = []
         self._unseen = 0
@@ -47,24 +47,29 @@ class Correction(Watcher):
         if self._unseen > _DECISIONS_KEPT or step.done.all():
             self._settle_finished_rounds()
 
+    def take_returns(self) -> Floats:
+        """`(games, seats)`, once the games are over. Only a player's mean over the replays of a deal is unbiased."""
+        del self._batch  # a tournament has a correction for each lineup, and they must not all hold on to one
+        return self._returns
+
     def _settle_finished_rounds(self) -> None:
         kept = joined(self._parts)
         is_finished = kept.positions[:, s.ROUND] < self._rounds_done[kept.games]
         self._parts, self._unseen = [kept.take(np.flatnonzero(~is_finished))], 0
         history = kept.take(np.flatnonzero(is_finished))
-        np.add.at(self.returns, history.games, self._worth_of_rounds(history) + self._worth_of_decisions(history))
+        np.add.at(self._returns, history.games, self._worth_of_rounds(history) + self._worth_of_decisions(history))
 
     def _worth_of_rounds(self, history: History) -> Floats:
         """At each round's first decision: what the stand-ins would make of that round, over fresh deals."""
         worth = np.zeros(history.fast_seats.shape)
         begins = history.positions[:, s.DECISIONS] == 0
-        if self._stand_ins.are_alike:
+        if self.stand_ins.are_alike:
             # Every replay would add the same figures, whose sum over the seats is 0.
             begins &= history.positions[:, s.ROUND] > 0
         for rows, counts in _in_slices(begins * self._rollouts):
             worlds = fresh_deals(history.positions[rows], self._rollouts)
             fast_seats = history.fast_seats[rows].repeat(counts, axis=0)
-            results = roll_out(worlds, np.full(len(worlds), NO_ACTION), fast_seats, self._stand_ins)
+            results = roll_out(worlds, np.full(len(worlds), NO_ACTION), fast_seats, self.stand_ins)
             np.add.at(worth, rows.repeat(counts), results / self._rollouts)
         return worth
 
@@ -77,13 +82,13 @@ class Correction(Watcher):
         telling = history.telling_decisions()
         rounded_at_random = (differing * self._rollouts + decision_draws(history.positions, 0)).astype(np.int64)
         for rows, counts in _in_slices(rounded_at_random):
-            worlds, owners = possible_worlds(history, telling, rows, counts, self._stand_ins.fast), rows.repeat(counts)
+            worlds, owners = possible_worlds(history, telling, rows, counts, self.stand_ins.fast), rows.repeat(counts)
             actions = [
                 sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), decision_draws(worlds, index))
                 for index, side in enumerate((more, less))
             ]
             fast_seats = np.tile(history.fast_seats[owners], (2, 1))
-            results = roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats, self._stand_ins)
+            results = roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats, self.stand_ins)
             np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
         return worth
 
@@ -93,7 +98,7 @@ class Correction(Watcher):
         rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
         if len(rows):
             draws = decision_draws(history.positions, 1)[rows]
-            choice = self._stand_ins.stand_in.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
+            choice = self.stand_ins.stand_in.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
             difference[rows] = history.probabilities[rows] - choice.distribution()
         return difference
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from schwimmen_agents.evaluation.entrants import Entrant
 from schwimmen_env.errors import InputError
-from schwimmen_env.players import GreedyPlayer, RandomPlayer
-
-NOBODY = -1
+from schwimmen_env.kernel.state import NOBODY
 
 
 @dataclass(frozen=True)
@@ -20,26 +18,17 @@ class StandIns:
 
     @property
     def are_alike(self) -> bool:
-        return self.fast is None or self.fast is self.stand_in
+        return self.fast is None or self.fast.is_same_as(self.stand_in)
 
 
-def choose_stand_ins(entrants: Sequence[Entrant], lineup: Sequence[int], wanted: Entrant | None) -> StandIns:
-    """The fast entrant is the `wanted` stand-in if that sits at the table, or else the quickest of our own players."""
-    if wanted is not None and wanted.has_memory:
-        raise InputError(f"player {wanted.name!r} has a memory, so it cannot stand in from the middle of a game")
-    askable = [
-        index for index in reversed(lineup) if entrants[index].gives_probabilities and not entrants[index].has_memory
-    ]
-    for index in askable:
-        if wanted is not None and entrants[index].is_same_as(wanted):
-            return StandIns(entrants[index], entrants[index], index)
+def seat_stand_in(stand_in: Entrant, entrants: Sequence[Entrant], lineup: Sequence[int]) -> StandIns:
+    """The fast entrant is the quickest of our own players at the table, or else the stand-in if that sits there."""
+    if stand_in.has_memory:
+        raise InputError(f"player {stand_in.name!r} has a memory, so it cannot stand in from the middle of a game")
+    askable = [at for at in reversed(lineup) if entrants[at].gives_probabilities and not entrants[at].has_memory]
     ours = [
-        index
-        for package in ("schwimmen_env.", "schwimmen_agents.")
-        for index in askable
-        if type(entrants[index].player).__module__.startswith(package)
+        at for at in askable if type(entrants[at].player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
     ]
-    fast = entrants[ours[0]] if ours else None
-    if wanted is None:
-        wanted = Entrant("greedy", GreedyPlayer()) if fast is None or isinstance(fast.player, RandomPlayer) else fast
-    return StandIns(wanted, fast, ours[0] if ours else NOBODY)
+    ours.sort(key=lambda at: not entrants[at].is_deterministic)  # the rule players are quicker than any network
+    fast = [*ours, *(at for at in askable if entrants[at].is_same_as(stand_in))]
+    return StandIns(stand_in, entrants[fast[0]], fast[0]) if fast else StandIns(stand_in, None, NOBODY)

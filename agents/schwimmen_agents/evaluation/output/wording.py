@@ -1,0 +1,91 @@
+"""The words and figures that the terminal and the page share."""
+
+import math
+
+from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
+from schwimmen_agents.evaluation.intervals import Estimate
+from schwimmen_agents.evaluation.results import Duel, MixedTable, Result
+from schwimmen_env.rules import rules_name
+
+_ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "the stock or the circuits"}
+
+
+def printable(name: str) -> str:
+    """A name with its control characters spelled out, so that it can neither steer a terminal nor break a line."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in name)
+
+
+def figures(score: Estimate, fewest_digits: int = 4) -> tuple[str, str]:
+    """A mean and its interval, with enough digits to tell the ends apart."""
+    width = score.high - score.low
+    digits = max(fewest_digits, -math.floor(math.log10(width)) if width > 0 else 0)
+    return f"{score.mean:+.{digits}f}", f"{score.low:+.{digits}f} to {score.high:+.{digits}f}"
+
+
+def rating_figures(rating: Estimate) -> tuple[str, str]:
+    """A rating and its interval, in whole points."""
+    return str(round(rating.mean)), f"{round(rating.low)} to {round(rating.high)}" if rating.high > rating.low else ""
+
+
+def lean(score: Estimate) -> int:
+    """1 or -1 if the whole interval lies on that side of 0, else 0."""
+    return (score.low > 0) - (score.high < 0)
+
+
+def verdict(duel: Duel) -> str:
+    """Who is better, if the interval says so."""
+    player, opponent = printable(duel.player), printable(duel.opponent)
+    if not lean(duel):
+        return "The interval includes 0: these games do not show a difference."
+    if duel.options.num_players > 2:
+        return f"At a table of {opponent}, {player} does {'better' if lean(duel) > 0 else 'worse'} than they do."
+    return f"{player if lean(duel) > 0 else opponent} is better."
+
+
+def conditions(result: Result) -> list[str]:
+    """All that it takes to get the figures again."""
+    options = result.options
+    what = "rounds" if options.episode == "round" else f"matches (reward: {options.reward})"
+    lines = [
+        f"{result.games:,} {what} from {result.deals:,} deals; {options.num_players} players; "
+        f"rules: {rules_name(options.rules)}; seed {result.seed}."
+    ]
+    if isinstance(result, MixedTable):
+        lines.append("Seated anew for each deal." if result.shuffle_seats else "Seated clockwise in this order.")
+    if result.likeliest:
+        lines.append("Trained players took their likeliest move.")
+    if result.stand_ins:
+        lines.append(f"With the control variate; stand-in: {', '.join(map(printable, result.stand_ins))}.")
+    if result.stand_ins and isinstance(result, Duel):
+        lines.append("Without it, the same games give {} ({}).".format(*figures(result.uncorrected)))
+    if result.pilot_games:
+        lines.append(f"{result.pilot_games:,} pilot games came first, and are in no score.")
+    return lines
+
+
+def habit_figures(habits: Habits) -> dict[str, str]:
+    """A player's habits in a few figures."""
+    knocked, rounds = pooled(habits.lost_knocks.values()), sum(habits.round_lengths.values())
+    scores = sum(score * rate.chances for score, rate in habits.lost_knocks.items())
+    return {
+        "Knocks when it may": _percent(pooled(habits.knocks.values())),
+        "Mean score at a knock": f"{scores / knocked.chances:.1f}" if knocked.chances else "-",
+        "Its knock loses": _percent(knocked),
+        "Keeps as dealer": _percent(pooled(habits.keeps.values())),
+        "Missed 31s": f"{habits.missed_31s.count:,} of {habits.missed_31s.chances:,}",
+        "Turns in a round": f"{habits.mean_round_length:.1f}",
+        **{f"Ended by {words}": _percent(Rate(habits.endings[kind], rounds)) for kind, words in _ENDINGS.items()},
+        **{
+            f"Return {seat_name(seat)}": f"{score.mean:+.3f} ({score.low:+.3f} to {score.high:+.3f})"
+            for seat, score in enumerate(habits.by_seat)
+        },
+    }
+
+
+def seat_name(seat: int) -> str:
+    """A seat by its distance from the first dealer."""
+    return f"{seat} after the dealer" if seat else "as dealer"
+
+
+def _percent(rate: Rate) -> str:
+    return "-" if rate.share is None else f"{rate.share:.1%}"
