@@ -1,6 +1,6 @@
 """Deals, and lines of play that the kernel replays on demand.
 
-Seat 0 always deals: no observation tells the seats apart. A line holds its actions in four bits each, the latest lowest.
+Seat 0 always deals: no observation tells the seats apart. A line has four bits for each action, the latest lowest.
 """
 
 from itertools import combinations

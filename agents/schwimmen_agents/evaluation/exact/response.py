@@ -55,8 +55,7 @@ def solve(tree: Tree, subject: Subject, progress: Callable[[float], None] | None
     """The best reply in both seats, over the deals of `tree`."""
     values, asked = [], 0
     for seat in range(2):
-        overall = progress and (lambda share, seat=seat: progress((seat + share) / 2))
-        walk = Walk(tree, subject, seat, tree.prospects[seat], overall)
+        walk = Walk(tree, subject, seat, tree.prospects[seat], progress)
         values.append(walk.value())
         asked += walk.asked
     return BestResponse(sum(values) / 2, values[0], values[1], asked)

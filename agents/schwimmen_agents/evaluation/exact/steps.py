@@ -34,10 +34,12 @@ class Histories(NamedTuple):
 
     @classmethod
     def empty(cls, size: int) -> "Histories":
-        return cls(*(np.empty(size, kind) for kind in (np.int32, np.int64, np.int32, np.float64, np.int64, np.int64)))
+        return cls._make(
+            np.empty(size, kind) for kind in (np.int32, np.int64, np.int32, np.float64, np.int64, np.int64)
+        )
 
     def rows(self, rows: slice | Array) -> "Histories":
-        return Histories(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 @compiled

@@ -37,6 +37,7 @@ class Walk:
     """The reply's."""
     prospects: list[Prospects]
     progress: Callable[[float], None] | None = None
+    """Gets the share done of the walks for both seats."""
     asked: int = field(default=0, init=False)
 
     def value(self, sees_all: bool = False) -> float:
@@ -100,4 +101,4 @@ class Walk:
         for done, part in enumerate(parts, 1):
             yield now.rows(part)
             if self.progress:
-                self.progress(done / len(parts))
+                self.progress((self.seat + done / len(parts)) / 2)
