@@ -19,7 +19,7 @@ _ROW, _NUMBER = types.Array, types.Integer
 
 
 def _lanes(row: Array, at: int) -> Array:
-    return row.view(np.uint8)[at : at + _LANES]
+    return row.reshape(-1).view(np.uint8)[at : at + _LANES]
 
 
 def copy_lanes(target: Array, to: int, source: Array, at: int) -> None:
