@@ -63,9 +63,7 @@ class PlayerSubject:
 
     def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, Array | None]:
         choice = self._entrant.choose(*questions.observations(), np.zeros(len(questions.lines)), memory)
-        if choice.probabilities is None:
-            return np.eye(NUM_ACTIONS).take(choice.actions, axis=0), None
-        return choice.probabilities, choice.memory
+        return choice.distribution(), choice.memory
 
 
 class TableSubject:
