@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from schwimmen_agents.cli import eval, exploit, play, replay, soak, train
+from schwimmen_agents.cli import bench, eval, exploit, play, replay, soak, train, tune
 
-COMMANDS = (train, eval, exploit, play, replay, soak)
+COMMANDS = (train, eval, exploit, bench, tune, play, replay, soak)
 
 _MISTAKE = 2
 _INTERRUPTED = 130

@@ -1,0 +1,91 @@
+"""`schwimmen bench`."""
+
+import argparse
+import sys
+from typing import Any
+
+from schwimmen_agents.cli.flags import Commands, add_json_flag, print_json
+
+QUICK: dict[str, Any] = {"tasks": ["round-2p"], "seeds": 3, "steps": 65_536, "games": 20_000}
+
+_CONDITIONS = ("steps", "envs", "inputs", "points", "games")
+_SOME_FAILED = 1
+
+
+def add_parser(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "bench",
+        help="compare RL algorithms",
+        description="Run algorithms x tasks x seeds at an equal budget of steps, and write a report. "
+        "The same command again goes on where it stopped.",
+    )
+    add_run_flags(parser)
+    parser.add_argument(
+        "--tasks",
+        nargs="+",
+        action="extend",
+        metavar="TASK",
+        help="round-2p, round-4p, match-2p, champion-2p, mini or mini-likeliest; round-2p-v1 pins a version "
+        "(default: round-2p mini)",
+    )
+    parser.add_argument("--seeds", type=int, metavar="N", help="runs of each algorithm on each task (default: 5)")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed (default: 0)")
+    parser.add_argument(
+        "--points", type=int, metavar="N", help="scores on a learning curve (default: 8, and up to 4 on the mini tasks)"
+    )
+    parser.add_argument("--settings", metavar="FILE", help="TOML or JSON, a table per algorithm; overlays the tuned")
+    parser.add_argument("--quick", action="store_true", help="a first look: round-2p, 3 seeds, 65,536 steps")
+    parser.add_argument("--out", metavar="DIR", help="(default: results/bench, or results/quick)")
+    add_json_flag(parser)
+    parser.set_defaults(run=run)
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    """The flags that `bench` and `tune` share."""
+    parser.add_argument(
+        "--algos",
+        nargs="+",
+        action="extend",
+        metavar="ALGO",
+        help="maskable_ppo, ppo, a2c, dqn, qrdqn, trpo, recurrent_ppo or module:Class (default: those seven)",
+    )
+    parser.add_argument("--steps", type=int, metavar="N", help="the learner's decisions in a run (default: 131,072)")
+    parser.add_argument("--inputs", help="features, or plain observations (default: features)")
+    parser.add_argument("--envs", type=int, metavar="N", help="games played side by side (default: 128)")
+    parser.add_argument("--games", type=int, metavar="N", help="arena games for a final score (default: 50,000)")
+    parser.add_argument("--workers", type=int, metavar="N", help="runs at a time (default: one for each core)")
+    parser.add_argument(
+        "--ray", nargs="?", const="local", metavar="ADDRESS", help="use Ray: a local one, or the cluster at ADDRESS"
+    )
+
+
+def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
+    """Keywords for `bench` or `tune`, from the flags that are set. `own` are that command's own."""
+    from schwimmen_agents.benchmark import Conditions
+
+    given = given | {"algorithms": given.get("algos")}
+    for name in ("algorithms", "tasks"):
+        if given.get(name):
+            given[name] = [part for word in given[name] for part in word.split(",") if part]
+    names = ("algorithms", "seed", "settings", "workers", "ray", *own)
+    return {name: given[name] for name in names if given.get(name) is not None} | {
+        "conditions": Conditions(**{name: given[name] for name in _CONDITIONS if given.get(name) is not None}),
+        "progress": lambda line: print(line, file=sys.stderr, flush=True),
+    }
+
+
+def run(parsed: argparse.Namespace) -> int:
+    from schwimmen_agents.benchmark import bench
+    from schwimmen_agents.benchmark.tables import as_text
+
+    given = (QUICK if parsed.quick else {}) | {name: value for name, value in vars(parsed).items() if value is not None}
+    out = parsed.out or ("results/quick" if parsed.quick else "results/bench")
+    result = bench(out, **run_arguments(given, "tasks", "seeds"))
+    if parsed.json:
+        print_json({"out": str(result.out), "runs": result.runs, "yardsticks": result.yardsticks, **result.summary})
+    else:
+        print(as_text(result.summary))
+        print(f"Report: {result.out / 'report.html'}")
+    if result.failures:
+        print(f"{len(result.failures)} failed; the report says why. The same command tries again.", file=sys.stderr)
+    return _SOME_FAILED if result.failures else 0
