@@ -46,7 +46,8 @@ def _replay(arguments: argparse.Namespace) -> None:
     from schwimmen_env.render.picture import write_gif
 
     number = 1 if arguments.game is None else arguments.game
-    record = nth_record(arguments.file, number)
+    games = read_records(arguments.file)  # read once, since it may be a pipe
+    record = next(games) if arguments.game is None else nth_record(arguments.file, number)
     if arguments.gif is not None:
         print(f"Saved {write_gif(arguments.gif, record, arguments.seat, arguments.round)} frames to {arguments.gif}")
     elif arguments.web:
@@ -60,6 +61,6 @@ def _replay(arguments: argparse.Namespace) -> None:
             if not watch_in_terminal(showing, arguments.round):
                 return
         if arguments.game is None:
-            print(f"Checked against the rules: {sum(1 for _ in read_records(arguments.file)):,} game(s), all sound.")
+            print(f"Checked against the rules: {1 + sum(1 for _ in games):,} game(s), all sound.")
         else:
             print(f"Checked against the rules: game {number:,} is sound.")

@@ -11,6 +11,9 @@ from schwimmen_env.game import Game
 from schwimmen_env.render.moves import card_labels
 from schwimmen_env.view import View, decode
 
+# A network gives equal moves, such as taking a jack or a king, probabilities that differ by a hair.
+_AS_GOOD = 0.01
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -59,7 +62,7 @@ def difference(game: Game, coach: Entrant, action: int) -> Difference | None:
     assert game.to_move is not None
     advice = choices(game, coach)
     yours = next(choice for choice in advice if choice.action == action)
-    if yours.probability == advice[0].probability:
+    if yours.probability > advice[0].probability - _AS_GOOD:
         return None
     view = decode(game.observe(game.to_move)[0])
     return Difference(view.hand, view.table, yours, advice[0])

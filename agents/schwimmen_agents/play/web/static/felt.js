@@ -70,7 +70,7 @@ function seatNode(scene, index, controls) {
 }
 
 function tokensNode(seat) {
-  if (!seat.tokens) return element("span.tokens", {}, element("span", {}, seat.in_play ? "swimming" : "out"));
+  if (!seat.tokens) return element("span.tokens", {}, seat.in_play ? element("span", {}, "swimming") : element("span.gone", {}, "out"));
   const chips = Array.from({ length: seat.tokens }, () => element("i"));
   return element("span.tokens", { role: "img", "aria-label": `tokens: ${seat.tokens}` }, chips);
 }
@@ -78,8 +78,8 @@ function tokensNode(seat) {
 function middleNode(scene, controls) {
   if (scene.verdict.length) {
     const winner = scene.seats.find((seat) => seat.wins);
-    const title = element("h2", {}, winner ? `${winner.name} won` : "Showdown");
-    const verdict = element("div.verdict", {}, title, scene.verdict.map((line) => element("p", {}, line)));
+    const [title, ...lines] = winner ? [`${winner.name} won`, ...scene.verdict.slice(0, -1)] : ["Showdown", ...scene.verdict];
+    const verdict = element("div.verdict", {}, element("h2", {}, title), lines.map((line) => element("p", {}, line)));
     return element("div.middle", {}, verdict);
   }
   const stock = flag(element("div.stock", {}, cardNode(null), `stock ${scene.stock}`), { empty: !scene.stock });
