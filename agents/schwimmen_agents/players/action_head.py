@@ -11,7 +11,7 @@ from schwimmen_env.kernel.jit import vectorised
 
 
 def plain_logits(actions: Tensor, weights: Tensor, shift: Tensor, unit_worth: Tensor, feature_worth: Tensor) -> Tensor:
-    """`(B, 12)` from the actions' features `(B, 12, F)`, weights `(U, F)`, and three rows of steering for each position."""
+    """`(B, 12)` from the actions' features `(B, 12, F)`, weights `(U, F)`, and each position's steering."""
     units = (actions @ weights.T + shift[:, None]).relu()
     return (units * unit_worth[:, None]).sum(2) + (actions * feature_worth[:, None]).sum(2)
 

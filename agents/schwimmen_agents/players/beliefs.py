@@ -11,10 +11,10 @@ from schwimmen_agents.players.hands import best_card, best_two, half_points_of_a
 from schwimmen_env.arrays import Array, Bytes
 from schwimmen_env.cards import POINTS
 from schwimmen_env.kernel import layout, marks
-from schwimmen_env.kernel.bits import count
+from schwimmen_env.kernel.bits import count, load_byte
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.reading import block_of, declined_cards, known_cards, seat_field
-from schwimmen_env.kernel.scoring import SUIT_POINTS, TRIPLE, in_suit
+from schwimmen_env.kernel.scoring import TRIPLE, in_suit, suit_total
 
 MIXED = 4
 """Stands in for a suit: hands of three different suits."""
@@ -116,8 +116,8 @@ def _weigh_suit(
             ways = float(_PICKS[in_suit(unseen, suit), picked & 3, row, 1])
             if not ways:
                 break
-            ranks = held | np.int64(_PICKS[in_suit(unseen, suit), picked & 3, row, 0])
-            total, kept = np.int64(SUIT_POINTS[ranks & 255]), best_two(ranks, 0)
+            ranks = held | load_byte(_PICKS[in_suit(unseen, suit), picked & 3, row], 0)
+            total, kept = suit_total(ranks, 0), best_two(ranks, 0)
             all_ways += ways * off_suit
             weight = ways * off_suit * _FITS[fits, total & 31]
             if chosen and not in_suit(chosen, suit):

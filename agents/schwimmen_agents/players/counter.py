@@ -22,12 +22,13 @@ from schwimmen_env.players import DeterministicPlayer
 DEALER_KEEPS = 17
 GOOD_HAND = 27
 # What a move is worth, in points of the hand that it leaves.
-PER_POINT_OF_THE_BEST_PAIR = 0.3
-PER_POINT_WAITING_ON_THE_TABLE = 0.3
-FEEDING_A_GOOD_HAND = 5.0
-FEEDING_THIRTY_ONE = 6.0
-# Heads-up it knocks with a risk of losing up to this. With more seats, fewer lose, and it asks for less.
-KNOCK_RISK = 0.3
+PER_POINT_OF_THE_BEST_PAIR = 0.1
+# These count for less at a larger table, where the cards do not come round and the next seat is one rival of many.
+PER_POINT_WAITING_ON_THE_TABLE = 0.6
+FEEDING_A_GOOD_HAND = 8.0
+FEEDING_THIRTY_ONE = 10.0
+# Heads-up it knocks with a risk of losing up to this. With more seats, fewer lose, and it asks for far less.
+KNOCK_RISK = 0.16
 
 
 class CounterPlayer(DeterministicPlayer):
@@ -55,11 +56,17 @@ def choose(observation: Bytes, mask: Bytes, odds: Array) -> int:
     if not table:
         return PASS if half_points(hand) >= 2 * DEALER_KEEPS else SWAP_ALL
     move = best_move(observation, mask, hand, table, odds)
-    if mask[KNOCK] and half_points(hand ^ exchanged(hand, table, move)) < SCHNAUZ:
-        opponents = count(seats_with(observation, layout.IN_PLAY)) - 1
-        if risk_of_knocking(observation, hand, table, odds) < KNOCK_RISK / opponents:
-            return KNOCK
+    cannot_improve = half_points(hand ^ exchanged(hand, table, move)) <= half_points(hand)
+    if mask[KNOCK] and cannot_improve:
+        bearable = KNOCK_RISK / count_opponents(observation) ** 2
+        return KNOCK if risk_of_knocking(observation, hand, table, odds) < bearable else move
     return move
+
+
+@compiled
+def count_opponents(observation: Bytes) -> int:
+    """How many others are in play."""
+    return count(seats_with(observation, layout.IN_PLAY)) - 1
 
 
 @compiled
@@ -80,10 +87,13 @@ def best_move(observation: Bytes, mask: Bytes, hand: int, table: int, odds: Arra
             worth += 100
         elif not is_last_turn:
             sure = sure_half_points(their_cards, left, observation[layout.MAY_SWAP_ALL])
-            worth += PER_POINT_OF_THE_BEST_PAIR * top_two(kept)
-            worth += PER_POINT_WAITING_ON_THE_TABLE * max(half_points_with(kept, left) - half_points(kept), 0) / 2
-            worth -= FEEDING_A_GOOD_HAND * chance_to_reach(odds, left, sure, 2 * GOOD_HAND)
-            worth -= FEEDING_THIRTY_ONE * chance_to_reach(odds, left, sure, SCHNAUZ)
+            waiting = max(half_points_with(kept, left) - half_points(kept), 0) / 2
+            of_the_table = (
+                PER_POINT_WAITING_ON_THE_TABLE * waiting
+                - FEEDING_A_GOOD_HAND * chance_to_reach(odds, left, sure, 2 * GOOD_HAND)
+                - FEEDING_THIRTY_ONE * chance_to_reach(odds, left, sure, SCHNAUZ)
+            )
+            worth += PER_POINT_OF_THE_BEST_PAIR * top_two(kept) + of_the_table / count_opponents(observation)
         if worth > best_worth:
             best, best_worth = action, worth
     return best

@@ -68,7 +68,7 @@ class Network(nn.Module):
 
     def _read_opponents(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The next opponent, and the mean of all in play."""
-        blocks = features[:, OPPONENTS_AT:].unflatten(1, (-1, PER_OPPONENT))
+        blocks = features[:, OPPONENTS_AT:].reshape(len(features), -1, PER_OPPONENT)
         following = self.opponent(_numbers(blocks[:, 0])).relu_()
         if blocks.shape[1] == 1:
             return following, following

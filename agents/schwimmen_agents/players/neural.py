@@ -41,4 +41,4 @@ class NeuralPlayer(SamplingPlayer):
             inputs = [np.concatenate([rows, np.zeros((missing, rows.shape[1]), np.int8)]) for rows in inputs]
         with torch.inference_mode():
             log_probabilities = self.network(*map(torch.from_numpy, inputs))
-        return np.exp(log_probabilities.numpy()[: len(masks)], dtype=np.float64)
+        return np.exp(np.asarray(log_probabilities[: len(masks)], np.float64))

@@ -39,6 +39,9 @@ class SeatBuffer(MaskableRolloutBuffer):
             self.gae_lambda,
         )
         self.returns = self.advantages + self.values
+        # Little rides on one move of a long match. Unscaled, the entropy bonus would drown such a table's signal.
+        for group in self._env.groups:
+            self.advantages[:, group.rows] /= np.sqrt(np.mean(self.advantages[:, group.rows] ** 2)) + 1e-8
 
 
 def seat_advantages(

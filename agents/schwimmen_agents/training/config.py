@@ -32,7 +32,7 @@ class Table:
     """Whether the league plays here too. If not, all of it is self-play."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "rules", self.options.rules)
+        _spell_out_game(self)
         _check_number("share", self.share, above_zero=True)
         _check_flag("league", self.league)
 
@@ -98,9 +98,9 @@ class TrainConfig:
     """At the start. It falls in a straight line over the budget."""
     final_learning_rate: float = 5e-5
     """At the end."""
-    entropy: float = 0.03
+    entropy: float = 0.05
     """The entropy bonus at the start. It falls in a straight line too."""
-    final_entropy: float = 0.003
+    final_entropy: float = 0.005
     """At the end."""
     gamma: float = 1.0
     """The discount."""
@@ -127,7 +127,9 @@ class TrainConfig:
             raise InputError("give the budget as seconds or as steps, not both")
         if self.seconds is None and self.steps is None:
             object.__setattr__(self, "seconds", DEFAULT_SECONDS)
-        object.__setattr__(self, "rules", self.options.rules)
+        _spell_out_game(self)
+        if isinstance(self.steps, float) and self.steps.is_integer():  # as in `steps = 1e6`
+            object.__setattr__(self, "steps", int(self.steps))
         object.__setattr__(self, "tables", tuple(_built(Table, table) for table in _listed("tables", self.tables)))
         object.__setattr__(self, "network", _built(NetworkShape, self.network))
         object.__setattr__(self, "rule_players", tuple(_listed("rule_players", self.rule_players)))
@@ -206,6 +208,14 @@ class TrainConfig:
         if "seconds" in changes or "steps" in changes:
             changes = {"seconds": None, "steps": None, **changes}
         return replace(self, **changes)
+
+
+def _spell_out_game(settings: Table | TrainConfig) -> None:
+    """Store the rules themselves rather than a name or a file, so that a run folder stands alone."""
+    options = settings.options
+    object.__setattr__(settings, "players", options.num_players)
+    for name in ("rules", "episode", "reward"):
+        object.__setattr__(settings, name, getattr(options, name))
 
 
 def _built(kind: type[Settings], given: object) -> Settings:

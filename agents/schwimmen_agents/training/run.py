@@ -84,7 +84,7 @@ def resume(
             learner.config = learner.config.changed(steps=learner.steps + steps)
         folder.write_config(learner.config)
         if learner.updates:
-            folder.save_checkpoint(learner, history)
+            folder.save_checkpoint(learner)
         else:
             folder.write_versions()
         return _Run(folder, learner, history).finish(progress)
@@ -120,9 +120,7 @@ class _Run:
         except Diverged as error:
             raise Diverged(f"{error}. {kept}") from None
         except OSError as error:
-            raise OSError(
-                error.errno, f"cannot write {error.filename or 'the run'}: {error.strerror}. {kept}"
-            ) from None
+            raise OSError(f"cannot write {error.filename or 'the run'}: {error.strerror}. {kept}") from None
 
     def _progress(self) -> float:
         if self._config.steps is not None:

@@ -106,12 +106,12 @@ class RunFolder:
         """Write the state, then the checkpoint. If only the first gets there, resuming writes the second."""
         header = {"updates": learner.updates, **asdict(history)}
         write_tensors(self.path / _STATE, _STATE_KIND, header, learner.state())
-        self.save_checkpoint(learner, history)
+        self.save_checkpoint(learner)
 
-    def save_checkpoint(self, learner: Learner, history: History) -> None:
+    def save_checkpoint(self, learner: Learner) -> None:
         path = checkpoint_path(self.path, learner.steps)
         path.parent.mkdir(exist_ok=True)
-        save_network(path, learner.player_network(), {"steps": learner.steps, "seconds": round(history.seconds, 1)})
+        save_network(path, learner.player_network(), {"steps": learner.steps})
 
     def load(self, config: TrainConfig) -> tuple[Learner, History] | None:
         """The run as it was last saved, or `None` if it was stopped before its first checkpoint."""

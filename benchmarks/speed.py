@@ -1,0 +1,265 @@
+"""Our environments beside their peers, in one run: random legal play, with the observation built at every step.
+
+    pip install -c constraints.txt -e ".[peers]"
+    python benchmarks/speed.py [aec] [batch] [ppo] [scaling] [start]
+
+The contestants of a group take turns, and each figure is the median of its turns.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pettingzoo
+
+from schwimmen_env import BatchEnv, RandomPlayer, schwimmen_v0
+from schwimmen_env.errors import one_of
+
+Contestant = Callable[[], tuple[int, float]]
+"""Plays for a moment. Returns its steps and the seconds that they took."""
+
+GAMES = 4096
+
+
+def race(contestants: dict[str, Contestant], peer: str, turns: int = 7) -> None:
+    """Print each contestant's steps a second, and its ratio to the peer's."""
+    rates: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(turns + 1):
+        for name, contestant in contestants.items():
+            steps, seconds = contestant()
+            rates[name].append(steps / seconds)
+    for name, (_, *warm) in rates.items():
+        ratios = [own / other for own, other in zip(warm, rates[peer][1:], strict=True)]
+        spread = f"({min(ratios):.1f} to {max(ratios):.1f})"
+        print(f"{name:58} {statistics.median(warm):>13,.0f}/s {statistics.median(ratios):7.1f} times {spread}")
+    print(flush=True)
+
+
+def timed(play: Callable[[], int]) -> Contestant:
+    def contestant() -> tuple[int, float]:
+        start = time.perf_counter()
+        return play(), time.perf_counter() - start
+
+    return contestant
+
+
+def aec_loop(env: Any, decisions: int, by_space: bool = False) -> int:
+    """The documented loop. Dead steps and resets take time, but only decisions count."""
+    played = 0
+    while played < decisions:
+        env.reset()
+        for agent in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+                continue
+            mask = observation["action_mask"]
+            env.step(env.action_space(agent).sample(mask) if by_space else int(random.choice(mask.nonzero()[0])))
+            played += 1
+    return played
+
+
+def rlcard_loop(env: Any, decisions: int) -> int:
+    played = 0
+    while played < decisions:
+        state, _ = env.reset()
+        while not env.is_over():
+            state, _ = env.step(random.choice(list(state["legal_actions"])))
+            played += 1
+    return played
+
+
+def openspiel_loop(game: Any, decisions: int) -> int:
+    played = 0
+    while played < decisions:
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                played += 1
+            state.apply_action(random.choice(state.legal_actions()))
+    return played
+
+
+def aec() -> None:
+    import pyspiel
+    import rlcard
+
+    leduc = pettingzoo.make("aec", "classic/leduc_holdem-v4")
+    matches, rounds = (schwimmen_v0.env(num_players=2, episode=episode) for episode in ("match", "round"))
+    race(
+        {
+            "AEC, two seats, matches": timed(partial(aec_loop, matches, 60_000)),
+            "AEC, two seats, single rounds": timed(partial(aec_loop, rounds, 60_000)),
+            "PettingZoo Leduc": timed(partial(aec_loop, leduc, 3_000)),
+            "RLCard Leduc": timed(partial(rlcard_loop, rlcard.make("leduc-holdem"), 10_000)),
+            "OpenSpiel Leduc": timed(partial(openspiel_loop, pyspiel.load_game("leduc_poker"), 60_000)),
+        },
+        peer="PettingZoo Leduc",
+    )
+    peer = "PettingZoo Leduc, actions by action_space.sample"
+    race(
+        {
+            "AEC, two seats, matches, actions by action_space.sample": timed(partial(aec_loop, matches, 20_000, True)),
+            peer: timed(partial(aec_loop, leduc, 3_000, True)),
+        },
+        peer,
+    )
+
+
+def batch_contestant(games: int, steps: int, num_players: int = 2, threads: int | None = None) -> Contestant:
+    """Replays legal actions that were drawn beforehand."""
+    env, player = BatchEnv(games, num_players, episode="round", threads=threads), RandomPlayer(0)
+    step, actions = env.reset(seed=0), []
+    for _ in range(steps):
+        actions.append(player.act(step.observation, step.action_mask))
+        step = env.step(actions[-1])
+
+    def contestant() -> tuple[int, float]:
+        env.reset(seed=0)
+        start = time.perf_counter()
+        for row in actions:
+            env.step(row)
+        return games * steps, time.perf_counter() - start
+
+    return contestant
+
+
+def pgx_contestant(steps: int) -> Contestant:
+    """Jitted, with auto-reset. Its actions and its random keys are drawn beforehand too."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make("leduc_holdem")
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), GAMES))
+    inputs, generator = [], np.random.default_rng(0)
+    for index in range(steps):
+        mask = np.asarray(state.legal_action_mask)
+        actions = jax.numpy.asarray((generator.random(mask.shape) * mask).argmax(axis=1), "int32")
+        inputs.append((actions, jax.random.split(jax.random.PRNGKey(index + 1), GAMES)))
+        state = step(state, *inputs[-1])
+
+    def play() -> int:
+        state = first
+        for actions, keys in inputs:
+            state = step(state, actions, keys)
+        jax.block_until_ready(state)
+        return GAMES * steps
+
+    return timed(play)
+
+
+def write_observations(steps: int) -> int:
+    for _ in range(steps):
+        np.full((GAMES, 256), 1, np.int8)
+    return GAMES * steps
+
+
+def batch() -> None:
+    race(
+        {
+            "BatchEnv, 4,096 heads-up rounds": batch_contestant(GAMES, 1000),
+            "Pgx Leduc, 4,096 games": pgx_contestant(200),
+            "only filling the observations' bytes": timed(partial(write_observations, 2000)),
+        },
+        peer="Pgx Leduc, 4,096 games",
+    )
+
+
+def ppo() -> None:
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+    from schwimmen_agents.training import SchwimmenVecEnv, TrainConfig
+    from schwimmen_agents.training.learner import Learner
+
+    torch.set_num_threads(1)
+    rollout = 32_768
+
+    def stock(env: VecEnv) -> Contestant:
+        """The same network, rollout, minibatches and epochs, whatever the environment."""
+        model = MaskablePPO("MlpPolicy", env, n_steps=rollout // env.num_envs, batch_size=2048, n_epochs=2, seed=0)
+        return timed(lambda: model.learn(rollout).num_timesteps)
+
+    learner = Learner(TrainConfig())
+
+    def update() -> int:
+        before = learner.steps
+        learner.update(progress=0)
+        return learner.steps - before
+
+    one = partial(gymnasium.make, "schwimmen_env:Schwimmen-v0", num_players=2, episode="round")
+    peer = "stock MaskablePPO, DummyVecEnv of 8"
+    race(
+        {
+            "stock MaskablePPO, SchwimmenVecEnv of 2,048": stock(SchwimmenVecEnv(2048, seed=0)),
+            peer: stock(DummyVecEnv([one] * 8)),
+            "schwimmen train, default settings": timed(update),
+        },
+        peer,
+        turns=3,
+    )
+
+
+def scaling() -> None:
+    print("nanoseconds a step, as one thread / all threads")
+    for games in (1, 16, 256, 4096, 65_536, 1_000_000):
+        cells = []
+        for seats in (2, 4, 9):
+            costs = []
+            for threads in (1, None):
+                contestant = batch_contestant(games, min(max(500_000 // games, 6), 2000), seats, threads)
+                costs.append(
+                    statistics.median(1e9 * seconds / steps for steps, seconds in (contestant() for _ in range(3)))
+                )
+            cells.append(f"{seats} seats {costs[0]:7,.0f} / {costs[1]:7,.0f}")
+        print(f"{games:>9,} games   " + "   ".join(cells), flush=True)
+    print()
+
+
+def start() -> None:
+    first_step = (
+        "from schwimmen_env import schwimmen_v0; env = schwimmen_v0.env(); env.reset(); env.last(); env.step(10)"
+    )
+    commands = {
+        "import the game and make a first step": [sys.executable, "-c", first_step],
+        "schwimmen --help": [str(Path(sys.executable).with_name("schwimmen")), "--help"],
+    }
+    for name, command in commands.items():
+        print(f"{name:58} {statistics.median(seconds_to_run(command) for _ in range(5)):6.2f} s")
+    with tempfile.TemporaryDirectory() as cache:
+        every_face = f"{first_step}; from schwimmen_env import BatchEnv; b = BatchEnv(1); b.reset(); b.step([10])"
+        seconds = seconds_to_run([sys.executable, "-c", every_face], NUMBA_CACHE_DIR=cache)
+    print(f"{'first compile, AEC and batch':58} {seconds:6.2f} s")
+
+
+def seconds_to_run(command: list[str], **variables: str) -> float:
+    began = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, env={**os.environ, **variables})
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    groups = {group.__name__: group for group in (aec, batch, ppo, scaling, start)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", default=list(groups), metavar="GROUP", help=", ".join(groups))
+    for name in parser.parse_args().groups:
+        groups[one_of("group", name, groups)]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""The strength and speed of the champion, as docs/players.md gives them.
+
+python benchmarks/strength.py [thresholds] [counter] [presets] [speed]
+"""
+
+import argparse
+import time
+from typing import Any
+
+from schwimmen_agents import evaluate, load_player
+from schwimmen_env import BatchEnv
+from schwimmen_env.errors import one_of
+
+SEED = 2026
+THRESHOLDS = range(19, 31)
+
+
+def duel(player: str, opponent: str, games: int, **game: Any) -> None:
+    score = evaluate(player, opponent, games=games, seed=SEED, **game)
+    where = " ".join(map(str, game.values()))
+    figures = f"{score.mean:+.4f} ({score.low:+.4f} to {score.high:+.4f})"
+    print(f"{player} against {opponent:10} {where:16} {figures}  {score.games:,} games", flush=True)
+
+
+def thresholds() -> None:
+    for seats, games in ((2, 400_000), (4, 200_000)):
+        for threshold in THRESHOLDS:
+            duel("champion", f"greedy:{threshold}", games, num_players=seats)
+
+
+def counter() -> None:
+    for seats, rounds, matches in (
+        (2, 200_000, 20_000),
+        (3, 150_000, 12_000),
+        (4, 100_000, 10_000),
+        (6, 90_000, 9_000),
+    ):
+        duel("champion", "counter", rounds, num_players=seats, episode="round")
+        duel("champion", "counter", matches, num_players=seats, episode="match")
+    duel("champion", "counter", 90_000, num_players=9, episode="round")
+    duel("champion", "counter", 9_000, num_players=9, episode="match")
+    for seats in (2, 4):
+        duel("counter", "greedy", 400_000, num_players=seats)
+
+
+def presets() -> None:
+    for rules in ("french", "pagat", "mini"):
+        duel("champion", "counter", 100_000, rules=rules)
+
+
+def speed() -> None:
+    champion, search = load_player("champion", seed=0), load_player("search", seed=0)
+    for seats in (2, 4, 9):
+        batch = BatchEnv(8192, seats, episode="round", seed=0)
+        step, seconds = batch.reset(), []
+        for _ in range(40):
+            began = time.perf_counter()
+            actions = champion.act(step.observation, step.action_mask)
+            seconds.append(time.perf_counter() - began)
+            step = batch.step(actions)
+        rate = batch.num_games * len(seconds[10:]) / sum(seconds[10:])
+        search.act(step.observation[:1], step.action_mask[:1])
+        began = time.perf_counter()
+        for row in range(100):
+            search.act(step.observation[row, None], step.action_mask[row, None])
+        move = (time.perf_counter() - began) / 100
+        print(f"{seats} seats: champion {rate:,.0f} decisions a second; search {1000 * move:.0f} ms for a single move")
+
+
+def main() -> None:
+    groups = {group.__name__: group for group in (thresholds, counter, presets, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", default=list(groups), metavar="GROUP", help=", ".join(groups))
+    for name in parser.parse_args().groups:
+        groups[one_of("group", name, groups)]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,9 @@
+import pytest
+
+from schwimmen_agents.training import run
+
+
+@pytest.fixture(autouse=True)
+def short_scoring(monkeypatch):
+    monkeypatch.setattr(run, "_CURVE_GAMES", 200)
+    monkeypatch.setattr(run, "_FINAL_GAMES", 400)
