@@ -46,8 +46,10 @@ class Entrant:
         self._source = os.fspath(source) if isinstance(source, str | os.PathLike) else id(player)
         self.has_memory = callable(getattr(player, "probabilities_with_memory", None))
         own = getattr(player, "probabilities", None)
-        self.is_deterministic = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
+        is_stock = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
+        self.is_deterministic = is_stock and not self.has_memory
         self.gives_probabilities = self.has_memory or callable(own)
+        self.is_ours = type(player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
 
     def is_same_as(self, other: "Entrant") -> bool:
         """Whether both are one object, or were loaded by one name."""
@@ -62,6 +64,8 @@ class Entrant:
 
     def choose(self, observations: Bytes, masks: Bytes, draws: Floats, memory: Array | None = None) -> Choice:
         """Legal actions. Probabilities are sampled with `draws`."""
+        if self.is_ours and self.is_deterministic:  # checking a rule player would take as long as asking it
+            return Choice(self.player.act(observations, masks), None, None)
         with blamed(self.name):
             if memory is not None:
                 answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)

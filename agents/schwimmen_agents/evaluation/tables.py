@@ -7,8 +7,9 @@ import numpy as np
 
 from schwimmen_agents.evaluation.entrants import Entrant
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Array, Floats, Ints
+from schwimmen_env.arrays import Array, Flags, Floats, Ints
 from schwimmen_env.batch import BatchEnv
+from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.options import GameOptions
 from schwimmen_env.step import Step
 
@@ -50,7 +51,7 @@ class Watcher:
 def play_games(
     options: GameOptions, entrants: Sequence[Entrant], seeds: Ints, seating: Ints, watchers: Sequence[Watcher] = ()
 ) -> Floats:
-    """`(games, seats)` returns. `seating` has the index of the entrant in each seat of each game."""
+    """`(games, seats)` returns. `seating` has the entrant in each seat; every game has the same ones."""
     batch = BatchEnv(len(seeds), options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
     step = batch.reset(seeds=seeds)
     seats = _Seats(entrants, seating, any(watcher.wants_probabilities for watcher in watchers))
@@ -59,14 +60,13 @@ def play_games(
     for watcher in watchers:
         watcher.begin(batch, step.seat, seating)  # the dealer decides first
     while len(games):
-        decisions = seats.decide(games, step, rows, batch.draws(games))
+        decisions = seats.decide(batch, games, step, rows)
         for watcher in watchers:
             watcher.before(decisions)
         step = batch.step(decisions.actions, games)
         for watcher in watchers:
             watcher.after(decisions, step)
-        paid = np.flatnonzero(step.round_over)
-        returns[games[paid]] += step.rewards[paid]
+        _pay(games, step.round_over, step.rewards, returns)
         rows = np.flatnonzero(~step.done)
         games = games[rows]
     for watcher in watchers:
@@ -78,33 +78,43 @@ class _Seats:
     """Asks each entrant once a step, for all the games in which it is to move, and keeps its memory of each seat."""
 
     def __init__(self, entrants: Sequence[Entrant], seating: Ints, with_probabilities: bool) -> None:
-        self._entrants = entrants
+        self._entrants = {index: entrants[index] for index in sorted(seating[0].tolist())}
         self._seating = seating
         self._with_probabilities = with_probabilities
         self._memories: dict[int, Array] = {}
         self._memory_rows = np.zeros(seating.shape, np.int64)
-        for index, entrant in enumerate(entrants):
-            if entrant.has_memory and (count := int(np.count_nonzero(seating == index))):
+        for index, entrant in self._entrants.items():
+            if entrant.has_memory:
+                count = int(np.count_nonzero(seating == index))
                 self._memories[index] = entrant.initial_memory(count)
                 self._memory_rows[seating == index] = np.arange(count)
 
-    def decide(self, games: Ints, step: Step, rows: Ints, draws: Floats) -> Decisions:
-        places = games * self._seating.shape[1] + step.seat[rows]
+    def decide(self, batch: BatchEnv, games: Ints, step: Step, rows: Ints) -> Decisions:
+        places = games * self._seating.shape[1] + step.seat.take(rows)
         movers = self._seating.take(places)
         actions = np.empty(len(games), np.int64)
         probabilities = np.zeros((len(games), NUM_ACTIONS)) if self._with_probabilities else None
-        for index, entrant in enumerate(self._entrants):
+        for index, entrant in self._entrants.items():
             own = np.flatnonzero(movers == index)
             if not len(own):
                 continue
-            asked = step.observation.take(rows[own], axis=0), step.action_mask.take(rows[own], axis=0), draws[own]
+            own_rows = rows.take(own)
+            observations, masks = step.observation.take(own_rows, axis=0), step.action_mask.take(own_rows, axis=0)
+            draws = np.zeros(len(own)) if entrant.is_deterministic else batch.draws(games.take(own))
             if index in self._memories:
                 memory, at = self._memories[index], self._memory_rows.take(places[own])
-                choice = entrant.choose(*asked, memory[at])
+                choice = entrant.choose(observations, masks, draws, memory[at])
                 memory[at] = choice.memory
             else:
-                choice = entrant.choose(*asked)
+                choice = entrant.choose(observations, masks, draws)
             actions[own] = choice.actions
             if probabilities is not None:
                 probabilities[own] = choice.distribution()
         return Decisions(games, step, rows, movers, actions, probabilities)
+
+
+@compiled
+def _pay(games: Ints, round_over: Flags, rewards: Floats, returns: Floats) -> None:
+    for at, game in enumerate(games):
+        for seat in range(rewards.shape[1] if round_over[at] else 0):
+            returns[game, seat] += rewards[at, seat]

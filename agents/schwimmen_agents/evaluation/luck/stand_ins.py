@@ -26,9 +26,7 @@ def seat_stand_in(stand_in: Entrant, entrants: Sequence[Entrant], lineup: Sequen
     if stand_in.has_memory:
         raise InputError(f"player {stand_in.name!r} has a memory, so it cannot stand in from the middle of a game")
     askable = [at for at in reversed(lineup) if entrants[at].gives_probabilities and not entrants[at].has_memory]
-    ours = [
-        at for at in askable if type(entrants[at].player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
-    ]
+    ours = [at for at in askable if entrants[at].is_ours]
     ours.sort(key=lambda at: not entrants[at].is_deterministic)  # the rule players are quicker than any network
     fast = [*ours, *(at for at in askable if entrants[at].is_same_as(stand_in))]
     return StandIns(stand_in, entrants[fast[0]], fast[0]) if fast else StandIns(stand_in, None, NOBODY)

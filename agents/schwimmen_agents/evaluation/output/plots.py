@@ -37,7 +37,7 @@ def habit_plots(habits: Habits) -> list[Plot]:
         "Knock rate, by score and own turn": lambda axes: _knocks(axes, habits),
         "How often its knock loses": lambda axes: _rates(axes, habits.lost_knocks, "score at the knock"),
         "Keep rate as dealer": lambda axes: _rates(axes, habits.keeps, "score of the hand dealt"),
-        "Round length": lambda axes: _lengths(axes, habits),
+        "Share of its rounds, by length": lambda axes: _lengths(axes, habits),
         "Return by seat, with the 95% interval": lambda axes: _seats(axes, habits),
     }
     return [Plot(title, _drawn(draw)) for title, draw in drawings.items()]
@@ -87,7 +87,7 @@ def _rates(axes: Axes, rates: dict[float, Rate], label: str) -> None:
 def _lengths(axes: Axes, habits: Habits) -> None:
     rounds = np.array(list(habits.round_lengths.values()))
     axes.bar(list(habits.round_lengths), rounds / rounds.sum(), color=_BLUE)
-    axes.set(xlabel="turns of all seats", ylabel="of its rounds")
+    axes.set(xlabel="turns of all seats")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

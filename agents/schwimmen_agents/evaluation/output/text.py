@@ -17,7 +17,7 @@ def result_text(result: Result, habits: bool = True) -> str:
         parts = [_duel(result)]
     elif isinstance(result, MixedTable):
         rows = [(name, *figures(score)) for name, score in result.scores.items()]
-        parts = [_table([("Player", f"Return a {result.options.episode}", "95% interval"), *rows])]
+        parts = [_table([("Player", f"Return per {result.options.episode}", "95% interval"), *rows])]
     else:
         parts = [_ratings(result), _cross_table(result)]
     parts.append("\n".join(wording.conditions(result)))
@@ -30,7 +30,7 @@ def result_text(result: Result, habits: bool = True) -> str:
 
 
 def _duel(duel: Duel) -> str:
-    header = ("Player", "Against", f"Return a {duel.options.episode}", "95% interval")
+    header = ("Player", "Against", f"Return per {duel.options.episode}", "95% interval")
     return f"{_table([header, (duel.player, duel.opponent, *figures(duel))], 2)}\n\n{wording.verdict(duel)}"
 
 
@@ -49,7 +49,7 @@ def _cross_table(result: Tournament) -> str:
         scores = [result.scores.get((name, other)) for other in names]
         cells = [f"{it.mean:+.3f} +-{max(it.high - it.mean, it.mean - it.low):.3f}" if it else "" for it in scores]
         rows.append([str(rank), name, *cells])
-    return f"Return a {result.options.episode}, with the 95% interval:\n{_table(rows, 2)}"
+    return f"Return per {result.options.episode}, with the 95% interval:\n{_table(rows, 2)}"
 
 
 def _table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:

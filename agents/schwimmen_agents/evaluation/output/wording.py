@@ -7,7 +7,7 @@ from schwimmen_agents.evaluation.intervals import Estimate
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result
 from schwimmen_env.rules import rules_name
 
-_ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "the stock or the circuits"}
+_ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "stock or circuit limit"}
 
 
 def printable(name: str) -> str:
