@@ -20,13 +20,18 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_MISTAKE, f"{self.prog}: error: {message}\nSee '{self.prog} --help'.\n")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+def build_parser() -> argparse.ArgumentParser:
+    """The parser of every command."""
     parser = _Parser(prog="schwimmen", description="Train, evaluate and play Schwimmen (Thirty-One).")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.add_parser(commands)
-    parsed = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    parsed = build_parser().parse_args(arguments)
 
     from schwimmen_env.errors import InputError
 

@@ -1,0 +1,70 @@
+"""The manual's code runs, its commands parse, and its links lead somewhere."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from schwimmen_agents.cli import build_parser
+from schwimmen_agents.training import TrainConfig
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_code_runs(page, tmp_path):
+    script = []
+    for block in blocks(page, "python"):
+        if named := re.match(r"# file: (\S+)", block):
+            (tmp_path / named[1]).write_text(block)
+        else:
+            script.append(block)
+    done = subprocess.run([sys.executable, "-c", "\n".join(script)], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_commands_parse():
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"(\.venv/bin/)?schwimmen ", line)]
+    assert len(commands) > 20
+    for command in commands:
+        assert callable(build_parser().parse_args(command).run)
+
+
+def test_the_training_pages_configuration_is_valid(tmp_path):
+    (tmp_path / "run.toml").write_text(blocks(ROOT / "docs/training.md", "toml")[0])
+    assert len(TrainConfig.from_file(tmp_path / "run.toml").tables) == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for target, section in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if section:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert section in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_help_and_the_game_import_nothing_heavy():
+    code = """
+import sys
+from schwimmen_agents.cli import build_parser
+build_parser()
+assert not {"numba", "numpy", "torch"} & sys.modules.keys()
+import schwimmen_env
+assert not {"torch", "matplotlib", "pyspiel"} & sys.modules.keys()
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
