@@ -65,7 +65,8 @@ def main() -> None:
     game = {"num_players": given.players, "episode": given.episode}
     plain = plain_variance(given.player, given.players, given.episode, given.games)
     evaluate(given.player, "greedy", games=2, control_variate=True, **game)  # loads and compiles
-    for settings in ({}, *({"control_variate": True, "stand_in": name} for name in STAND_INS)):
+    methods: list[dict[str, Any]] = [{}, *({"control_variate": True, "stand_in": name} for name in STAND_INS)]
+    for settings in methods:
         began = time.process_time()
         result = evaluate(given.player, "greedy", games=given.games, **game, **settings)
         title = f"stand-in {result.stand_ins[0]}" if settings else "replays alone"

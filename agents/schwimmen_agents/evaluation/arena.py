@@ -102,10 +102,10 @@ class Arena:
             return deals
         self._fit(fitting_deals(min(_TYPICAL_HALF_WIDTH / precision, MAX_GAMES) ** 2))
         bounds, columns = return_bounds(self.options), self.schedule.scores_per_deal
-        deals = deals_for_precision(self._pilot(PILOT), precision, bounds, columns, MAX_GAMES // seats)
-        if deals is None:
+        needed = deals_for_precision(self._pilot(PILOT), precision, bounds, columns, MAX_GAMES // seats)
+        if needed is None:
             raise InputError(f"a precision of {precision:g} would take more than the limit of {MAX_GAMES:,} games")
-        return deals
+        return needed
 
     def _fit(self, deals: int) -> None:
         if self._variates:

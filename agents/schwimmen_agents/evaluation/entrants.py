@@ -29,7 +29,7 @@ class Choice(NamedTuple):
 
     def chance_of(self, actions: Ints) -> Floats:
         if self.probabilities is None:
-            return (self.actions == actions).astype(np.float64)
+            return np.asarray(self.actions == actions, np.float64)
         return self.probabilities[np.arange(len(actions)), actions]
 
     def distribution(self) -> Floats:

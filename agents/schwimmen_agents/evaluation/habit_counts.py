@@ -6,7 +6,7 @@ from schwimmen_agents.evaluation.habits import Habits, Rate
 from schwimmen_agents.evaluation.intervals import Moments, return_bounds
 from schwimmen_agents.evaluation.tables import Decisions, Watcher
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
-from schwimmen_env.arrays import Bytes, Floats, Ints
+from schwimmen_env.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.batch import BatchEnv
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import state as s
@@ -34,7 +34,7 @@ class HabitCounter(Watcher):
         self._missed = np.zeros((entrants, 2), np.int64)
         self._lengths = np.zeros((entrants, seats * (circuits + 1), len(ENDINGS)), np.int64)
         self._by_seat = Moments(entrants * seats)
-        self._open_sums: Floats | float = 0.0
+        self._open_sums: Array | float = 0.0
         self._open_counts = np.zeros(entrants)
 
     def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:

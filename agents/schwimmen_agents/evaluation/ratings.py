@@ -11,6 +11,7 @@ from schwimmen_env.arrays import Floats
 GROUPS = 256
 _RESAMPLES = 1000
 _PRIOR_WINS = 0.5
+_FEWEST_WINS = 1e-4  # beyond the intervals' ends; nearer to 0 the fit is ill-conditioned
 _ELO = 400 / math.log(10)
 
 
@@ -39,14 +40,10 @@ class RatingTally:
         used = np.count_nonzero(self._deals)
         # Half a win for either side keeps the rating of an unbeaten player finite.
         best = self._fit(np.ones(used), np.full((2, len(self._firsts)), _PRIOR_WINS), None)
-        resampled = np.array(
-            [
-                self._fit(
-                    generator.exponential(size=used), generator.gamma(_PRIOR_WINS, size=(2, len(self._firsts))), best
-                )
-                for _ in range(_RESAMPLES)
-            ]
-        )
+        resampled = np.empty((_RESAMPLES, self._players))
+        for strengths in resampled:
+            prior_wins = np.maximum(generator.gamma(_PRIOR_WINS, size=(2, len(self._firsts))), _FEWEST_WINS)
+            strengths[:] = self._fit(generator.exponential(size=used), prior_wins, best)
         means = _ELO * (best - best[anchor])
         lows, highs = np.quantile(_ELO * (resampled - resampled[:, [anchor]]), [0.025, 0.975], axis=0)
         return [Estimate(*map(float, figures)) for figures in zip(means, lows, highs, strict=True)]

@@ -51,4 +51,4 @@ def by_place(returns: Floats, places: Ints) -> Floats:
     """`(deals, places)`: each place's mean return over the replays of each deal."""
     deals, _, seats = places.shape
     cells = places + seats * np.arange(deals)[:, None, None]
-    return np.bincount(cells.ravel(), returns.ravel()).reshape(deals, seats) / seats
+    return np.asarray(np.bincount(cells.ravel(), returns.ravel()).reshape(deals, seats) / seats)

@@ -76,7 +76,8 @@ def check_observations(space: dict[str, Any], last_observations: dict[str, Any],
     except InputError:
         raise InputError(f"it takes observations of size {inputs}, which no table of Schwimmen has") from None
     given = [float(number) for number in re.findall(r"-?(?:inf|\d+\.?\d*(?:e[+-]?\d+)?)", str(space.get("high")))]
-    if space.get("_shape") != [inputs] or given != highs.tolist():
+    is_abridged = "..." in str(space.get("high"))  # by NumPy's print options
+    if space.get("_shape") != [inputs] or not (is_abridged or given == highs.tolist()):
         raise InputError(f"its observation space is not Schwimmen's. If a wrapper changed the observations, {_WRAP_IT}")
     # VecNormalize leaves the space as it is, and its statistics are in another file. But its observations are floats.
     if space.get("dtype") == "int8" and _holds_floats(last_observations):

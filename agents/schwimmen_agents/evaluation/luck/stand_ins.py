@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from schwimmen_agents.evaluation.entrants import Entrant
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.state import NOBODY
+from schwimmen_env.players import GreedyPlayer
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,6 @@ def seat_stand_in(stand_in: Entrant, entrants: Sequence[Entrant], lineup: Sequen
         raise InputError(f"player {stand_in.name!r} has a memory, so it cannot stand in from the middle of a game")
     askable = [at for at in reversed(lineup) if entrants[at].gives_probabilities and not entrants[at].has_memory]
     ours = [at for at in askable if entrants[at].is_ours]
-    ours.sort(key=lambda at: not entrants[at].is_deterministic)  # the rule players are quicker than any network
+    ours.sort(key=lambda at: (not isinstance(entrants[at].player, GreedyPlayer), not entrants[at].is_deterministic))
     fast = [*ours, *(at for at in askable if entrants[at].is_same_as(stand_in))]
     return StandIns(stand_in, entrants[fast[0]], fast[0]) if fast else StandIns(stand_in, None, NOBODY)

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -15,7 +15,7 @@ from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
 FEW_CHANCES = 20
 _LAST_TURN = 8
 _BLUE, _PALE = "#2a62a8", "#b9cde8"
-_STYLE = {
+_STYLE: Any = {
     "font.size": 9,
     "font.family": "sans-serif",
     "axes.spines.top": False,
@@ -63,7 +63,7 @@ def _knocks(axes: Axes, habits: Habits) -> None:
     for (turn, score), rate in habits.knocks.items():
         counts[:, min(turn, _LAST_TURN) - 1, int(score)] += rate.count, rate.chances
     shares = np.ma.masked_where(counts[1] == 0, counts[0] / np.maximum(counts[1], 1))
-    opacity = np.where(counts[1] < FEW_CHANCES, 0.35, 1.0)
+    opacity: Any = np.where(counts[1] < FEW_CHANCES, 0.35, 1.0)
     edges = np.arange(34) - 0.5, np.arange(_LAST_TURN + 1) + 0.5
     mesh = axes.pcolormesh(*edges, shares, vmin=0, vmax=1, cmap="viridis", alpha=opacity, rasterized=True)
     axes.set(xlim=(7.5, 30.5), xlabel="score", ylabel="own turn")
