@@ -5,6 +5,7 @@ import secrets
 import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
@@ -38,6 +39,10 @@ class GameOptions:
 
     def blank_game(self) -> Ints:
         """A kernel game that knows these options and has not started."""
+        return self._blank_game.copy()
+
+    @cached_property
+    def _blank_game(self) -> Ints:
         game = np.zeros(state.game_size(self.num_players), np.int64)
         game[state.NUM_PLAYERS] = self.num_players
         game[state.LIVES] = self.rules.lives
