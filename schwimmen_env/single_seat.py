@@ -51,14 +51,11 @@ class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """Begin an episode. `options` may give the first `dealer` and a list of `decks`."""
         dealer, decks = reset_options(options, "dealer", "decks")
-        deals = {
-            "dealers": None if dealer is None else [self.options.checked_dealer(dealer)],
-            "decks": None
-            if decks is None
-            else self.options.checked_decks(decks)[None, :, : len(self.options.rules.deck)],
-        }
+        # Checked before the seed is drawn, so that a refusal leaves the generator as it was.
+        dealers = None if dealer is None else [self.options.checked_dealer(dealer)]
+        decks = None if decks is None else self.options.checked_decks(decks)[None, :, : len(self.options.rules.deck)]
         own_seed = checked_seed(seed) if seed is not None else int(self.np_random.integers(2**63))
-        step = self._seat.reset(seeds=[own_seed], **deals)
+        step = self._seat.reset(seeds=[own_seed], dealers=dealers, decks=decks)
         super().reset(seed=None if seed is None else int(seed))
         self._illegal_actions = 0
         observation, info = self._report(step)
@@ -188,7 +185,7 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         self._masks = masks != 0
         if self.render_mode == "human":
             self.render()
-        values = {"action_mask": masks, "illegal_actions": self._illegal_actions, "redeals": redeals}
+        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions, "redeals": redeals}
         return _by_env(values, np.ones(self.num_envs, bool))
 
     def action_masks(self) -> Flags:

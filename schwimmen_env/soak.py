@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ _SWITCHES = {
     "ties": TIES,
 }
 _EPISODES = (("round", None), ("match", "win"), ("match", "lives"))
-_COMBINATIONS = list(itertools.product(range(MIN_PLAYERS, MAX_PLAYERS + 1), _EPISODES, *_SWITCHES.values()))
+_COMBINATIONS: list[Any] = list(itertools.product(range(MIN_PLAYERS, MAX_PLAYERS + 1), _EPISODES, *_SWITCHES.values()))
 
 
 @dataclass
