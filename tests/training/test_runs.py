@@ -176,7 +176,7 @@ def test_a_bad_setting_is_named(tmp_path, text, words):
 
 
 def test_the_champions_configuration_is_what_made_it():
-    config = TrainConfig.from_file(ROOT / "agents/schwimmen_agents/players/champions/1.toml")
+    config = TrainConfig.from_file(ROOT / "agents/schwimmen_agents/players/champions/1-first.toml")
     assert config.network == load_player("champion:1").network.shape
 
 
