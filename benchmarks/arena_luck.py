@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from schwimmen_agents import evaluate
-from schwimmen_agents.evaluation import Duel
 from schwimmen_agents.evaluation.entrants import enter
 from schwimmen_agents.evaluation.schedule import duel_lineup
 from schwimmen_agents.evaluation.tables import play_games
@@ -30,12 +29,17 @@ def plain_variance(player: str, seats: int, episode: str, games: int) -> float:
     return float(play_games(options, entrants, game_seeds(0, range(games)), seating)[:, 0].var())
 
 
-def report(title: str, result: Duel, seconds: float, plain: float) -> None:
-    """The saving is what the printed interval shows, with the pilot's games counted against it."""
-    games = result.games + result.pilot_games
-    saving = plain / (((result.high - result.low) / 2 / 1.96) ** 2 * games)
+def measure(player: str, games: int, plain: float, **settings: Any) -> tuple[float, float]:
+    """The saving that the interval shows, with the pilot's games counted against it, and the milliseconds a game."""
+    began = time.process_time()
+    result = evaluate(player, "greedy", games=games, **settings)
+    played = result.games + result.pilot_games
+    saving = plain / (((result.high - result.low) / 2 / 1.96) ** 2 * played)
+    cost = 1000 * (time.process_time() - began) / played
+    title = f"stand-in {result.stand_ins[0]}" if result.stand_ins else "replays alone"
     score = f"{result.mean:+.4f} ({result.low:+.4f} to {result.high:+.4f})"
-    print(f"{title:24} {score}  {saving:5.1f} times fewer games  {1000 * seconds / games:.3f} ms of CPU a game")
+    print(f"{title:24} {score}  {saving:5.1f} times fewer games  {cost:.3f} ms of CPU a game")
+    return saving, cost
 
 
 def coverage(player: str, runs: int, game: dict[str, Any]) -> None:
@@ -65,12 +69,12 @@ def main() -> None:
     game = {"num_players": given.players, "episode": given.episode}
     plain = plain_variance(given.player, given.players, given.episode, given.games)
     evaluate(given.player, "greedy", games=2, control_variate=True, **game)  # loads and compiles
-    methods: list[dict[str, Any]] = [{}, *({"control_variate": True, "stand_in": name} for name in STAND_INS)]
-    for settings in methods:
-        began = time.process_time()
-        result = evaluate(given.player, "greedy", games=given.games, **game, **settings)
-        title = f"stand-in {result.stand_ins[0]}" if settings else "replays alone"
-        report(title, result, time.process_time() - began, plain)
+    replay_saving, replay_cost = measure(given.player, given.games, plain, **game)
+    for name in STAND_INS:
+        saving, cost = measure(given.player, given.games, plain, control_variate=True, stand_in=name, **game)
+        if saving > replay_saving:
+            break_even = (cost - replay_cost) * replay_saving / (saving - replay_saving)
+            print(f"{'':24} pays if a game takes the player more than {break_even:.2f} ms")
     if given.coverage:
         coverage(given.player, given.coverage, game)
 
