@@ -73,9 +73,10 @@ def count_opponents(observation: Bytes) -> int:
 def best_move(observation: Bytes, mask: Bytes, hand: int, table: int, odds: Array) -> int:
     """The swap or pass that leaves it the most and the next seat the least."""
     following = lowest(seats_with(observation, layout.IN_PLAY) & ~1) % num_seats(observation)
-    weigh_hands(observation, following, unseen_cards(observation), odds)
     their_cards = known_cards(observation, following)
     is_last_turn = seats_with(observation, layout.KNOCKER) != 0
+    if not is_last_turn:
+        weigh_hands(observation, following, unseen_cards(observation), odds)
     best, best_worth = PASS, -np.inf
     for action in range(PASS, -1, -1):
         if not mask[action]:
