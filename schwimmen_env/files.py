@@ -4,8 +4,10 @@ import codecs
 import json
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 from schwimmen_env.errors import InputError
 
@@ -66,20 +68,28 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def write_whole(path: FilePath, data: bytes | str) -> None:
-    """Write under a temporary name and rename, so that a crash or a full disk leaves the old file."""
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A stream under a temporary name, renamed when the block ends well. A crash or a full disk leaves the old file."""
     file = Path(path)
     temporary = file.with_name(f".{file.name}.{os.getpid()}.tmp")
     try:
         with temporary.open("wb") as stream:
-            stream.write(data.encode() if isinstance(data, str) else data)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         temporary.replace(file)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_whole(path: FilePath, data: bytes | str) -> None:
+    """Write a file, whole or not at all."""
+    try:
+        with replacing(path) as stream:
+            stream.write(data.encode() if isinstance(data, str) else data)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
 def write_json(path: FilePath, value: object) -> None:

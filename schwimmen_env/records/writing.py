@@ -1,12 +1,11 @@
 """Writes records one by one, so that memory does not grow with their number."""
 
-import os
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from schwimmen_env.errors import InputError
-from schwimmen_env.files import FilePath
+from schwimmen_env.files import FilePath, replacing
 from schwimmen_env.records.line import record_line
 from schwimmen_env.records.record import Record
 
@@ -21,26 +20,20 @@ class RecordWriter:
         self._path = Path(path)
         if self._path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
-        self._temporary = self._path.with_name(f".{self._path.name}.{os.getpid()}.tmp")
 
     def __enter__(self) -> Self:
+        self._file = replacing(self._path)
         try:
-            self._stream = self._temporary.open("w", encoding="ascii", newline="\n")
+            self._stream = self._file.__enter__()
         except OSError as error:
             raise InputError(f"cannot write {self._path}: {error.strerror}") from None
         return self
 
     def write(self, record: Record) -> None:
         """Add one game. It is taken on trust: `record.check()` replays it."""
-        self._stream.write(record_line(record))
+        self._stream.write(record_line(record).encode("ascii"))
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        try:
-            with self._stream:
-                if error is None:
-                    self._stream.flush()
-                    os.fsync(self._stream.fileno())
-            if error is None:
-                self._temporary.replace(self._path)
-        finally:
-            self._temporary.unlink(missing_ok=True)
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._file.__exit__(kind, error, traceback)
