@@ -21,7 +21,7 @@ from schwimmen_env import (
     rules,
     schwimmen_v0,
 )
-from schwimmen_env.batch import MAX_GAMES
+from schwimmen_env.batch import MAX_BATCH_DECKS, MAX_GAMES
 from schwimmen_env.files import MAX_SETTINGS_BYTES, write_whole
 from schwimmen_env.kernel import layout
 from schwimmen_env.seat_batch import MAX_REDEALS
@@ -141,6 +141,7 @@ def limits() -> str:
     rows = [
         ("Games in a batch", MAX_GAMES),
         ("Given decks for one game", options.MAX_DECKS),
+        ("Games in a batch, times the most decks of one of them", MAX_BATCH_DECKS),
         ("Bytes in a rules file", MAX_SETTINGS_BYTES),
         ("`lives`", rules.MAX_LIVES),
         ("`max_circuits`", rules.MAX_CIRCUITS),

@@ -21,6 +21,8 @@ from schwimmen_env.step import Showdowns, Step, observe_rows
 from schwimmen_env.threads import in_parts, usable_cores
 
 MAX_GAMES = 1 << 22
+MAX_BATCH_DECKS = 1 << 26
+"""Every game has room for as many decks as the one with the most."""
 
 
 def game_seeds(seed: int | None, indices: ArrayLike) -> Ints:
@@ -174,7 +176,7 @@ class BatchEnv:
             raise InputError("call reset() for the whole batch first")
         if games is None:
             return self._all
-        rows = _integers("games", games, np.size(games))
+        rows = _integers("games", games, len(games) if isinstance(games, Sequence) else np.size(games))
         if (bad := many.first_bad_row(rows, np.zeros(self.num_games, bool))) >= 0:
             raise InputError(f"games must be distinct indices from 0 to {self.num_games - 1}; {rows[bad]} is not")
         return rows
@@ -194,6 +196,8 @@ class BatchEnv:
             raise InputError(f"decks must hold a list of decks for each of the {len(rows)} games")
         checked = self.options.checked_decks_by_game(decks)
         rounds = max(map(len, checked), default=0)
+        if rounds * self.num_games > MAX_BATCH_DECKS:
+            raise InputError(f"{rounds:,} decks for {self.num_games:,} games are past the limit of {MAX_BATCH_DECKS:,}")
         if rounds > self._decks.shape[1]:
             longer = np.zeros((self.num_games, rounds, NUM_CARDS), np.int8)
             longer[:, : self._decks.shape[1]] = self._decks

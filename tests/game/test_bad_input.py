@@ -314,3 +314,14 @@ def test_what_is_no_observation(env):
         for player in (GreedyPlayer(), RandomPlayer()):
             with pytest.raises(InputError):
                 player.act(*arguments)
+
+
+def test_too_many_decks_for_a_wide_batch_and_ragged_games_are_refused():
+    batch = BatchEnv(10_000, 2, seed=0)
+    batch.reset()
+    before = batch.save()
+    with pytest.raises(InputError, match="past the limit"):
+        batch.reset(games=[0], decks=np.tile(np.arange(32), (1, 7_000, 1)))
+    with pytest.raises(InputError, match="differ in length"):
+        batch.step([PASS, PASS], games=[[0], [1, 2]])
+    assert (batch.save() == before).all()
