@@ -42,7 +42,7 @@ def best_response(
     `reward` only sets what the observations say. `progress` is called with the share done.
 
     On `mini`, a player that gives every action some probability is asked about 20 million states, and the solver
-    adds about 8 s of one core to the player's own time. Lines of probability 0 are skipped, so a deterministic player
+    adds about 10 s of one core to the player's own time. Lines of probability 0 are skipped, so a deterministic player
     is asked about 0.6 million, and the solver takes 0.5 s. The first call for some rules takes 0.5 s more.
     """
     options = game_options(2, rules, "round", reward)

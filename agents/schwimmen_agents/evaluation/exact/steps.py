@@ -39,7 +39,7 @@ class Histories(NamedTuple):
         )
 
     def rows(self, rows: slice | Array) -> "Histories":
-        return self._make(column[rows] for column in self)
+        return Histories._make(column[rows] for column in self)
 
 
 @compiled
