@@ -22,6 +22,7 @@ RANGES: dict[str, tuple[type, float, float]] = {
     "vf_coef": (float, 0, 100),
     "max_grad_norm": (float, 1e-9, 1e9),
     "normalize_advantage": (bool, False, True),
+    "use_rms_prop": (bool, False, True),
     "batch_size": (int, 2, 1 << 20),
     "n_epochs": (int, 1, 1000),
     "clip_range": (float, 1e-9, 100),
@@ -70,7 +71,7 @@ _ON_POLICY = _SHARED | {"gae_lambda": 0.8, "normalize_advantage": True}
 _ACTOR_CRITIC = _ON_POLICY | {"learning_rate": 3e-3, "ent_coef": 0.01, "vf_coef": 0.5, "max_grad_norm": 0.5}
 _PPO = _ACTOR_CRITIC | {"n_steps": 16, "batch_size": 512, "n_epochs": 3, "clip_range": 0.2}
 _RECURRENT_PPO = _PPO | {"n_steps": 8, "lstm_hidden_size": 64, "enable_critic_lstm": False}
-_A2C = _ACTOR_CRITIC | {"learning_rate": 1e-3, "n_steps": 2}
+_A2C = _ACTOR_CRITIC | {"n_steps": 2, "use_rms_prop": False}  # Adam, as all the others have
 _TRPO = _ON_POLICY | {
     "learning_rate": 3e-3,
     "n_steps": 16,
@@ -104,7 +105,7 @@ _PPO_SEARCH: dict[str, Any] = {
     "n_steps": [4, 8, 16],
 }
 _RECURRENT_SEARCH = _PPO_SEARCH | {"n_steps": [2, 4, 8]}
-_A2C_SEARCH = _PPO_SEARCH | {"learning_rate": (2e-4, 4e-3), "n_steps": [1, 2, 4]}
+_A2C_SEARCH = _PPO_SEARCH | {"n_steps": [1, 2, 4]}
 _TRPO_SEARCH: dict[str, Any] = {
     "target_kl": (5e-3, 1e-1),
     "cg_damping": (1e-2, 3e-1),
