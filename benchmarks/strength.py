@@ -1,25 +1,33 @@
 """The strength and speed of the champion, as docs/players.md gives them.
 
-python benchmarks/strength.py [thresholds] [counter] [presets] [speed]
+python benchmarks/strength.py [thresholds] [counter] [presets] [tokens] [speed]
 """
 
 import argparse
 import time
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from schwimmen_agents import evaluate, load_player
+from schwimmen_agents.players import PlayerLike
+from schwimmen_agents.players.guessing import policy_of
 from schwimmen_env import BatchEnv
+from schwimmen_env.arrays import Floats
 from schwimmen_env.errors import one_of
+from schwimmen_env.kernel import layout
+from schwimmen_env.players import SamplingPlayer
 
 SEED = 2026
 THRESHOLDS = range(19, 31)
 
 
-def duel(player: str, opponent: str, games: int, **game: Any) -> None:
+def duel(player: str, opponent: PlayerLike, games: int, **game: Any) -> None:
     score = evaluate(player, opponent, games=games, seed=SEED, **game)
     where = " ".join(map(str, game.values()))
     figures = f"{score.mean:+.4f} ({score.low:+.4f} to {score.high:+.4f})"
-    print(f"{player} against {opponent:10} {where:16} {figures}  {score.games:,} games", flush=True)
+    print(f"{player} against {score.opponent:10} {where:16} {figures}  {score.games:,} games", flush=True)
 
 
 def thresholds() -> None:
@@ -48,6 +56,26 @@ def presets() -> None:
         duel("champion", "counter", 100_000, rules=rules)
 
 
+class TokenBlind(SamplingPlayer):
+    """The champion, told that each round of a match is a single round."""
+
+    name = "itself, blind to tokens"
+
+    def __init__(self) -> None:
+        super().__init__(0)
+        self._champion = load_player("champion")
+
+    def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
+        rows = np.array(observations)
+        rows[:, layout.IS_MATCH] = 0
+        return policy_of(self._champion, rows, np.asarray(action_masks))
+
+
+def tokens() -> None:
+    for seats, games in ((2, 30_000), (4, 12_000)):
+        duel("champion", TokenBlind(), games, num_players=seats, episode="match")
+
+
 def speed() -> None:
     champion, search = load_player("champion", seed=0), load_player("search", seed=0)
     for seats in (2, 4, 9):
@@ -68,7 +96,7 @@ def speed() -> None:
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (thresholds, counter, presets, speed)}
+    groups = {group.__name__: group for group in (thresholds, counter, presets, tokens, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", default=list(groups), metavar="GROUP", help=", ".join(groups))
     for name in parser.parse_args().groups:

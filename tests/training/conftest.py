@@ -7,3 +7,4 @@ from schwimmen_agents.training import run
 def short_scoring(monkeypatch):
     monkeypatch.setattr(run, "_CURVE_GAMES", 200)
     monkeypatch.setattr(run, "_FINAL_GAMES", 400)
+    monkeypatch.setattr(run, "warm_up", lambda: None)  # some tests count the updates

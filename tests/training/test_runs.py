@@ -12,7 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.checkpoints import run_checkpoints, weights_of
-from schwimmen_agents.training.learner import Learner
+from schwimmen_agents.training import run
+from schwimmen_agents.training.learner import Learner, warm_up
 from schwimmen_agents.training.run_folder import RunFolder
 from schwimmen_env import InputError, Rules
 from small_runs import ROLLOUT, SMALL_TOML, small
@@ -61,8 +62,9 @@ def test_any_table_trains(tmp_path, settings):
     assert (weights(tmp_path) != weights(run_checkpoints(tmp_path)[0])).any()
 
 
-def test_the_same_seed_and_steps_give_the_same_weights(tmp_path):
+def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
     train(small(seed=4), tmp_path / "first")
+    monkeypatch.setattr(run, "warm_up", warm_up)
     train(small(seed=4, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
     train(small(seed=5), tmp_path / "other")
     assert run_checkpoints(tmp_path / "first")[-1].read_bytes() == run_checkpoints(tmp_path / "again")[-1].read_bytes()
@@ -181,9 +183,9 @@ def test_the_champions_configuration_is_what_made_it():
 
 
 def test_a_run_folder_of_format_1_plays_as_it_did_and_resumes(tmp_path):
-    run = shutil.copytree(ROOT / "tests/fixtures/run-format-1", tmp_path / "run")
+    folder = shutil.copytree(ROOT / "tests/fixtures/run-format-1", tmp_path / "run")
     recorded = json.loads((ROOT / "tests/fixtures/run-format-1-probabilities.json").read_text())
     stored = np.array(recorded["observations"], np.int8), np.array(recorded["masks"], np.int8)
-    np.testing.assert_allclose(load_player(run).probabilities(*stored), recorded["probabilities"], atol=1e-4)
-    steps = json.loads((run / "result.json").read_text())["steps"]
-    assert resume(run, steps=1).steps == steps + ROLLOUT
+    np.testing.assert_allclose(load_player(folder).probabilities(*stored), recorded["probabilities"], atol=1e-4)
+    steps = json.loads((folder / "result.json").read_text())["steps"]
+    assert resume(folder, steps=1).steps == steps + ROLLOUT

@@ -154,6 +154,14 @@ class Learner:
             ]
 
 
+def warm_up() -> None:
+    """Compile all that an update needs, so that a fresh install does not spend its budget on that."""
+    generator_state = np.random.get_state()
+    with torch.random.fork_rng():
+        Learner(TrainConfig(games=16, rollout=2)).update(0)
+    np.random.set_state(generator_state)
+
+
 def _between(start: float, end: float, progress: float) -> float:
     return start + (end - start) * min(progress, 1.0)
 

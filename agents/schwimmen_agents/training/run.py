@@ -16,7 +16,7 @@ from schwimmen_agents.players.network import Network
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.curve import curve_picture
-from schwimmen_agents.training.learner import Diverged, Learner
+from schwimmen_agents.training.learner import Diverged, Learner, warm_up
 from schwimmen_agents.training.monitor import EventLog, ProgressBar
 from schwimmen_agents.training.run_folder import CurvePoint, History, RunFolder, unused_folder
 from schwimmen_env.errors import InputError
@@ -130,7 +130,8 @@ class _Run:
     def _use_budget(self, bar: ProgressBar, interrupted: threading.Event) -> None:
         config, learner, history = self._config, self._learner, self._history
         log = EventLog(self._folder.path / "tensorboard", learner.steps)
-        self._score(games=1, seed=0)  # compiles and caches what a fresh install lacks, before the clock starts
+        warm_up()
+        self._score(games=1, seed=0)  # the arena's share of the compiling
         started = time.monotonic() - history.seconds
         while self._progress() < 1:
             before = history.seconds
