@@ -5,8 +5,8 @@ import secrets
 import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
