@@ -18,13 +18,11 @@ CHANGES: dict[str, dict[str, Any]] = {
     "base": {},
     "another-seed": {"seed": 1},
     **{f"entropy-{bonus}": {"entropy": bonus, "final_entropy": bonus / 10} for bonus in (0.01, 0.05, 0.1, 0.2)},
-    "entropy-0.05-held": {"entropy": 0.05, "final_entropy": 0.05},
     "no-beliefs": {"network": {"beliefs": False}},
     "blind-critic": {"critic_sees_all": False},
     "one-seat": {"every_seat": False},
     "averaged": {"averaging": 0.9},
     "minibatch-512": {"minibatch": 512},
-    "two-epochs": {"epochs": 2},
 }
 GAMES = 300_000
 TUNING_SEED = 1000

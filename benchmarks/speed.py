@@ -6,7 +6,6 @@
 The contestants of a group take turns, and each figure is the median of its turns.
 """
 
-import argparse
 import os
 import random
 import statistics
@@ -22,9 +21,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 import pettingzoo
+from groups import run_groups
 
 from schwimmen_env import BatchEnv, RandomPlayer, schwimmen_v0
-from schwimmen_env.errors import one_of
 
 Contestant = Callable[[], tuple[int, float]]
 """Plays for a moment. Returns its steps and the seconds that they took."""
@@ -253,13 +252,5 @@ def seconds_to_run(command: list[str], **variables: str) -> float:
     return time.perf_counter() - began
 
 
-def main() -> None:
-    groups = {group.__name__: group for group in (aec, batch, ppo, scaling, start)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", default=list(groups), metavar="GROUP", help=", ".join(groups))
-    for name in parser.parse_args().groups:
-        groups[one_of("group", name, groups)]()
-
-
 if __name__ == "__main__":
-    main()
+    run_groups(__doc__, aec, batch, ppo, scaling, start)

@@ -3,11 +3,11 @@
 python benchmarks/strength.py [thresholds] [counter] [presets] [tokens] [speed]
 """
 
-import argparse
 import time
 from typing import Any
 
 import numpy as np
+from groups import run_groups
 from numpy.typing import ArrayLike
 
 from schwimmen_agents import evaluate, load_player
@@ -15,7 +15,6 @@ from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.players.guessing import policy_of
 from schwimmen_env import BatchEnv
 from schwimmen_env.arrays import Floats
-from schwimmen_env.errors import one_of
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import SamplingPlayer
 
@@ -95,13 +94,5 @@ def speed() -> None:
         print(f"{seats} seats: champion {rate:,.0f} decisions a second; search {1000 * move:.0f} ms for a single move")
 
 
-def main() -> None:
-    groups = {group.__name__: group for group in (thresholds, counter, presets, tokens, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", default=list(groups), metavar="GROUP", help=", ".join(groups))
-    for name in parser.parse_args().groups:
-        groups[one_of("group", name, groups)]()
-
-
 if __name__ == "__main__":
-    main()
+    run_groups(__doc__, thresholds, counter, presets, tokens, speed)
