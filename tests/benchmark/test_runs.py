@@ -107,6 +107,10 @@ def test_a_run_without_a_sound_policy_fails_instead_of_getting_a_score(algorithm
     assert result["status"] == "failed" and cause in result["error"] and "score" not in result
 
 
+def test_an_sb3_class_whose_rollout_exceeds_the_budget_fails_instead_of_learning_nothing():
+    assert "one rollout of 80 steps is more than the budget" in run_job(job("MyA2C", steps=64))["error"]
+
+
 def test_the_clocks_stand_still_during_scoring(monkeypatch):
     now = np.zeros(2)
     monkeypatch.setattr(metered_env, "_clocks", now.copy)

@@ -8,12 +8,14 @@ from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes
+from schwimmen_env.errors import InputError
 
 _POLICY_SETTINGS = ("n_quantiles", "lstm_hidden_size", "enable_critic_lstm")
 
@@ -29,6 +31,11 @@ class StableBaseline:
         self.model.set_logger(Logger(None, []))
 
     def learn(self, steps: int) -> None:
+        if isinstance(self.model, OnPolicyAlgorithm) and (rollout := self.model.n_steps * self.model.n_envs) > steps:
+            raise InputError(
+                f"one rollout of {rollout:,} steps is more than the budget, so nothing would be learned: "
+                "lower n_steps with --settings, or lower --envs"
+            )
         self.model.learn(steps, log_interval=None)
 
     @torch.no_grad()
@@ -40,7 +47,7 @@ class StableBaseline:
             return _probabilities(policy.get_distribution(torch.as_tensor(inputs), action_masks != 0))
         if isinstance(policy, ActorCriticPolicy):
             return _probabilities(policy.get_distribution(torch.as_tensor(inputs)))
-        return np.eye(NUM_ACTIONS).take(policy.predict(inputs, deterministic=True)[0], axis=0)
+        return np.asarray(np.eye(NUM_ACTIONS).take(policy.predict(inputs, deterministic=True)[0], axis=0))
 
 
 class RecurrentBaseline(StableBaseline):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import optuna
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
@@ -135,7 +136,7 @@ class _Search:
         return {"settings": self.job.settings, "fixed": sorted(self._fixed)}
 
     def open(self, storage: optuna.storages.RDBStorage, trials: int) -> None:
-        direction = "maximize" if self.job.task.sign > 0 else "minimize"
+        direction = StudyDirection.MAXIMIZE if self.job.task.sign > 0 else StudyDirection.MINIMIZE
         name = self.job.algorithm
         self._study = optuna.create_study(storage=storage, study_name=name, direction=direction, load_if_exists=True)
         stored = self._study.trials

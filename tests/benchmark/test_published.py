@@ -1,0 +1,28 @@
+"""The figures in the manual are those of the committed results."""
+
+import csv
+import json
+from pathlib import Path
+
+from schwimmen_agents.benchmark.algorithms import TUNED, read_algorithm_settings, title
+from schwimmen_agents.benchmark.tables import figure_text
+
+ROOT = Path(__file__).parents[2]
+RESULTS = ROOT / "benchmarks/results"
+
+
+def test_the_published_runs_used_the_tuned_settings():
+    assert json.loads((RESULTS / "algorithms/benchmark.json").read_text())["algorithms"] == read_algorithm_settings(
+        TUNED
+    )
+
+
+def test_each_algorithms_row_in_the_manual_has_its_committed_figure():
+    lines = (ROOT / "docs/benchmark.md").read_text().splitlines()
+    with (RESULTS / "algorithms/summary.csv").open() as stream:
+        rows = [row for row in csv.DictReader(stream) if row["measure"] in ("iqm", "against_random")]
+    assert len(rows) == 28
+    for row in rows:
+        style = ".3f" if row["measure"] == "iqm" and row["task"].startswith("mini") else "+.3f"
+        cell = figure_text({key: float(row[key]) for key in ("value", "low", "high")}, style)
+        assert any(line.startswith(f"| {title(row['algorithm'])} |") and f"| {cell} |" in line for line in lines), row
