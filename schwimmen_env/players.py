@@ -70,7 +70,20 @@ class RandomPlayer(SamplingPlayer):
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         masks = checked_batch(observations, action_masks)[1]
-        return np.asarray(masks / masks.sum(axis=1, keepdims=True))
+        probabilities = np.empty(masks.shape)
+        _spread_evenly(masks, probabilities)
+        return probabilities
+
+
+@compiled
+def _spread_evenly(masks: Bytes, probabilities: Floats) -> None:
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(NUM_ACTIONS):
+            legal += masks[row, action]
+        share = 1 / legal
+        for action in range(NUM_ACTIONS):
+            probabilities[row, action] = share * masks[row, action]
 
 
 class GreedyPlayer(DeterministicPlayer):

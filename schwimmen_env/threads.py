@@ -17,9 +17,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parts(work: Callable[[slice], Result], size: int, threads: int) -> list[Result]:
-    """Call `work` on consecutive slices that cover `size`, side by side, and return its results in order."""
-    parts = max(1, min(threads, size // MIN_GAMES_PER_THREAD))
+def in_parts(work: Callable[[slice], Result], size: int, threads: int, cost: int = 1) -> list[Result]:
+    """Call `work` on consecutive slices that cover `size`, side by side, and return its results in order.
+
+    `cost` is the work on one item, in steps of a game.
+    """
+    parts = max(1, min(threads, size * cost // MIN_GAMES_PER_THREAD))
     first, *others = (slice(size * part // parts, size * (part + 1) // parts) for part in range(parts))
     pending = [_pool(os.getpid()).submit(work, part) for part in others]
     try:

@@ -18,6 +18,7 @@ from schwimmen_env.kernel.reading import known_cards, num_seats, seats_with, slo
 from schwimmen_env.kernel.round import exchanged
 from schwimmen_env.kernel.scoring import SCHNAUZ, half_points
 from schwimmen_env.players import DeterministicPlayer
+from schwimmen_env.threads import in_parts, usable_cores
 
 DEALER_KEEPS = 17
 GOOD_HAND = 27
@@ -30,6 +31,8 @@ FEEDING_THIRTY_ONE = 10.0
 # Heads-up it knocks with a risk of losing up to this. With more seats, fewer lose, and it asks for far less.
 KNOCK_RISK = 0.16
 
+_STEPS_PER_DECISION = 16
+
 
 class CounterPlayer(DeterministicPlayer):
     """Improves its hand without feeding the next seat, and knocks when somebody is probably lower."""
@@ -39,7 +42,11 @@ class CounterPlayer(DeterministicPlayer):
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
         rows, masks = checked_batch(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
-        _choose_all(rows, masks, empty_odds(), actions)
+
+        def choose_part(part: slice) -> None:
+            _choose_all(rows[part], masks[part], empty_odds(), actions[part])
+
+        in_parts(choose_part, len(rows), usable_cores(), cost=_STEPS_PER_DECISION)
         return actions
 
 
