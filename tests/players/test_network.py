@@ -11,7 +11,8 @@ from positions import position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.players import action_head, beliefs
 from schwimmen_agents.players.checkpoints import save_network, weights_of
-from schwimmen_agents.players.features import OPPONENTS_AT, PER_OPPONENT, feature_bytes
+from schwimmen_agents.players.feature_layout import OPPONENTS_AT, PER_OPPONENT
+from schwimmen_agents.players.features import feature_bytes
 from schwimmen_agents.players.hands import half_points_of_any, half_points_with
 from schwimmen_agents.players.network import Network, NetworkShape
 from schwimmen_agents.players.tensor_files import write_tensors

@@ -21,7 +21,7 @@ from schwimmen_agents.benchmark.self_play import SelfPlayEnv
 from schwimmen_agents.evaluation import Estimate, evaluate
 from schwimmen_agents.evaluation.exact import best_response
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.players.features import FEATURE_SET
+from schwimmen_agents.players.feature_layout import FEATURE_SET
 from schwimmen_agents.training.vec_env import SchwimmenVecEnv
 from schwimmen_env.actions import PASS
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from schwimmen_agents.players.features import FEATURE_SET
+from schwimmen_agents.players.feature_layout import FEATURE_SET
 from schwimmen_agents.players.network import Network, NetworkShape
 from schwimmen_agents.players.tensor_files import read_tensors, write_tensors
 from schwimmen_env.arrays import Array

@@ -1,43 +1,41 @@
 """What the network reads: the hand and table that each action would leave, the situation, and each opponent.
 
 No feature names a suit, so a network on them cannot care which suit is which. Opponents in play come first, clockwise.
-A feature is stored as a byte: its value times SCALE. Weights depend on every line here: a change is a new FEATURE_SET.
+Weights depend on every line here: a change is a new FEATURE_SET.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from schwimmen_agents.players import beliefs, hands
+from schwimmen_agents.players.feature_layout import (
+    OPPONENTS_AT,
+    PER_ACTION,
+    PER_OPPONENT,
+    SCALE,
+    SITUATION_AT,
+    Action,
+    Opponent,
+    Situation,
+    feature_size,
+    level,
+    put,
+)
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
 from schwimmen_env.arrays import Array, Bytes
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks, reading
-from schwimmen_env.kernel.bits import count, lowest, store_byte
+from schwimmen_env.kernel.bits import count, lowest
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.round import exchanged
 from schwimmen_env.kernel.scoring import SCHNAUZ, TRIPLE, in_suit, suit_total
 from schwimmen_env.view import table_size
 
-FEATURE_SET = 1
-SCALE = 50
-PER_ACTION = 32
-SITUATION = 32
-PER_OPPONENT = 32
-SITUATION_AT = NUM_ACTIONS * PER_ACTION
-OPPONENTS_AT = SITUATION_AT + SITUATION
-
-_OWN_PART = 22  # an action's features that do not depend on an opponent
-_SAFE_AT = 30
 # Columns of the room for each action.
 _HAND, _TABLE, _SCORE, _MAIN_SUITS, _WANTED_SUITS, _RISK_AFTER, _RISK_NOW = range(7)
 _CERTAIN = 1 << 30
 _POINT_CLASSES = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])
-
-
-def feature_size(num_players: int) -> int:
-    """The length of a row of features."""
-    return OPPONENTS_AT + PER_OPPONENT * (num_players - 1)
 
 
 def feature_bytes(observations: Bytes, use_beliefs: bool = True, out: Bytes | None = None) -> Bytes:
@@ -56,18 +54,6 @@ def features(observations: ArrayLike) -> NDArray[np.float32]:
     if rows.ndim != 2:
         raise InputError(f"features takes observations of shape (B, D), not {rows.shape}")
     return np.multiply(feature_bytes(rows), 1 / SCALE, dtype=np.float32)
-
-
-@inlined
-def put(row: Bytes, at: int, value: float) -> None:
-    """Store one feature. The odd half keeps round fractions off the boundary, where the order of a sum would show."""
-    store_byte(row, at, int(min(max(value * SCALE + 128.4999, 1.0), 255.0)) - 128)
-
-
-@inlined
-def level(half_points: int) -> float:
-    """A score, centred on 21."""
-    return (half_points - 42) * (1 / 14)
 
 
 @compiled
@@ -120,25 +106,25 @@ def _write_actions(observation: Bytes, unseen: int, row: Bytes, room: Array) -> 
         room[action, _MAIN_SUITS], room[action, _WANTED_SUITS] = main, wanted
         room[action, _RISK_AFTER] = room[action, _RISK_NOW] = _CERTAIN
         at = PER_ACTION * action
-        put(row, at + max(action - SWAP_ALL + 1, 0), 1.0)
-        put(row, at + 4, level(score) if kept else 0.0)
-        put(row, at + 5, score >= SCHNAUZ)
-        put(row, at + 6, max(score - 52, 0) / 6)
-        put(row, at + 7, (score - before) / 14 if kept else 0.0)
-        put(row, at + 8, suited - 2.0)
-        put(row, at + 9, (hands.top_two(kept) - 18) / 4)
-        put(row, at + 10, level(max(next_best, score)))
-        put(row, at + 11, next_best >= TRIPLE)
-        put(row, at + 12, outs / 2)
-        put(row, at + 13, gains / (3 * count(unseen) + 1))
-        put(row, at + 14, count(pair & unseen) / 2)
-        put(row, at + 15, count(left & main) / 1.5)
-        put(row, at + 16, level(hands.half_points_of_any(left)))
-        put(row, at + 17, max(hands.half_points_of_any(left) - 46, 0) / 8)
-        put(row, at + 18, (hands.top_card(left) - 9.5) / 1.5)
-        put(row, at + 19, (hands.top_card(hand & moved) - 9) / 2 if moved else 0.0)
-        put(row, at + 20, count(kept & shown) / 2)
-        put(row, at + 21, hands.top_total(kept & shown) / 20)
+        put(row, at + Action.SWAP + max(action - SWAP_ALL + 1, 0), 1.0)
+        put(row, at + Action.SCORE, level(score) if kept else 0.0)
+        put(row, at + Action.ENDS_ROUND, score >= SCHNAUZ)
+        put(row, at + Action.HIGH_SCORE, max(score - 52, 0) / 6)
+        put(row, at + Action.GAIN, (score - before) / 14 if kept else 0.0)
+        put(row, at + Action.SUITED_CARDS, suited - 2.0)
+        put(row, at + Action.BEST_PAIR, (hands.top_two(kept) - 18) / 4)
+        put(row, at + Action.BEST_NEXT_SWAP, level(max(next_best, score)))
+        put(row, at + Action.TRIPLE_WAITING, next_best >= TRIPLE)
+        put(row, at + Action.OUTS_TO_31, outs / 2)
+        put(row, at + Action.MEAN_GAIN_FROM_A_CARD, gains / (3 * count(unseen) + 1))
+        put(row, at + Action.OUTS_TO_TRIPLE, count(pair & unseen) / 2)
+        put(row, at + Action.OWN_SUIT_LEFT, count(left & main) / 1.5)
+        put(row, at + Action.TABLE_SCORE, level(hands.half_points_of_any(left)))
+        put(row, at + Action.HIGH_TABLE_SCORE, max(hands.half_points_of_any(left) - 46, 0) / 8)
+        put(row, at + Action.BEST_CARD_LEFT, (hands.top_card(left) - 9.5) / 1.5)
+        put(row, at + Action.CARD_LAID, (hands.top_card(hand & moved) - 9) / 2 if moved else 0.0)
+        put(row, at + Action.CARDS_SHOWN, count(kept & shown) / 2)
+        put(row, at + Action.POINTS_SHOWN, hands.top_total(kept & shown) / 20)
     return first
 
 
@@ -155,33 +141,33 @@ def _write_opponent(
     for suit in range(4):
         if known and suit_total(known, suit) == hands.top_total(known):
             its_suits |= 255 << 8 * suit
-    put(row, at, 1.0)
-    put(row, at + 1, is_next)
-    put(row, at + 2, is_previous)
-    put(row, at + 3, has_turn)
-    put(row, at + 4, observation[block + o.DEALER] * (1 - 2 * observation[o.TOOK_MIDDLE]))
-    put(row, at + 5, observation[block + o.KNOCKER])
+    put(row, at + Opponent.PRESENT, 1.0)
+    put(row, at + Opponent.IS_NEXT, is_next)
+    put(row, at + Opponent.IS_PREVIOUS, is_previous)
+    put(row, at + Opponent.HAS_TURN, has_turn)
+    put(row, at + Opponent.DEALER_KEPT, observation[block + o.DEALER] * (1 - 2 * observation[o.TOOK_MIDDLE]))
+    put(row, at + Opponent.KNOCKED, observation[block + o.KNOCKER])
     if _plays_to_win_a_match(observation):
-        put(row, at + 6, (_losses_left(observation, seat) - _losses_left(observation, 0)) / 2)
-        put(row, at + 7, _losses_left(observation, seat) == 1)
-    put(row, at + 8, count(known) / 2)
-    put(row, at + 9, hands.half_points_of_any(known) / 40)
-    put(row, at + 10, count(known & its_suits) / 2)
-    put(row, at + 11, hands.paired_rank(known) != 0)
+        put(row, at + Opponent.TOKENS_AHEAD, (_losses_left(observation, seat) - _losses_left(observation, 0)) / 2)
+        put(row, at + Opponent.WOULD_GO_OUT, _losses_left(observation, seat) == 1)
+    put(row, at + Opponent.KNOWN_CARDS, count(known) / 2)
+    put(row, at + Opponent.KNOWN_POINTS, hands.half_points_of_any(known) / 40)
+    put(row, at + Opponent.KNOWN_SUITED, count(known & its_suits) / 2)
+    put(row, at + Opponent.KNOWN_PAIR, hands.paired_rank(known) != 0)
     for turn in range(3):
         for kind in range(3):
-            put(row, at + 12 + 3 * turn + kind, observation[block + o.RECENT + 4 * turn + kind])
-    put(row, at + 21, (hands.top_card(laid) - 9) / 2 if laid else 0.0)
-    put(row, at + 22, (hands.top_card(taken) - 9) / 2 if taken else 0.0)
-    put(row, at + 23, laid & its_suits != 0)
-    put(row, at + 24, max(hands.top_card(declined & its_suits) - 6, 0) / 4)
-    put(row, at + 25, count(hand & its_suits) / 2)
-    put(row, at + 26, max(hands.top_card(table & its_suits) - 6, 0) / 4)
+            put(row, at + Opponent.RECENT + 3 * turn + kind, observation[block + o.RECENT + 4 * turn + kind])
+    put(row, at + Opponent.LAST_LAID, (hands.top_card(laid) - 9) / 2 if laid else 0.0)
+    put(row, at + Opponent.LAST_TAKEN, (hands.top_card(taken) - 9) / 2 if taken else 0.0)
+    put(row, at + Opponent.LAID_OWN_SUIT, laid & its_suits != 0)
+    put(row, at + Opponent.DECLINED_IN_SUIT, max(hands.top_card(declined & its_suits) - 6, 0) / 4)
+    put(row, at + Opponent.SUIT_IN_OUR_HAND, count(hand & its_suits) / 2)
+    put(row, at + Opponent.SUIT_ON_TABLE, max(hands.top_card(table & its_suits) - 6, 0) / 4)
     if is_next:
         for action in range(0 if observation[o.PHASE + 1] else SWAP_ALL, NUM_ACTIONS):
             left = table ^ exchanged(hand, table, action)
-            put(row, PER_ACTION * action + _OWN_PART, level(beliefs.sure_half_points(known, left, 0)))
-            put(row, PER_ACTION * action + _OWN_PART + 1, max(hands.top_card(left & its_suits) - 6, 0) / 4)
+            put(row, PER_ACTION * action + Action.NEXT_IS_SURE_OF, level(beliefs.sure_half_points(known, left, 0)))
+            put(row, PER_ACTION * action + Action.NEXT_SUIT_LEFT, max(hands.top_card(left & its_suits) - 6, 0) / 4)
 
 
 @inlined
@@ -207,19 +193,19 @@ def _write_beliefs(
         room[action, _RISK_AFTER] *= 1 - lower_after
         room[action, _RISK_NOW] *= 1 - lower_now
         if action == PASS:
-            put(row, start + 27, 2 * lower_after - 1)
-            put(row, start + 28, 2 * lower_now - 1)
+            put(row, start + Opponent.ENDS_LOWER, 2 * lower_after - 1)
+            put(row, start + Opponent.IS_LOWER, 2 * lower_now - 1)
         if is_next:
-            at = PER_ACTION * action + _OWN_PART + 2
-            put(row, at, 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ))
-            put(row, at + 1, 2 * beliefs.chance_to_reach(odds, left, sure, 58))
-            put(row, at + 2, 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1)
-            put(row, at + 3, 2 * lower_after - 1)
-            put(row, at + 4, 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS]))
-            put(row, at + 5, 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS]))
-    put(row, start + 29, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48))
-    put(row, start + 30, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58))
-    put(row, start + 31, 2 * beliefs.chance_of_suit(odds, beliefs.MIXED))
+            at = PER_ACTION * action
+            put(row, at + Action.NEXT_REACHES_31, 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ))
+            put(row, at + Action.NEXT_REACHES_29, 2 * beliefs.chance_to_reach(odds, left, sure, 58))
+            put(row, at + Action.NEXT_REACHES_24, 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1)
+            put(row, at + Action.NEXT_ENDS_LOWER, 2 * lower_after - 1)
+            put(row, at + Action.NEXT_SHARES_SUIT, 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS]))
+            put(row, at + Action.NEXT_WANTS_THE_SAME, 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS]))
+    put(row, start + Opponent.HAS_24, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48))
+    put(row, start + Opponent.HAS_29, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58))
+    put(row, start + Opponent.HAS_THREE_SUITS, 2 * beliefs.chance_of_suit(odds, beliefs.MIXED))
 
 
 @inlined
@@ -245,8 +231,12 @@ def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, r
     best_score, least_risk = 0, _CERTAIN
     for action in range(first, NUM_ACTIONS):
         # The root spreads out the small risks of a large table.
-        put(row, PER_ACTION * action + _SAFE_AT, 1.5 - 3 * np.sqrt(max(room[action, _RISK_AFTER], 0) / _CERTAIN))
-        put(row, PER_ACTION * action + _SAFE_AT + 1, 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN))
+        put(
+            row,
+            PER_ACTION * action + Action.SAFE_AFTER_SWAPS,
+            1.5 - 3 * np.sqrt(max(room[action, _RISK_AFTER], 0) / _CERTAIN),
+        )
+        put(row, PER_ACTION * action + Action.SAFE_NOW, 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN))
         if action != KNOCK and (action != SWAP_ALL or observation[o.MAY_SWAP_ALL]):
             best_score, least_risk = max(best_score, room[action, _SCORE]), min(least_risk, room[action, _RISK_AFTER])
     in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
@@ -257,32 +247,40 @@ def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, r
     circuits = reading.tens_and_units(observation, o.CIRCUITS)
     dealer = lowest(reading.seats_with(observation, o.DEALER)) & 15
     at = SITUATION_AT
-    put(row, at, observation[o.PHASE])
-    put(row, at + 1, observation[o.PHASE + 2])
-    put(row, at + 2, knockers != 0)
-    put(row, at + 3, count(in_play & ((knockers & -knockers) - 1) & ~1) / players * 2 if knockers else 0.0)
-    put(row, at + 4, (dealer == 0) * (1 - 2 * observation[o.TOOK_MIDDLE]))
-    put(row, at + 5, count(in_play & ((2 << dealer) - 2)) / players * 2)
-    put(row, at + 6, circuits == 0)
-    put(row, at + 7, min(circuits, 8) / 4)
-    put(row, at + 8, max(3 - reading.tens_and_units(observation, o.MAX_CIRCUITS) + circuits, 0) / 2)
-    put(row, at + 9, observation[o.PASSES] / (players - 1) if players > 1 else 0.0)
-    put(row, at + 10, observation[o.PASSES] == players - 1)
-    put(row, at + 11, stock / 15)
-    put(row, at + 12, stock < 3)
-    put(row, at + 13, players == 2)
-    put(row, at + 14, (players - 2) / 4)
-    put(row, at + 15, 4 / max(players, 2) - 1)
-    put(row, at + 16, 1 - observation[o.MAY_SWAP_ALL])
-    put(row, at + 17, observation[o.KNOCK_AFTER_MOVE])
-    put(row, at + 18, 1 - observation[o.LAST_TURN])
-    put(row, at + 19, observation[o.TIES] + observation[o.TIES + 1])
-    put(row, at + 20, level(best_score))
-    put(row, at + 21, 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN))
+    put(row, at + Situation.DEALERS_CHOICE, observation[o.PHASE])
+    put(row, at + Situation.KNOCK_DECISION, observation[o.PHASE + 2])
+    put(row, at + Situation.KNOCKED, knockers != 0)
+    put(
+        row,
+        at + Situation.LAST_TURNS_LEFT,
+        count(in_play & ((knockers & -knockers) - 1) & ~1) / players * 2 if knockers else 0.0,
+    )
+    put(row, at + Situation.DEALER_KEPT, (dealer == 0) * (1 - 2 * observation[o.TOOK_MIDDLE]))
+    put(row, at + Situation.TURNS_TO_DEALER, count(in_play & ((2 << dealer) - 2)) / players * 2)
+    put(row, at + Situation.FIRST_CIRCUIT, circuits == 0)
+    put(row, at + Situation.CIRCUITS, min(circuits, 8) / 4)
+    put(
+        row,
+        at + Situation.CIRCUITS_RUN_OUT,
+        max(3 - reading.tens_and_units(observation, o.MAX_CIRCUITS) + circuits, 0) / 2,
+    )
+    put(row, at + Situation.PASSES, observation[o.PASSES] / (players - 1) if players > 1 else 0.0)
+    put(row, at + Situation.PASS_RENEWS, observation[o.PASSES] == players - 1)
+    put(row, at + Situation.STOCK, stock / 15)
+    put(row, at + Situation.STOCK_IS_OUT, stock < 3)
+    put(row, at + Situation.HEADS_UP, players == 2)
+    put(row, at + Situation.PLAYERS, (players - 2) / 4)
+    put(row, at + Situation.SHARE_OF_TABLE, 4 / max(players, 2) - 1)
+    put(row, at + Situation.NO_SWAP_ALL, 1 - observation[o.MAY_SWAP_ALL])
+    put(row, at + Situation.KNOCK_AFTER_MOVE, observation[o.KNOCK_AFTER_MOVE])
+    put(row, at + Situation.NO_LAST_TURN, 1 - observation[o.LAST_TURN])
+    put(row, at + Situation.TIES_BROKEN, observation[o.TIES] + observation[o.TIES + 1])
+    put(row, at + Situation.BEST_SCORE, level(best_score))
+    put(row, at + Situation.BEST_SAFETY, 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN))
     for kind in range(3):
-        put(row, at + 22 + kind, observation[o.OWN_SEAT + o.RECENT + kind])
+        put(row, at + Situation.OWN_LAST_TURN + kind, observation[o.OWN_SEAT + o.RECENT + kind])
     if _plays_to_win_a_match(observation):
-        _write_standing(observation, in_play, row, at + 25)
+        _write_standing(observation, in_play, row, at)
 
 
 @inlined
@@ -293,10 +291,12 @@ def _write_standing(observation: Bytes, in_play: int, row: Bytes, at: int) -> No
         if in_play >> seat & 1:
             theirs = _losses_left(observation, seat)
             fewest, most, squares = min(fewest, theirs), max(most, theirs), squares + theirs * theirs
-    put(row, at, 1.0)
-    put(row, at + 1, own / 4)
-    put(row, at + 2, own == 1)
-    put(row, at + 3, fewest / 4)
-    put(row, at + 4, most / 4)
-    put(row, at + 5, 2 * own * own / (own * own + squares + 1e-9))  # roughly twice the chance to win
-    put(row, at + 6, 2 / reading.num_seats(observation))
+    put(row, at + Situation.IS_MATCH, 1.0)
+    put(row, at + Situation.LOSSES_LEFT, own / 4)
+    put(row, at + Situation.WOULD_GO_OUT, own == 1)
+    put(row, at + Situation.FEWEST_OF_OTHERS, fewest / 4)
+    put(row, at + Situation.MOST_OF_OTHERS, most / 4)
+    put(
+        row, at + Situation.CHANCE_TO_WIN, 2 * own * own / (own * own + squares + 1e-9)
+    )  # roughly twice the chance to win
+    put(row, at + Situation.SHARE_OF_MATCH, 2 / reading.num_seats(observation))

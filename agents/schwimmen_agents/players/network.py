@@ -6,7 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from schwimmen_agents.players.action_head import logits
-from schwimmen_agents.players.features import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE, SITUATION, SITUATION_AT
+from schwimmen_agents.players.feature_layout import (
+    OPPONENTS_AT,
+    PER_ACTION,
+    PER_OPPONENT,
+    SCALE,
+    SITUATION,
+    SITUATION_AT,
+)
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.errors import InputError, whole_number
 

@@ -2,7 +2,7 @@
 
 from schwimmen_agents.players import hands
 from schwimmen_agents.players.beliefs import sure_half_points
-from schwimmen_agents.players.features import level, put
+from schwimmen_agents.players.feature_layout import level, put
 from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.jit import compiled

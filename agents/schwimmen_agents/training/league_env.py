@@ -8,7 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from schwimmen_agents.players.features import feature_bytes, feature_size
+from schwimmen_agents.players.feature_layout import feature_size
+from schwimmen_agents.players.features import feature_bytes
 from schwimmen_agents.training.config import Table, TrainConfig
 from schwimmen_agents.training.critic_view import CRITIC_FEATURES, write_critic_view
 from schwimmen_agents.training.league import SELF

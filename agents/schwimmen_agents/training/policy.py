@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from schwimmen_agents.players.features import SCALE
+from schwimmen_agents.players.feature_layout import SCALE
 from schwimmen_agents.players.network import Network, NetworkShape
 from schwimmen_agents.training.critic_view import CRITIC_FEATURES
 from schwimmen_env.actions import NUM_ACTIONS

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from schwimmen_agents.players import PlayerLike, load_player
-from schwimmen_agents.players.features import SCALE, feature_size
+from schwimmen_agents.players.feature_layout import SCALE, feature_size
 from schwimmen_agents.players.features import features as shared_features
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes, Flags
