@@ -36,3 +36,8 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
     # Python refuses to print an integer of thousands of digits.
     given = "a number that large" if isinstance(value, int) and value.bit_length() > 256 else repr(value)
     raise InputError(f"{name} must be a whole number {span}, not {given}")
+
+
+def missing_extra(library: str, extra: str) -> str:
+    """What to install. The package is not on PyPI, so its name alone would find nothing, or somebody else's."""
+    return f'{library} is not installed. It comes with the extra "{extra}": in a clone, run pip install ".[{extra}]"'

@@ -50,7 +50,7 @@ def read_settings(path: FilePath, limit: int = MAX_SETTINGS_BYTES) -> dict[str, 
     text = read_text(path, limit)
     is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
     try:
-        settings = json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+        settings = json.loads(text, object_pairs_hook=without_repeats) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     if not isinstance(settings, dict):
@@ -58,12 +58,12 @@ def read_settings(path: FilePath, limit: int = MAX_SETTINGS_BYTES) -> dict[str, 
     return settings
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Python's JSON reader would let the last of two values win in silence."""
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`: Python's JSON reader would let the last of two values win in silence."""
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key in table:
-            raise ValueError(f"{key!r} is given twice")
+            raise InputError(f"the key {key!r} is given twice")
         table[key] = value
     return table
 

@@ -5,7 +5,7 @@ import numpy as np
 from schwimmen_agents import load_player
 from schwimmen_env import BatchEnv, decode
 from schwimmen_env.actions import action_text
-from schwimmen_env.cards import card_ids
+from scripted_game import stacked
 
 
 def positions(num_players=2, rules="standard", episode="match", games=64, steps=30, seed=0):
@@ -23,16 +23,10 @@ def fits(rules, num_players):
     return len(rules.deck) >= 3 * num_players + 3
 
 
-def stacked_deck(hands, table):
-    """A whole deck that deals these hands and this middle."""
-    top = card_ids(" ".join([*hands, table]))
-    return top + [card for card in range(32) if card not in top]
-
-
 def position(hands, table, dealer, moves=(), **options):
     """The mover's observation and mask, as a batch of one, after moves such as "keep" or "swap 7C AH"."""
     batch = BatchEnv(1, len(hands), **{"episode": "round", **options})
-    step = batch.reset(dealers=[dealer], decks=[[stacked_deck(hands, table)]])
+    step = batch.reset(dealers=[dealer], decks=[[stacked(hands, table)]])
     for move in moves:
         step = batch.step([legal_moves(step.observation, step.action_mask)[move]])
     return step.observation, step.action_mask

@@ -29,8 +29,8 @@ _OFFLINE = [
 
 
 def lobby(*names, seats=2, rules="standard", seed=0, coach="greedy", person=True, file=None):
-    entrants = [] if file else seat_players(names or ["greedy"], seats, person, seed)
-    return Lobby(game_options(seats, rules, "match"), entrants, load_coach(coach), seed, file)
+    occupants = [] if file else seat_players(names or ["greedy"], seats, person, seed)
+    return Lobby(game_options(seats, rules, "match"), occupants, load_coach(coach), seed, file)
 
 
 @contextmanager

@@ -2,8 +2,10 @@
 
 from importlib.util import find_spec
 
+from schwimmen_env.errors import missing_extra
+
 if find_spec("pyspiel") is None:
-    raise ModuleNotFoundError("OpenSpiel is not installed: pip install 'schwimmen[openspiel]'", name="pyspiel")
+    raise ModuleNotFoundError(missing_extra("OpenSpiel", "openspiel"), name="pyspiel")
 
 from schwimmen_env.openspiel.game import load_game
 from schwimmen_env.openspiel.policies import PlayerPolicy, information_states

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath
+from schwimmen_env.files import FilePath, without_repeats
 from schwimmen_env.records.line import parse_record
 from schwimmen_env.records.record import Record
 
@@ -90,7 +90,7 @@ def _mended(line: str) -> str:
 
 def _json_value(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         stops_short = not text.endswith("}") or error.pos >= len(text) or error.msg.startswith("Unterminated")
         if text.startswith("{") and stops_short and error.msg != "Extra data":
@@ -100,15 +100,6 @@ def _json_value(text: str) -> Any:
         raise
     except (ValueError, RecursionError):
         raise InputError("not a record: it has a number too long, or is nested too deeply") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in fields:
-            raise InputError(f"the key {key!r} is given twice")
-        fields[key] = value
-    return fields
 
 
 def _shortened(message: str) -> str:

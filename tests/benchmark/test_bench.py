@@ -170,7 +170,7 @@ def test_a_mistake_is_refused_before_anything_runs(pool, capsys, flags, settings
 def test_without_ray_it_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ray", None)
     assert bench("--ray") == 2
-    assert "pip install 'schwimmen[ray]'" in capsys.readouterr().err and not Path("out").exists()
+    assert 'pip install ".[ray]"' in capsys.readouterr().err and not Path("out").exists()
 
 
 def test_quick_is_a_set_of_defaults_that_flags_override(pool, no_report):

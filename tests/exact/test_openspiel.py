@@ -213,4 +213,4 @@ def test_mistakes_are_named(mistake, cause):
 
 def test_without_the_extra_the_import_says_what_to_install():
     code = "import sys; sys.modules['pyspiel'] = None; import schwimmen_env.openspiel"
-    assert "schwimmen[openspiel]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert ".[openspiel]" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from schwimmen_agents.benchmark.jobs import Job, Result
 from schwimmen_agents.benchmark.processes import ONE_THREAD, environment
-from schwimmen_env.errors import InputError
+from schwimmen_env.errors import InputError, missing_extra
 
 LOCAL = "local"
 
@@ -32,7 +32,7 @@ def import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise InputError("--ray needs Ray: pip install 'schwimmen[ray]'") from None
+        raise InputError(missing_extra("Ray", "ray")) from None
     return ray
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from schwimmen_agents.benchmark.algorithms import title
 from schwimmen_agents.benchmark.statistics import Figure
 from schwimmen_agents.benchmark.tasks import find_task
+from schwimmen_agents.evaluation.output.text import aligned
 
 
 class Table(NamedTuple):
@@ -76,10 +77,8 @@ def as_text(summary: dict[str, Any]) -> str:
     if len(tables) > 1 and summary["normalised_iqm"]:
         tables.append(overall_table(summary))
     note = "Interquartile means over seeds, with 95% bootstrap intervals from 3 seeds on."
-    return "\n\n".join([*map(_aligned, tables), note])
+    return "\n\n".join([*map(_captioned, tables), note])
 
 
-def _aligned(table: Table) -> str:
-    lines = [table.header, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join([table.caption, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)])
+def _captioned(table: Table) -> str:
+    return f"{table.caption}\n{aligned([table.header, *table.rows], len(table.header))}"

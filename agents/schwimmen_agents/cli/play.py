@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag
 
 if TYPE_CHECKING:
-    from schwimmen_agents.play.sitting import Entrant
+    from schwimmen_agents.play.sitting import Occupant
     from schwimmen_env.options import GameOptions
 
 DEFAULT_PLAYER = "champion"
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
             serve(Lobby(*_table(arguments), load_coach(arguments.coach), arguments.seed), listener)
 
 
-def _table(arguments: argparse.Namespace) -> tuple["GameOptions", list["Entrant"]]:
+def _table(arguments: argparse.Namespace) -> tuple["GameOptions", list["Occupant"]]:
     from schwimmen_agents.play.sitting import seat_players
     from schwimmen_env.options import game_options
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schwimmen_agents.play.sitting import Entrant
+from schwimmen_agents.play.sitting import Occupant
 from schwimmen_agents.players import load_player
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.asking import ask_probabilities
@@ -34,20 +34,20 @@ class Difference:
     coachs: Choice
 
 
-def gives_probabilities(entrant: Entrant) -> bool:
+def gives_probabilities(occupant: Occupant) -> bool:
     """Whether it can advise."""
-    return callable(getattr(entrant.player, "probabilities", None))
+    return callable(getattr(occupant.player, "probabilities", None))
 
 
-def load_coach(name: str) -> Entrant:
+def load_coach(name: str) -> Occupant:
     """A player that gives probabilities."""
-    coach = Entrant(name, load_player(name, seed=0))
+    coach = Occupant(name, load_player(name, seed=0))
     if not gives_probabilities(coach):
         raise InputError(f"player {name!r} cannot coach: it gives no probabilities")
     return coach
 
 
-def choices(game: Game, adviser: Entrant) -> list[Choice]:
+def choices(game: Game, adviser: Occupant) -> list[Choice]:
     """The mover's legal moves, likeliest first. The adviser sees only what the mover does."""
     assert game.to_move is not None
     observation, mask = game.observe(game.to_move)
@@ -57,7 +57,7 @@ def choices(game: Game, adviser: Entrant) -> list[Choice]:
     return sorted(found, key=lambda choice: -choice.probability)
 
 
-def difference(game: Game, coach: Entrant, action: int) -> Difference | None:
+def difference(game: Game, coach: Occupant, action: int) -> Difference | None:
     """How a legal action, not yet played, departs from the coach's likeliest."""
     assert game.to_move is not None
     advice = choices(game, coach)

@@ -19,26 +19,26 @@ PERSON_SEAT = 0
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Occupant:
     """Who takes a seat. A person has no `player`."""
 
     name: str
     player: Player | None = None
 
 
-PERSON = Entrant("person")
+PERSON = Occupant("person")
 
 
 class Sitting:
     """Moves a game on one decision at a time, and keeps its record."""
 
-    def __init__(self, options: GameOptions, entrants: Sequence[Entrant], seed: int | None = None) -> None:
+    def __init__(self, options: GameOptions, occupants: Sequence[Occupant], seed: int | None = None) -> None:
         self.game = Game(options, seed)
-        self.entrants = list(entrants)
-        self.viewer = PERSON_SEAT if entrants[PERSON_SEAT] is PERSON else None
+        self.occupants = list(occupants)
+        self.viewer = PERSON_SEAT if occupants[PERSON_SEAT] is PERSON else None
         self.steps = 0
         """Moves and deals so far. It tells a move on the present position from a stale one."""
-        self._names = shown_names(["You" if entrant is PERSON else entrant.name for entrant in entrants])
+        self._names = shown_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
         self._dealer = self.game.snapshot().dealer
         self._decks: list[list[int]] = []
         self._actions: list[int] = []
@@ -69,7 +69,7 @@ class Sitting:
             raise InputError("it is your turn")
         else:
             observation, mask = self.game.observe(seat)
-            player = self.entrants[seat].player
+            player = self.occupants[seat].player
             self._play(int(ask(player, observation[None], mask[None], np.array([self.game.draw()]))[0]))
 
     def play_out(self) -> None:
@@ -89,7 +89,7 @@ class Sitting:
             raise InputError("no round is finished yet")
         return Record(
             self.game.options,
-            [entrant.name for entrant in self.entrants],
+            [occupant.name for occupant in self.occupants],
             self._dealer,
             self._decks[: self.finished_rounds],
             self._actions[:],
@@ -120,19 +120,19 @@ class Sitting:
         self.log += self.scene.news
 
 
-def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Entrant]:
+def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Occupant]:
     """Load the players and fill the table with them, in order and then again from the first."""
     free = seats - with_person
     if len(names) > free:
         raise InputError(f"{len(names)} players are named, but a table of {seats} has room for {free}")
-    loaded = {name: Entrant(name, load_player(name, seed)) for name in dict.fromkeys(names)}
+    loaded = {name: Occupant(name, load_player(name, seed)) for name in dict.fromkeys(names)}
     return [PERSON] * with_person + [loaded[names[seat % len(names)]] for seat in range(free)]
 
 
-def try_out(options: GameOptions, entrants: Sequence[Entrant]) -> None:
+def try_out(options: GameOptions, occupants: Sequence[Occupant]) -> None:
     """Ask each player once. One that does not fit this table then fails before the deal, and all are warmed up."""
     game = Game(options, seed=0, dealer=0)
     observation, mask = game.observe(0)
-    for player in {entrant.name: entrant.player for entrant in entrants}.values():
+    for player in {occupant.name: occupant.player for occupant in occupants}.values():
         if player is not None:
             ask(player, observation[None], mask[None], np.zeros(1))

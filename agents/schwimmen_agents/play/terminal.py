@@ -12,7 +12,7 @@ from textwrap import fill
 from schwimmen_agents.play.advice import choices, load_coach
 from schwimmen_agents.play.rules_summary import rules_summary
 from schwimmen_agents.play.screen import Screen
-from schwimmen_agents.play.sitting import PERSON_SEAT, Entrant, Sitting, try_out
+from schwimmen_agents.play.sitting import PERSON_SEAT, Occupant, Sitting, try_out
 from schwimmen_agents.play.typed import COMMANDS, offer, plain, typed_action
 from schwimmen_agents.play.watching import showing_of, watch_in_terminal
 from schwimmen_env.errors import InputError
@@ -35,13 +35,13 @@ _HELP = """\
 
 
 def sit_in_terminal(
-    options: GameOptions, entrants: Sequence[Entrant], coach: str, seed: int | None, record: FilePath | None
+    options: GameOptions, occupants: Sequence[Occupant], coach: str, seed: int | None, record: FilePath | None
 ) -> None:
     """Play, or without a person watch. The finished rounds are added to `record`, also after Ctrl-C."""
     if record is not None:
         _check_record_file(Path(record))
-    try_out(options, entrants)
-    sitting = Sitting(options, entrants, seed)
+    try_out(options, occupants)
+    sitting = Sitting(options, occupants, seed)
     try:
         if sitting.viewer is None:
             sitting.play_out()

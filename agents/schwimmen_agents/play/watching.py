@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from schwimmen_agents.play.advice import Choice, choices, gives_probabilities
 from schwimmen_agents.play.screen import Screen
-from schwimmen_agents.play.sitting import Entrant, Sitting
+from schwimmen_agents.play.sitting import Occupant, Sitting
 from schwimmen_agents.play.typed import COMMANDS, plain
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.files import FilePath
@@ -31,7 +31,7 @@ class Showing:
     """A record to watch."""
 
     record: Record
-    advisers: Sequence[Entrant | None]
+    advisers: Sequence[Occupant | None]
     """Whose probabilities are shown at each seat. A name in a record is only text: no player is loaded by it."""
     viewer: int | None = None
 
@@ -49,9 +49,9 @@ class Showing:
         return frames
 
 
-def showing_of(sitting: Sitting, coach: Entrant | None) -> Showing:
+def showing_of(sitting: Sitting, coach: Occupant | None) -> Showing:
     """A sitting's finished rounds, with each player's own probabilities, or else the coach's."""
-    return Showing(sitting.record(), [one if gives_probabilities(one) else coach for one in sitting.entrants])
+    return Showing(sitting.record(), [one if gives_probabilities(one) else coach for one in sitting.occupants])
 
 
 def nth_record(path: FilePath, number: int) -> Record:

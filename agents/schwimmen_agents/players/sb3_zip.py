@@ -18,7 +18,7 @@ from schwimmen_agents.players.blame import blamed
 from schwimmen_agents.players.folding import fold_illegal_into_pass
 from schwimmen_agents.players.sb3_archive import check_observations, read_archive
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Floats
+from schwimmen_env.arrays import Array, Bytes, Floats
 from schwimmen_env.asking import checked_batch
 from schwimmen_env.errors import InputError
 from schwimmen_env.files import FilePath
@@ -101,7 +101,7 @@ class Sb3Player(SamplingPlayer):
         odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
         return fold_illegal_into_pass(odds / odds.sum(axis=1, keepdims=True), masks)
 
-    def _forward(self, rows: Any) -> Any:
+    def _forward(self, rows: Bytes) -> Array:
         values = torch.from_numpy(np.pad(rows, ((0, -len(rows) % _PADDED_TO), (0, 0)))).float()
         for weight, bias in self._layers[:-1]:
             values = self._activation(functional.linear(values, weight, bias))

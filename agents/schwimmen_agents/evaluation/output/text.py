@@ -17,7 +17,7 @@ def result_text(result: Result, habits: bool = True) -> str:
         parts = [_duel(result)]
     elif isinstance(result, MixedTable):
         rows = [(name, *figures(score)) for name, score in result.scores.items()]
-        parts = [_table([("Player", f"Return per {result.options.episode}", "95% interval"), *rows])]
+        parts = [aligned([("Player", f"Return per {result.options.episode}", "95% interval"), *rows])]
     else:
         parts = [_ratings(result), _cross_table(result)]
     parts.append("\n".join(wording.conditions(result)))
@@ -25,13 +25,13 @@ def result_text(result: Result, habits: bool = True) -> str:
     for start in range(0, len(names), _PLAYERS_SIDE_BY_SIDE):
         columns = {name: wording.habit_figures(result.habits[name]) for name in names[start:][:_PLAYERS_SIDE_BY_SIDE]}
         lines = [(habit, *(column[habit] for column in columns.values())) for habit in columns[names[start]]]
-        parts.append(_table([("How they play", *columns), *lines]))
+        parts.append(aligned([("How they play", *columns), *lines]))
     return "\n\n".join(parts)
 
 
 def _duel(duel: Duel) -> str:
     header = ("Player", "Against", f"Return per {duel.options.episode}", "95% interval")
-    return f"{_table([header, (duel.player, duel.opponent, *figures(duel))], 2)}\n\n{wording.verdict(duel)}"
+    return f"{aligned([header, (duel.player, duel.opponent, *figures(duel))], 2)}\n\n{wording.verdict(duel)}"
 
 
 def _ratings(result: Tournament) -> str:
@@ -39,7 +39,7 @@ def _ratings(result: Tournament) -> str:
         (str(rank), name, *wording.rating_figures(rating))
         for rank, (name, rating) in enumerate(result.ratings.items(), 1)
     ]
-    return _table([("#", "Player", "Rating", "95% interval"), *rows], 2)
+    return aligned([("#", "Player", "Rating", "95% interval"), *rows], 2)
 
 
 def _cross_table(result: Tournament) -> str:
@@ -49,10 +49,10 @@ def _cross_table(result: Tournament) -> str:
         scores = [result.scores.get((name, other)) for other in names]
         cells = [f"{it.mean:+.3f} +-{max(it.high - it.mean, it.mean - it.low):.3f}" if it else "" for it in scores]
         rows.append([str(rank), name, *cells])
-    return f"Return per {result.options.episode}, with the 95% interval:\n{_table(rows, 2)}"
+    return f"Return per {result.options.episode}, with the 95% interval:\n{aligned(rows, 2)}"
 
 
-def _table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     """The first columns are set left, and the figures right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]

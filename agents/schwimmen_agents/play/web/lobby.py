@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from schwimmen_agents.play.advice import Difference, choices, difference
 from schwimmen_agents.play.rules_summary import rules_summary
-from schwimmen_agents.play.sitting import PERSON, Entrant, Sitting, try_out
+from schwimmen_agents.play.sitting import PERSON, Occupant, Sitting, try_out
 from schwimmen_agents.play.watching import Showing, nth_record, showing_of
 from schwimmen_env.errors import InputError, unknown
 from schwimmen_env.files import FilePath
@@ -55,7 +55,7 @@ class CoachedGame:
     """A person's game, with this round's departures from the coach's advice."""
 
     sitting: Sitting
-    coach: Entrant
+    coach: Occupant
     differences: list[Difference] = field(default_factory=list)
 
     def at_step(self, step: int) -> "CoachedGame":
@@ -112,20 +112,20 @@ class Lobby:
     def __init__(
         self,
         options: GameOptions,
-        entrants: Sequence[Entrant],
-        coach: Entrant,
+        occupants: Sequence[Occupant],
+        coach: Occupant,
         seed: int | None = None,
         file: RecordFile | None = None,
     ) -> None:
         self.games: Shelf[CoachedGame] = Shelf()
         self.showings: Shelf[Showing] = Shelf()
-        self._options, self._entrants, self._coach, self._file = options, entrants, coach, file
+        self._options, self._occupants, self._coach, self._file = options, occupants, coach, file
         self._seed = checked_seed(seed)
-        self._players = {entrant.name: entrant for entrant in entrants if entrant is not PERSON}
+        self._players = {occupant.name: occupant for occupant in occupants if occupant is not PERSON}
         self._rules = {rules_name(options.rules): options.rules} | PRESETS
         self._games_in_file = count_games(file.path) if file else 0
         # What the command line got wrong should show there, and not on the page.
-        try_out(options, [*entrants, coach])
+        try_out(options, [*occupants, coach])
         if file:
             self.showings[self.show_record(file.game)].frames(file.round)
 
@@ -133,9 +133,9 @@ class Lobby:
         """What the page may ask for, and what it opens with."""
         file = self._file
         return {
-            "opens_with": "record" if file else "play" if PERSON in self._entrants else "watch",
+            "opens_with": "record" if file else "play" if PERSON in self._occupants else "watch",
             "players": list(self._players),
-            "seated": [entrant.name for entrant in self._entrants if entrant is not PERSON],
+            "seated": [occupant.name for occupant in self._occupants if occupant is not PERSON],
             "rules": list(self._rules),
             "coach": shown_names([self._coach.name])[0],
             "file": {"games": self._games_in_file, "game": file.game, "round": file.round} if file else None,
@@ -161,18 +161,18 @@ class Lobby:
         record = nth_record(self._file.path, number)
         return self.showings.add(Showing(record, [self._coach] * record.options.num_players, self._file.viewer))
 
-    def _named(self, names: Sequence[str]) -> list[Entrant]:
+    def _named(self, names: Sequence[str]) -> list[Occupant]:
         for name in names:
             if name not in self._players:
                 raise unknown("player", name, self._players)
         return [self._players[name] for name in names]
 
-    def _sitting(self, entrants: list[Entrant], rules: str | None) -> Sitting:
+    def _sitting(self, occupants: list[Occupant], rules: str | None) -> Sitting:
         if rules is not None and rules not in self._rules:
             raise unknown("rules", rules, self._rules)
         chosen = self._options.rules if rules is None else self._rules[rules]
-        options = game_options(len(entrants), chosen, self._options.episode, self._options.reward)
-        try_out(options, [*entrants, self._coach])
-        sitting = Sitting(options, entrants, self._seed)
+        options = game_options(len(occupants), chosen, self._options.episode, self._options.reward)
+        try_out(options, [*occupants, self._coach])
+        sitting = Sitting(options, occupants, self._seed)
         self._seed = sitting.game.next_seed()
         return sitting
