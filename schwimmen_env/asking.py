@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Bytes, Floats, Ints
+from schwimmen_env.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.view import table_size
@@ -53,13 +53,44 @@ def ask(player: Any, observations: Bytes, masks: Bytes, draws: Floats) -> Ints:
 
 def ask_probabilities(player: Any, observations: Bytes, masks: Bytes) -> Floats:
     """A player's probabilities, if they are a distribution over the legal actions."""
-    answer = _as_array(player, player.probabilities(observations, masks.copy()), masks.shape, "probabilities", "fiub")
+    return checked_probabilities(player, player.probabilities(observations, masks.copy()), masks)
+
+
+def has_memory(player: object) -> bool:
+    """Whether whoever runs the games must carry a memory for the player."""
+    return callable(getattr(player, "probabilities_with_memory", None))
+
+
+def fresh_memory(player: Any, count: int) -> Array:
+    """A player's initial memory, if it has a row for each of `count` seats."""
+    memory = np.array(player.initial_memory(count))
+    if memory.shape[:1] != (count,):
+        raise InputError(
+            f"player {player_name(player)!r} must return a memory with {count} rows, not shape {memory.shape}"
+        )
+    return memory
+
+
+def checked_memory(player: object, answer: ArrayLike, old: Array) -> Array:
+    """A player's new memory, if it can take the place of the old."""
+    new = np.asarray(answer)
+    if new.shape != old.shape or not np.can_cast(new.dtype, old.dtype, "same_kind"):
+        raise InputError(
+            f"player {player_name(player)!r} must return a memory like the one that it got, {old.dtype} of shape "
+            f"{old.shape}, not {new.dtype} of shape {new.shape}"
+        )
+    return new
+
+
+def checked_probabilities(player: object, given: object, masks: Bytes) -> Floats:
+    """A player's answer as probabilities, if it is a distribution over the legal actions."""
+    answer = _as_array(player, given, masks.shape, "probabilities", "fiub")
     probabilities = np.array(answer, np.float64, order="C")
     if (row := _settle_probabilities(probabilities, np.ascontiguousarray(masks))) >= 0:
-        given = answer[row].astype(np.float64)
-        illegal = np.flatnonzero((given > _ILLEGAL_DUST) & (masks[row] == 0))
+        shares = answer[row].astype(np.float64)
+        illegal = np.flatnonzero((shares > _ILLEGAL_DUST) & (masks[row] == 0))
         fault = f"probability to the illegal action {illegal[0]}" if len(illegal) else "no distribution"
-        raise InputError(f"player {player_name(player)!r} gave {fault}: {np.round(given, 4).tolist()}")
+        raise InputError(f"player {player_name(player)!r} gave {fault}: {np.round(shares, 4).tolist()}")
     return probabilities
 
 

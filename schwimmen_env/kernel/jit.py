@@ -31,11 +31,6 @@ def inlined(function: Function) -> Function:
     return _compile(function, forceinline=True)
 
 
-def vectorised(function: Function) -> Function:
-    """Like `compiled`, for sums of floats that may be reordered to use vector instructions."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
-
-
 def _compile(function: Function, **options: object) -> Function:
     if numba.config.DISABLE_JIT:
         return function

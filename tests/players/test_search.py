@@ -9,7 +9,7 @@ from schwimmen_agents.cli import main
 from schwimmen_agents.players.guessing import guess
 from schwimmen_agents.players.hindsight import hand_at, past_moves
 from schwimmen_agents.players.search import SearchPlayer
-from schwimmen_env import PASS, PRESETS, card_id, decode, score
+from schwimmen_env import PASS, PRESETS, BatchEnv, card_id, decode, score
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.game import Game
 from schwimmen_env.kernel.rebuild import deal_unseen, rebuild
@@ -67,6 +67,32 @@ def test_the_guess_keeps_only_hands_that_explain_the_moves():
     assert all(23 <= score(hand) < 31 for hand in hands)
     assert len(set(hands)) > 30
     assert not any(card_id("7C") in hand for hand in hands)
+
+
+def test_a_dealer_who_took_the_middle_may_hold_anything():
+    observations, _ = position(["QH AH 8D", "7C KC TS"], "AS 8H 9D", 1, ["take the middle"])
+    found = guess(observations[0], load_player("champion"), 1e-3, 2600, np.random.default_rng(0))
+    goes_on = [score(members(hand)) < 31 for hand in found.hidden[0]]
+    assert found.weights[0].tolist() == goes_on
+
+
+@pytest.mark.parametrize("model", ["counter", "champion"])
+def test_the_guess_is_as_sure_of_the_true_hand_as_it_should_be(model):
+    # Under true odds, the weight of the real hand has the mean of the sum of the squared weights.
+    player, generator, surprises = load_player(model, seed=0), np.random.default_rng(0), []
+    batch = BatchEnv(150, 2, episode="round", seed=0)
+    step = batch.reset()
+    for _ in range(3):
+        step = batch.step(player.act(step.observation, step.action_mask))
+    for game, observation in enumerate(step.observation):
+        found = guess(observation, player, 1e-6, 3654, generator)
+        chances, held = (
+            found.weights[0] / found.weights.sum(),
+            card_set(batch.snapshot(game).hands[1 - step.seat[game]]),
+        )
+        surprises.append(chances[found.hidden[0] & ~held == 0].sum() / (chances**2).sum())
+    assert min(surprises) > 1e-4
+    assert np.mean(surprises) == pytest.approx(1, abs=0.15)
 
 
 def test_it_overrules_a_poor_policy_where_the_playouts_are_clear():

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from positions import positions
 from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.checkpoints import run_checkpoints, weights_of
@@ -55,6 +56,7 @@ def test_the_folder_holds_the_whole_run(tmp_path):
         {"players": 4, "episode": "match", "reward": "lives", "every_seat": False},
         {"rules": "mini", "opponent": "counter"},
         {"tables": [{"players": 2}, {"players": 6, "episode": "match"}], "averaging": 0.9},
+        {"network": {"width": 16, "tactics": True}, "optimiser": "muon", "bfloat16": True},
     ],
 )
 def test_any_table_trains(tmp_path, settings):
@@ -81,8 +83,9 @@ def test_resuming_goes_on_for_more_and_a_bare_resume_of_a_finished_run_changes_n
     assert resume(tmp_path, seconds=1e-6).steps == 6 * ROLLOUT
 
 
-def test_the_saved_state_is_the_whole_learner(tmp_path):
-    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1)
+@pytest.mark.parametrize("settings", [{}, {"optimiser": "muon"}])
+def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
+    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, **settings)
     train(config, tmp_path)
     twin = Learner(config)
     for update in range(3):
@@ -97,6 +100,18 @@ def test_the_saved_state_is_the_whole_learner(tmp_path):
 def test_a_run_can_start_from_the_champion(tmp_path):
     train(small(init="champion", learning_rate=1e-9, final_learning_rate=0), tmp_path)
     np.testing.assert_allclose(weights(tmp_path), weights("champion"), atol=1e-5)
+
+
+def test_a_grown_network_starts_out_playing_as_the_small_one_did(tmp_path):
+    trained = train(small(), tmp_path / "small").out
+    larger = {"width": 70, "depth": 3, "action_width": 20, "opponent_width": 8, "tactics": True}
+    still = small(init=str(trained), grow=True, network=larger, learning_rate=1e-9, final_learning_rate=0)
+    grown = load_player(train(still, tmp_path / "grown").out)
+    asked = positions(3, games=8)
+    assert grown.network.shape == still.network
+    np.testing.assert_allclose(grown.probabilities(*asked), load_player(trained).probabilities(*asked), atol=1e-5)
+    with pytest.raises(InputError, match="width = 16, and cannot grow to 8"):
+        train(still.changed(network=larger | {"width": 8}), tmp_path / "shrunk")
 
 
 def test_nothing_is_overwritten(tmp_path):
@@ -169,6 +184,9 @@ def test_a_configuration_reads_the_same_however_it_was_saved(tmp_path, encoding)
         ("self_play = 0.9\npast_selves = 0.2", "more than 1"),
         ('rule_players = "greedy"', "must be a list"),
         ("games =", "not valid TOML"),
+        ('optimiser = "moun"', "Did you mean 'muon'"),
+        ("[network]\ntactics = true\nbeliefs = false", "needs beliefs"),
+        ("[[tables]]\nby_rounds = true", "by_rounds needs"),
     ],
 )
 def test_a_bad_setting_is_named(tmp_path, text, words):
@@ -178,8 +196,10 @@ def test_a_bad_setting_is_named(tmp_path, text, words):
 
 
 def test_the_champions_configuration_is_what_made_it():
-    config = TrainConfig.from_file(ROOT / "agents/schwimmen_agents/players/champions/1-first.toml")
-    assert config.network == load_player("champion:1").network.shape
+    folder = ROOT / "agents/schwimmen_agents/players/champions"
+    runs = [TrainConfig.from_file(folder / f"1-{run}.toml") for run in ("first", "second", "third")]
+    assert runs[-1].network == load_player("champion:1").network.shape
+    assert sum(run.seconds for run in runs) <= 2 * 3600
 
 
 def test_a_run_folder_of_format_1_plays_as_it_did_and_resumes(tmp_path):

@@ -7,13 +7,16 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from schwimmen_agents import load_player
 from schwimmen_agents.players.features import feature_bytes, features
+from schwimmen_agents.players.standing import round_worths
 from schwimmen_agents.training import SchwimmenVecEnv
 from schwimmen_agents.training.buffer import seat_advantages
-from schwimmen_agents.training.critic_view import CRITIC_FEATURES
+from schwimmen_agents.training.critic_view import critic_size
 from schwimmen_agents.training.league import POOL, SELF, League
 from schwimmen_agents.training.league_env import LeagueEnv
 from schwimmen_agents.training.learner import Learner
-from schwimmen_env import KNOCK, PASS, decode
+from schwimmen_env import KNOCK, PASS, BatchEnv, decode
+from schwimmen_env.kernel.state import TOKENS, seat_at
+from scripted_game import deck_lost_by
 from small_runs import small
 
 
@@ -123,18 +126,52 @@ def test_the_league_divides_the_games_by_its_shares():
     assert sum(entry[2] for entry in seating) == 4000
 
 
-def test_only_the_critic_is_told_the_hidden_cards():
-    config = small()
+@pytest.mark.parametrize("tactics", [False, True])
+def test_only_the_critic_is_told_the_hidden_cards(tactics):
+    config = small(network={"width": 16, "tactics": tactics})
     env = LeagueEnv(config, League(config).seating(), seed=0)
-    rows, group = env.reset(), env.groups[0]
+    rows, group, told = env.reset(), env.groups[0], critic_size(config.network)
     movers = [group.batch.snapshot(game).to_move for game in range(group.batch.num_games)]
-    assert (rows[group.rows, :-CRITIC_FEATURES] == feature_bytes(group.batch.observe(movers))).all()
+    assert (rows[group.rows, :-told] == feature_bytes(group.batch.observe(movers), use_tactics=tactics)).all()
     blind = rows.copy()
-    blind[:, -CRITIC_FEATURES:] = 0
+    blind[:, -told:] = 0
     policy, actions = Learner(config)._policy, torch.full((64,), PASS)
-    told, untold = (policy.evaluate_actions(torch.from_numpy(each), actions) for each in (rows, blind))
-    assert (told[1] == untold[1]).all()
-    assert (told[0] != untold[0]).any()
+    seeing, unseeing = (policy.evaluate_actions(torch.from_numpy(each), actions) for each in (rows, blind))
+    assert (seeing[1] == unseeing[1]).all()
+    assert (seeing[0] != unseeing[0]).any()
+
+
+def worths_of_a_round(tokens, losers):
+    seats = range(len(tokens))
+    batch = BatchEnv(1, len(tokens))
+    batch.reset(dealers=[0], decks=[[deck_lost_by(losers, seats)]])
+    before = batch.save()
+    before[0, [seat_at(seat) + TOKENS for seat in seats]] = tokens
+    batch.restore(before)
+    for action in (PASS, KNOCK, *[PASS] * (len(tokens) - 1)):
+        step = batch.step([action])
+    worths = np.empty((1, len(tokens)))
+    round_worths(before, step.showdowns.games, worths)
+    return worths[0].tolist()
+
+
+def test_a_round_of_a_match_is_worth_what_a_single_one_is_but_a_tie_favours_the_leader():
+    assert worths_of_a_round([3, 1], [1]) == pytest.approx([0.5, -0.5])
+    assert worths_of_a_round([2, 2, 2, 2], [0]) == pytest.approx([-0.75, 0.25, 0.25, 0.25])
+    assert worths_of_a_round([2, 2], [0, 1]) == pytest.approx([0, 0])
+    assert worths_of_a_round([2, 0], [0, 1]) == pytest.approx([0.5, -0.5])
+
+
+def test_by_rounds_ends_a_trajectory_with_each_round():
+    config = small(tables=[{"episode": "match", "league": False, "by_rounds": True}])
+    env = LeagueEnv(config, League(config).seating(), seed=0)
+    env.reset()
+    for action in (PASS, KNOCK, PASS):
+        env.step(np.where(env.action_masks()[:, action], action, PASS))
+    ended = env.outcome.terminated.all(axis=1)
+    assert ended.sum() > 50
+    assert set(np.abs(env.outcome.rewards[ended]).round(9).ravel()) == {0, 0.5}
+    assert not env.outcome.rewards[~ended].any()
 
 
 def test_exploiters_join_the_pool_without_counting_as_steps():

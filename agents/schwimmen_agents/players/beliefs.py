@@ -181,6 +181,14 @@ def chance_below(odds: Array, table: int, sure: int, half_points: int) -> float:
 
 
 @inlined
+def chance_to_tie(odds: Array, table: int, sure: int, half_points: int) -> float:
+    """The chance that it has just that score after its best swap with `table`."""
+    rung, floor = _rung(half_points), _rung(sure)
+    lower = _chance_below_rung(odds, table, rung) * (floor < rung)
+    return _chance_below_rung(odds, table, rung + 1) * (floor <= rung) - lower
+
+
+@inlined
 def chance_to_reach(odds: Array, table: int, sure: int, half_points: int) -> float:
     """The chance that it has a score or more after its best swap with `table`."""
     return 1.0 if sure >= half_points else 1 - _chance_below_rung(odds, table, _rung(half_points))

@@ -1,10 +1,12 @@
 """Where each feature lies in a row. A feature is stored as a byte: its value times SCALE."""
 
 from enum import IntEnum
+from typing import Any
+
+import numpy as np
 
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Bytes
-from schwimmen_env.kernel.bits import store_byte
+from schwimmen_env.arrays import Bytes, Floats
 from schwimmen_env.kernel.jit import inlined
 
 FEATURE_SET = 1
@@ -123,9 +125,16 @@ def feature_size(num_players: int) -> int:
 
 
 @inlined
-def put(row: Bytes, at: int, value: float) -> None:
-    """Store one feature. The odd half keeps round fractions off the boundary, where the order of a sum would show."""
-    store_byte(row, at, int(min(max(value * SCALE + 128.4999, 1.0), 255.0)) - 128)
+def as_byte(value: float) -> Any:
+    """A feature as it is stored. The odd half keeps round fractions off the boundary, where a sum's order shows."""
+    return np.int8(np.int32(min(max(value * SCALE + 128.4999, 1.0), 255.0)) - np.int32(128))
+
+
+@inlined
+def store_and_clear(values: Floats, row: Bytes) -> None:
+    """Features are gathered as numbers and stored in one pass, which can use vector instructions."""
+    for at in range(len(values)):
+        row[at], values[at] = as_byte(values[at]), 0.0
 
 
 @inlined

@@ -19,10 +19,12 @@ from schwimmen_agents.players.feature_layout import (
     Situation,
     feature_size,
     level,
-    put,
+    store_and_clear,
 )
+from schwimmen_agents.players.tactics import finish_tactics, write_tactics
+from schwimmen_agents.players.tactics_layout import TACTICS_SIZE
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
-from schwimmen_env.arrays import Array, Bytes
+from schwimmen_env.arrays import Array, Bytes, Floats
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks, reading
@@ -38,13 +40,17 @@ _CERTAIN = 1 << 30
 _POINT_CLASSES = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])
 
 
-def feature_bytes(observations: Bytes, use_beliefs: bool = True, out: Bytes | None = None) -> Bytes:
-    """The features of `(B, D)` int8 observations. `out` is cleared room for them, and may be wider."""
-    size = feature_size(table_size(observations.shape[1]))
-    rows = np.zeros((len(observations), size), np.int8) if out is None else out
+def feature_bytes(
+    observations: Bytes, use_beliefs: bool = True, out: Bytes | None = None, use_tactics: bool = False
+) -> Bytes:
+    """The features of `(B, D)` int8 observations. `out` is room for them, and may be wider."""
+    start = TACTICS_SIZE * use_tactics
+    size = start + feature_size(table_size(observations.shape[1]))
+    rows = np.empty((len(observations), size), np.int8) if out is None else out
     if rows.shape[0] != len(observations) or rows.shape[1] < size:
         raise InputError(f"features need room of shape ({len(observations)}, {size}), not {rows.shape}")
-    _write_all(observations, use_beliefs, rows, np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds())
+    room = np.zeros(size), np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds()
+    _write_all(observations, use_beliefs, start, rows, *room)
     return rows
 
 
@@ -53,13 +59,20 @@ def features(observations: ArrayLike) -> NDArray[np.float32]:
     rows = np.ascontiguousarray(observations, np.int8)
     if rows.ndim != 2:
         raise InputError(f"features takes observations of shape (B, D), not {rows.shape}")
-    return np.multiply(feature_bytes(rows), 1 / SCALE, dtype=np.float32)
+    return as_numbers(feature_bytes(rows))
+
+
+def as_numbers(rows: Bytes) -> NDArray[np.float32]:
+    """What feature bytes stand for."""
+    return np.multiply(rows, 1 / SCALE, dtype=np.float32)
 
 
 @compiled
-def _write_all(observations: Bytes, use_beliefs: bool, rows: Bytes, room: Array, odds: Array) -> None:
+def _write_all(
+    observations: Bytes, use_beliefs: bool, tactics_size: int, rows: Bytes, values: Floats, room: Array, odds: Array
+) -> None:
     for at in range(len(rows)):
-        observation, row = observations[at], rows[at]
+        observation, row = observations[at], values[tactics_size:]
         unseen = reading.unseen_cards(observation)
         first = _write_actions(observation, unseen, row, room)
         in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
@@ -72,12 +85,17 @@ def _write_all(observations: Bytes, use_beliefs: bool, rows: Bytes, room: Array,
                 if use_beliefs:
                     beliefs.weigh_hands(observation, seat, unseen, odds)
                     _write_beliefs(observation, seat, index == 0, seat < knocker, first, odds, room, row, start)
+                    if tactics_size and index == 0:
+                        write_tactics(observation, seat, unseen, odds, values)
                 index += 1
         _write_situation(observation, unseen, first, room, row)
+        store_and_clear(values, rows[at])
+        if tactics_size:
+            finish_tactics(rows[at])
 
 
 @inlined
-def _write_actions(observation: Bytes, unseen: int, row: Bytes, room: Array) -> int:
+def _write_actions(observation: Bytes, unseen: int, row: Floats, room: Array) -> int:
     """Returns the first action that this phase can have."""
     hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
     shown = reading.known_cards(observation, 0) | table
@@ -106,31 +124,31 @@ def _write_actions(observation: Bytes, unseen: int, row: Bytes, room: Array) -> 
         room[action, _MAIN_SUITS], room[action, _WANTED_SUITS] = main, wanted
         room[action, _RISK_AFTER] = room[action, _RISK_NOW] = _CERTAIN
         at = PER_ACTION * action
-        put(row, at + Action.SWAP + max(action - SWAP_ALL + 1, 0), 1.0)
-        put(row, at + Action.SCORE, level(score) if kept else 0.0)
-        put(row, at + Action.ENDS_ROUND, score >= SCHNAUZ)
-        put(row, at + Action.HIGH_SCORE, max(score - 52, 0) / 6)
-        put(row, at + Action.GAIN, (score - before) / 14 if kept else 0.0)
-        put(row, at + Action.SUITED_CARDS, suited - 2.0)
-        put(row, at + Action.BEST_PAIR, (hands.top_two(kept) - 18) / 4)
-        put(row, at + Action.BEST_NEXT_SWAP, level(max(next_best, score)))
-        put(row, at + Action.TRIPLE_WAITING, next_best >= TRIPLE)
-        put(row, at + Action.OUTS_TO_31, outs / 2)
-        put(row, at + Action.MEAN_GAIN_FROM_A_CARD, gains / (3 * count(unseen) + 1))
-        put(row, at + Action.OUTS_TO_TRIPLE, count(pair & unseen) / 2)
-        put(row, at + Action.OWN_SUIT_LEFT, count(left & main) / 1.5)
-        put(row, at + Action.TABLE_SCORE, level(hands.half_points_of_any(left)))
-        put(row, at + Action.HIGH_TABLE_SCORE, max(hands.half_points_of_any(left) - 46, 0) / 8)
-        put(row, at + Action.BEST_CARD_LEFT, (hands.top_card(left) - 9.5) / 1.5)
-        put(row, at + Action.CARD_LAID, (hands.top_card(hand & moved) - 9) / 2 if moved else 0.0)
-        put(row, at + Action.CARDS_SHOWN, count(kept & shown) / 2)
-        put(row, at + Action.POINTS_SHOWN, hands.top_total(kept & shown) / 20)
+        row[at + Action.SWAP + max(action - SWAP_ALL + 1, 0)] = 1.0
+        row[at + Action.SCORE] = level(score) if kept else 0.0
+        row[at + Action.ENDS_ROUND] = score >= SCHNAUZ
+        row[at + Action.HIGH_SCORE] = max(score - 52, 0) / 6
+        row[at + Action.GAIN] = (score - before) / 14 if kept else 0.0
+        row[at + Action.SUITED_CARDS] = suited - 2.0
+        row[at + Action.BEST_PAIR] = (hands.top_two(kept) - 18) / 4
+        row[at + Action.BEST_NEXT_SWAP] = level(max(next_best, score))
+        row[at + Action.TRIPLE_WAITING] = next_best >= TRIPLE
+        row[at + Action.OUTS_TO_31] = outs / 2
+        row[at + Action.MEAN_GAIN_FROM_A_CARD] = gains / (3 * count(unseen) + 1)
+        row[at + Action.OUTS_TO_TRIPLE] = count(pair & unseen) / 2
+        row[at + Action.OWN_SUIT_LEFT] = count(left & main) / 1.5
+        row[at + Action.TABLE_SCORE] = level(hands.half_points_of_any(left))
+        row[at + Action.HIGH_TABLE_SCORE] = max(hands.half_points_of_any(left) - 46, 0) / 8
+        row[at + Action.BEST_CARD_LEFT] = (hands.top_card(left) - 9.5) / 1.5
+        row[at + Action.CARD_LAID] = (hands.top_card(hand & moved) - 9) / 2 if moved else 0.0
+        row[at + Action.CARDS_SHOWN] = count(kept & shown) / 2
+        row[at + Action.POINTS_SHOWN] = hands.top_total(kept & shown) / 20
     return first
 
 
 @inlined
 def _write_opponent(
-    observation: Bytes, seat: int, is_next: bool, is_previous: bool, has_turn: bool, row: Bytes, at: int
+    observation: Bytes, seat: int, is_next: bool, is_previous: bool, has_turn: bool, row: Floats, at: int
 ) -> None:
     known, block = reading.known_cards(observation, seat), reading.block_of(seat)
     taken = marks.marked(observation, block + o.HOLDS, marks.JUST_TAKEN)
@@ -141,33 +159,33 @@ def _write_opponent(
     for suit in range(4):
         if known and suit_total(known, suit) == hands.top_total(known):
             its_suits |= 255 << 8 * suit
-    put(row, at + Opponent.PRESENT, 1.0)
-    put(row, at + Opponent.IS_NEXT, is_next)
-    put(row, at + Opponent.IS_PREVIOUS, is_previous)
-    put(row, at + Opponent.HAS_TURN, has_turn)
-    put(row, at + Opponent.DEALER_KEPT, observation[block + o.DEALER] * (1 - 2 * observation[o.TOOK_MIDDLE]))
-    put(row, at + Opponent.KNOCKED, observation[block + o.KNOCKER])
+    row[at + Opponent.PRESENT] = 1.0
+    row[at + Opponent.IS_NEXT] = is_next
+    row[at + Opponent.IS_PREVIOUS] = is_previous
+    row[at + Opponent.HAS_TURN] = has_turn
+    row[at + Opponent.DEALER_KEPT] = observation[block + o.DEALER] * (1 - 2 * observation[o.TOOK_MIDDLE])
+    row[at + Opponent.KNOCKED] = observation[block + o.KNOCKER]
     if _plays_to_win_a_match(observation):
-        put(row, at + Opponent.TOKENS_AHEAD, (_losses_left(observation, seat) - _losses_left(observation, 0)) / 2)
-        put(row, at + Opponent.WOULD_GO_OUT, _losses_left(observation, seat) == 1)
-    put(row, at + Opponent.KNOWN_CARDS, count(known) / 2)
-    put(row, at + Opponent.KNOWN_POINTS, hands.half_points_of_any(known) / 40)
-    put(row, at + Opponent.KNOWN_SUITED, count(known & its_suits) / 2)
-    put(row, at + Opponent.KNOWN_PAIR, hands.paired_rank(known) != 0)
+        row[at + Opponent.TOKENS_AHEAD] = (_losses_left(observation, seat) - _losses_left(observation, 0)) / 2
+        row[at + Opponent.WOULD_GO_OUT] = _losses_left(observation, seat) == 1
+    row[at + Opponent.KNOWN_CARDS] = count(known) / 2
+    row[at + Opponent.KNOWN_POINTS] = hands.half_points_of_any(known) / 40
+    row[at + Opponent.KNOWN_SUITED] = count(known & its_suits) / 2
+    row[at + Opponent.KNOWN_PAIR] = hands.paired_rank(known) != 0
     for turn in range(3):
         for kind in range(3):
-            put(row, at + Opponent.RECENT + 3 * turn + kind, observation[block + o.RECENT + 4 * turn + kind])
-    put(row, at + Opponent.LAST_LAID, (hands.top_card(laid) - 9) / 2 if laid else 0.0)
-    put(row, at + Opponent.LAST_TAKEN, (hands.top_card(taken) - 9) / 2 if taken else 0.0)
-    put(row, at + Opponent.LAID_OWN_SUIT, laid & its_suits != 0)
-    put(row, at + Opponent.DECLINED_IN_SUIT, max(hands.top_card(declined & its_suits) - 6, 0) / 4)
-    put(row, at + Opponent.SUIT_IN_OUR_HAND, count(hand & its_suits) / 2)
-    put(row, at + Opponent.SUIT_ON_TABLE, max(hands.top_card(table & its_suits) - 6, 0) / 4)
+            row[at + Opponent.RECENT + 3 * turn + kind] = observation[block + o.RECENT + 4 * turn + kind]
+    row[at + Opponent.LAST_LAID] = (hands.top_card(laid) - 9) / 2 if laid else 0.0
+    row[at + Opponent.LAST_TAKEN] = (hands.top_card(taken) - 9) / 2 if taken else 0.0
+    row[at + Opponent.LAID_OWN_SUIT] = laid & its_suits != 0
+    row[at + Opponent.DECLINED_IN_SUIT] = max(hands.top_card(declined & its_suits) - 6, 0) / 4
+    row[at + Opponent.SUIT_IN_OUR_HAND] = count(hand & its_suits) / 2
+    row[at + Opponent.SUIT_ON_TABLE] = max(hands.top_card(table & its_suits) - 6, 0) / 4
     if is_next:
         for action in range(0 if observation[o.PHASE + 1] else SWAP_ALL, NUM_ACTIONS):
             left = table ^ exchanged(hand, table, action)
-            put(row, PER_ACTION * action + Action.NEXT_IS_SURE_OF, level(beliefs.sure_half_points(known, left, 0)))
-            put(row, PER_ACTION * action + Action.NEXT_SUIT_LEFT, max(hands.top_card(left & its_suits) - 6, 0) / 4)
+            row[PER_ACTION * action + Action.NEXT_IS_SURE_OF] = level(beliefs.sure_half_points(known, left, 0))
+            row[PER_ACTION * action + Action.NEXT_SUIT_LEFT] = max(hands.top_card(left & its_suits) - 6, 0) / 4
 
 
 @inlined
@@ -179,7 +197,7 @@ def _write_beliefs(
     first: int,
     odds: Array,
     room: Array,
-    row: Bytes,
+    row: Floats,
     start: int,
 ) -> None:
     known = reading.known_cards(observation, seat)
@@ -193,19 +211,19 @@ def _write_beliefs(
         room[action, _RISK_AFTER] *= 1 - lower_after
         room[action, _RISK_NOW] *= 1 - lower_now
         if action == PASS:
-            put(row, start + Opponent.ENDS_LOWER, 2 * lower_after - 1)
-            put(row, start + Opponent.IS_LOWER, 2 * lower_now - 1)
+            row[start + Opponent.ENDS_LOWER] = 2 * lower_after - 1
+            row[start + Opponent.IS_LOWER] = 2 * lower_now - 1
         if is_next:
             at = PER_ACTION * action
-            put(row, at + Action.NEXT_REACHES_31, 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ))
-            put(row, at + Action.NEXT_REACHES_29, 2 * beliefs.chance_to_reach(odds, left, sure, 58))
-            put(row, at + Action.NEXT_REACHES_24, 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1)
-            put(row, at + Action.NEXT_ENDS_LOWER, 2 * lower_after - 1)
-            put(row, at + Action.NEXT_SHARES_SUIT, 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS]))
-            put(row, at + Action.NEXT_WANTS_THE_SAME, 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS]))
-    put(row, start + Opponent.HAS_24, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48))
-    put(row, start + Opponent.HAS_29, 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58))
-    put(row, start + Opponent.HAS_THREE_SUITS, 2 * beliefs.chance_of_suit(odds, beliefs.MIXED))
+            row[at + Action.NEXT_REACHES_31] = 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ)
+            row[at + Action.NEXT_REACHES_29] = 2 * beliefs.chance_to_reach(odds, left, sure, 58)
+            row[at + Action.NEXT_REACHES_24] = 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1
+            row[at + Action.NEXT_ENDS_LOWER] = 2 * lower_after - 1
+            row[at + Action.NEXT_SHARES_SUIT] = 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS])
+            row[at + Action.NEXT_WANTS_THE_SAME] = 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS])
+    row[start + Opponent.HAS_24] = 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48)
+    row[start + Opponent.HAS_29] = 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58)
+    row[start + Opponent.HAS_THREE_SUITS] = 2 * beliefs.chance_of_suit(odds, beliefs.MIXED)
 
 
 @inlined
@@ -227,16 +245,14 @@ def _losses_left(observation: Bytes, seat: int) -> int:
 
 
 @inlined
-def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, row: Bytes) -> None:
+def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, row: Floats) -> None:
     best_score, least_risk = 0, _CERTAIN
     for action in range(first, NUM_ACTIONS):
         # The root spreads out the small risks of a large table.
-        put(
-            row,
-            PER_ACTION * action + Action.SAFE_AFTER_SWAPS,
-            1.5 - 3 * np.sqrt(max(room[action, _RISK_AFTER], 0) / _CERTAIN),
+        row[PER_ACTION * action + Action.SAFE_AFTER_SWAPS] = 1.5 - 3 * np.sqrt(
+            max(room[action, _RISK_AFTER], 0) / _CERTAIN
         )
-        put(row, PER_ACTION * action + Action.SAFE_NOW, 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN))
+        row[PER_ACTION * action + Action.SAFE_NOW] = 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN)
         if action != KNOCK and (action != SWAP_ALL or observation[o.MAY_SWAP_ALL]):
             best_score, least_risk = max(best_score, room[action, _SCORE]), min(least_risk, room[action, _RISK_AFTER])
     in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
@@ -247,56 +263,50 @@ def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, r
     circuits = reading.tens_and_units(observation, o.CIRCUITS)
     dealer = lowest(reading.seats_with(observation, o.DEALER)) & 15
     at = SITUATION_AT
-    put(row, at + Situation.DEALERS_CHOICE, observation[o.PHASE])
-    put(row, at + Situation.KNOCK_DECISION, observation[o.PHASE + 2])
-    put(row, at + Situation.KNOCKED, knockers != 0)
-    put(
-        row,
-        at + Situation.LAST_TURNS_LEFT,
-        count(in_play & ((knockers & -knockers) - 1) & ~1) / players * 2 if knockers else 0.0,
+    row[at + Situation.DEALERS_CHOICE] = observation[o.PHASE]
+    row[at + Situation.KNOCK_DECISION] = observation[o.PHASE + 2]
+    row[at + Situation.KNOCKED] = knockers != 0
+    row[at + Situation.LAST_TURNS_LEFT] = (
+        count(in_play & ((knockers & -knockers) - 1) & ~1) / players * 2 if knockers else 0.0
     )
-    put(row, at + Situation.DEALER_KEPT, (dealer == 0) * (1 - 2 * observation[o.TOOK_MIDDLE]))
-    put(row, at + Situation.TURNS_TO_DEALER, count(in_play & ((2 << dealer) - 2)) / players * 2)
-    put(row, at + Situation.FIRST_CIRCUIT, circuits == 0)
-    put(row, at + Situation.CIRCUITS, min(circuits, 8) / 4)
-    put(
-        row,
-        at + Situation.CIRCUITS_RUN_OUT,
-        max(3 - reading.tens_and_units(observation, o.MAX_CIRCUITS) + circuits, 0) / 2,
+    row[at + Situation.DEALER_KEPT] = (dealer == 0) * (1 - 2 * observation[o.TOOK_MIDDLE])
+    row[at + Situation.TURNS_TO_DEALER] = count(in_play & ((2 << dealer) - 2)) / players * 2
+    row[at + Situation.FIRST_CIRCUIT] = circuits == 0
+    row[at + Situation.CIRCUITS] = min(circuits, 8) / 4
+    row[at + Situation.CIRCUITS_RUN_OUT] = (
+        max(3 - reading.tens_and_units(observation, o.MAX_CIRCUITS) + circuits, 0) / 2
     )
-    put(row, at + Situation.PASSES, observation[o.PASSES] / (players - 1) if players > 1 else 0.0)
-    put(row, at + Situation.PASS_RENEWS, observation[o.PASSES] == players - 1)
-    put(row, at + Situation.STOCK, stock / 15)
-    put(row, at + Situation.STOCK_IS_OUT, stock < 3)
-    put(row, at + Situation.HEADS_UP, players == 2)
-    put(row, at + Situation.PLAYERS, (players - 2) / 4)
-    put(row, at + Situation.SHARE_OF_TABLE, 4 / max(players, 2) - 1)
-    put(row, at + Situation.NO_SWAP_ALL, 1 - observation[o.MAY_SWAP_ALL])
-    put(row, at + Situation.KNOCK_AFTER_MOVE, observation[o.KNOCK_AFTER_MOVE])
-    put(row, at + Situation.NO_LAST_TURN, 1 - observation[o.LAST_TURN])
-    put(row, at + Situation.TIES_BROKEN, observation[o.TIES] + observation[o.TIES + 1])
-    put(row, at + Situation.BEST_SCORE, level(best_score))
-    put(row, at + Situation.BEST_SAFETY, 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN))
+    row[at + Situation.PASSES] = observation[o.PASSES] / (players - 1) if players > 1 else 0.0
+    row[at + Situation.PASS_RENEWS] = observation[o.PASSES] == players - 1
+    row[at + Situation.STOCK] = stock / 15
+    row[at + Situation.STOCK_IS_OUT] = stock < 3
+    row[at + Situation.HEADS_UP] = players == 2
+    row[at + Situation.PLAYERS] = (players - 2) / 4
+    row[at + Situation.SHARE_OF_TABLE] = 4 / max(players, 2) - 1
+    row[at + Situation.NO_SWAP_ALL] = 1 - observation[o.MAY_SWAP_ALL]
+    row[at + Situation.KNOCK_AFTER_MOVE] = observation[o.KNOCK_AFTER_MOVE]
+    row[at + Situation.NO_LAST_TURN] = 1 - observation[o.LAST_TURN]
+    row[at + Situation.TIES_BROKEN] = observation[o.TIES] + observation[o.TIES + 1]
+    row[at + Situation.BEST_SCORE] = level(best_score)
+    row[at + Situation.BEST_SAFETY] = 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN)
     for kind in range(3):
-        put(row, at + Situation.OWN_LAST_TURN + kind, observation[o.OWN_SEAT + o.RECENT + kind])
+        row[at + Situation.OWN_LAST_TURN + kind] = observation[o.OWN_SEAT + o.RECENT + kind]
     if _plays_to_win_a_match(observation):
         _write_standing(observation, in_play, row, at)
 
 
 @inlined
-def _write_standing(observation: Bytes, in_play: int, row: Bytes, at: int) -> None:
+def _write_standing(observation: Bytes, in_play: int, row: Floats, at: int) -> None:
     """How the match stands. In a single round, or with the round reward, tokens do not matter."""
     own, fewest, most, squares = _losses_left(observation, 0), 10, 0, 0
     for seat in range(1, reading.num_seats(observation)):
         if in_play >> seat & 1:
             theirs = _losses_left(observation, seat)
             fewest, most, squares = min(fewest, theirs), max(most, theirs), squares + theirs * theirs
-    put(row, at + Situation.IS_MATCH, 1.0)
-    put(row, at + Situation.LOSSES_LEFT, own / 4)
-    put(row, at + Situation.WOULD_GO_OUT, own == 1)
-    put(row, at + Situation.FEWEST_OF_OTHERS, fewest / 4)
-    put(row, at + Situation.MOST_OF_OTHERS, most / 4)
-    put(
-        row, at + Situation.CHANCE_TO_WIN, 2 * own * own / (own * own + squares + 1e-9)
-    )  # roughly twice the chance to win
-    put(row, at + Situation.SHARE_OF_MATCH, 2 / reading.num_seats(observation))
+    row[at + Situation.IS_MATCH] = 1.0
+    row[at + Situation.LOSSES_LEFT] = own / 4
+    row[at + Situation.WOULD_GO_OUT] = own == 1
+    row[at + Situation.FEWEST_OF_OTHERS] = fewest / 4
+    row[at + Situation.MOST_OF_OTHERS] = most / 4
+    row[at + Situation.CHANCE_TO_WIN] = 2 * own * own / (own * own + squares + 1e-9)
+    row[at + Situation.SHARE_OF_MATCH] = 2 / reading.num_seats(observation)

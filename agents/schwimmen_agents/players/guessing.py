@@ -69,8 +69,10 @@ def guess(observation: Bytes, model: Player, doubt: float, most_sets: int, gener
             choices = generator.choice(choices, most_sets, replace=False)
         sets = unseen[choices].sum(axis=1)
         # Cards that are still hidden have been in the hand all along, so each set can stand in for the world's.
-        instead = sets ^ world[hand_at(seat)] ^ game[hand_at(seat)]
-        fits = _likelihood([entry for entry in past or [] if entry[0].seat == seat], instead, model, doubt)
+        guessed = world[hand_at(seat)] ^ game[hand_at(seat)]
+        # A dealer who took the middle had not seen them, so that move says nothing about them.
+        telling = [(move, then) for move, then in past or [] if move.seat == seat and then[hand_at(seat)] & guessed]
+        fits = _likelihood(telling, sets ^ guessed, model, doubt)
         if view.phase != "dealers_choice":
             fits *= _goes_on(sets | game[hand_at(seat)])
         hidden[row, : len(sets)], weights[row, : len(sets)] = sets, fits

@@ -10,6 +10,9 @@ from schwimmen_env.kernel.scoring import ACE, FEUER, TRIPLE, half_points, in_sui
 EVERY_SUIT = 0x01010101
 """Shifted by a rank, the four cards of that rank."""
 
+THREE_SUITED = 48
+"""In half points: the least that three cards of a suit score, and more than any two."""
+
 _BEST = np.array(
     [
         [sum([POINTS[rank] for rank in range(7, -1, -1) if ranks >> rank & 1][:most]) for ranks in range(256)]
@@ -44,6 +47,15 @@ def top_two(cards: int) -> int:
 
 
 @inlined
+def drawing_suits(cards: int) -> int:
+    """All cards of the suits in which `cards` have their best two."""
+    suits, pair = 0, top_two(cards)
+    for suit in range(4):
+        suits |= (best_two(cards, suit) == pair) * 255 << 8 * suit
+    return suits
+
+
+@inlined
 def top_total(cards: int) -> int:
     """The highest total in one suit."""
     return max(suit_total(cards, 0), suit_total(cards, 1), suit_total(cards, 2), suit_total(cards, 3))
@@ -60,6 +72,15 @@ def paired_rank(cards: int) -> int:
 def half_points_of_any(cards: int) -> int:
     """Twice the score that up to three cards are sure to give."""
     return half_points(cards) if count(cards) == 3 else 2 * top_total(cards)
+
+
+@inlined
+def half_points_with_card(cards: int, card: int) -> int:
+    """`half_points_with` for a set of one card or none, which is quicker."""
+    at = lowest(card) & 31
+    if count(cards & EVERY_SUIT << (at & 7)) >= 2 and card:
+        return FEUER if at & 7 == ACE else TRIPLE
+    return 2 * (best_two(cards, at >> 3) + best_card(card, at >> 3)) * (card != 0)
 
 
 @inlined

@@ -14,12 +14,14 @@ from schwimmen_agents.players.feature_layout import (
     SITUATION,
     SITUATION_AT,
 )
-from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_agents.players.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
+from schwimmen_env.actions import PASS
 from schwimmen_env.errors import InputError, whole_number
 
 MAX_WIDTH = 2048
 MAX_DEPTH = 8
-_ILLEGAL = -1e9
+_PASS_LINE = slice(TACTICS_PER_ACTION * PASS, TACTICS_PER_ACTION * PASS + Line.LAID)
+_TACTICS_SUMMED_UP = Line.LAID + TACTICS_SIZE - SUITS_AT
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,28 @@ class NetworkShape:
     """Units in the layer that reads an opponent."""
     beliefs: bool = True
     """Whether its features include the odds of the other hands."""
+    tactics: bool = False
+    """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
 
     def __post_init__(self) -> None:
         for name in ("width", "action_width", "opponent_width"):
             whole_number(name, getattr(self, name), 1, MAX_WIDTH)
         whole_number("depth", self.depth, 1, MAX_DEPTH)
-        if not isinstance(self.beliefs, bool):
-            raise InputError(f"beliefs must be true or false, not {self.beliefs!r}")
+        for name in ("beliefs", "tactics"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}")
+        if self.tactics and not self.beliefs:
+            raise InputError("tactics = true needs beliefs = true")
+
+    @property
+    def tactics_size(self) -> int:
+        """How many bytes of a row come before the other features."""
+        return TACTICS_SIZE * self.tactics
+
+    @property
+    def per_action(self) -> int:
+        """How many features each action has."""
+        return PER_ACTION + TACTICS_PER_ACTION * self.tactics
 
 
 class Network(nn.Module):
@@ -52,23 +69,26 @@ class Network(nn.Module):
         super().__init__()
         self.shape = shape
         self.opponent = nn.Linear(PER_OPPONENT, shape.opponent_width)
-        inputs = [PER_ACTION + SITUATION + 2 * shape.opponent_width] + [shape.width] * (shape.depth - 1)
+        first = PER_ACTION + SITUATION + 2 * shape.opponent_width + _TACTICS_SUMMED_UP * shape.tactics
+        inputs = [first] + [shape.width] * (shape.depth - 1)
         self.trunk = nn.ModuleList(nn.Linear(size, shape.width) for size in inputs)
-        self.action = nn.Linear(PER_ACTION, shape.action_width, bias=False)
+        self.action = nn.Linear(shape.per_action, shape.action_width, bias=False)
         # The situation shifts the action layer, and also says how much each of its units and each feature counts.
-        self.steer = nn.Linear(shape.width, 2 * shape.action_width + PER_ACTION)
+        self.steer = nn.Linear(shape.width, 2 * shape.action_width + shape.per_action)
         with torch.no_grad():
             self.steer.weight[shape.action_width :] *= 0.1
             self.steer.bias.zero_()
 
-    def forward(self, features: Tensor, masks: Tensor) -> Tensor:
-        return self.log_probabilities(features, self.summarise(features), masks)
+    def forward(self, rows: Tensor, masks: Tensor) -> Tensor:
+        return self.log_probabilities(rows, self.summarise(rows), masks)
 
-    def summarise(self, features: Tensor) -> Tensor:
+    def summarise(self, rows: Tensor) -> Tensor:
         """The situation as `(B, width)`."""
+        tactics, features = rows[:, : self.shape.tactics_size], rows[:, self.shape.tactics_size :]
         as_it_stands = features[:, PER_ACTION * PASS : PER_ACTION * (PASS + 1)]
         situation = _numbers(torch.cat([as_it_stands, features[:, SITUATION_AT:OPPONENTS_AT]], dim=1))
-        summary = torch.cat([situation, *self._read_opponents(features)], dim=1)
+        outlook = _numbers(torch.cat([tactics[:, _PASS_LINE], tactics[:, SUITS_AT:]], dim=1))
+        summary = torch.cat([situation, *self._read_opponents(features), outlook], dim=1)
         for layer in self.trunk:
             summary = layer(summary).relu_()
         return summary
@@ -84,13 +104,9 @@ class Network(nn.Module):
         total = following.index_add(0, rows, self.opponent(_numbers(blocks[rows, slots + 1])).relu_())
         return following, total / (1 + present.sum(1, keepdim=True))
 
-    def log_probabilities(self, features: Tensor, summary: Tensor, masks: Tensor) -> Tensor:
+    def log_probabilities(self, rows: Tensor, summary: Tensor, masks: Tensor) -> Tensor:
         """`(B, 12)`, from the features and their summary."""
-        actions = features[:, :SITUATION_AT].float().reshape(-1, NUM_ACTIONS, PER_ACTION)
-        width = self.shape.action_width
-        shift, unit_worth, feature_worth = self.steer(summary).split([width, width, PER_ACTION], dim=1)
-        scores = logits(actions, self.action.weight / SCALE, shift, unit_worth, feature_worth / SCALE)
-        return torch.log_softmax(scores.masked_fill(masks == 0, _ILLEGAL), dim=1)
+        return torch.log_softmax(logits(rows, masks, self.action.weight, self.steer(summary).float()), dim=1)
 
 
 def _numbers(feature_bytes: Tensor) -> Tensor:

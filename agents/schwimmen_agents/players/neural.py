@@ -5,18 +5,23 @@ import torch
 from numpy.typing import ArrayLike
 
 from schwimmen_agents.players.features import feature_bytes
+from schwimmen_agents.players.frozen import FrozenNetwork
 from schwimmen_agents.players.network import Network
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Bytes, Floats
+from schwimmen_env.arrays import Floats
 from schwimmen_env.asking import checked_batch
 from schwimmen_env.players import SamplingPlayer
+from schwimmen_env.threads import in_parts, usable_cores
 
-_CHUNK = 1024  # rows at a time, so that the layers stay in the processor's cache
-_PADDED_TO = 16  # BLAS rounds the rows of a ragged edge differently, and a seed must not depend on the batch's width
+_CHUNK = 512  # rows at a time, so that their features stay in the processor's cache
+_STEPS_PER_DECISION = 100
 
 
 class NeuralPlayer(SamplingPlayer):
-    """Samples from a network's policy, or with `likeliest` takes its likeliest move. It plays any table size."""
+    """Samples from a network's policy as it is now, or with `likeliest` takes its likeliest move.
+
+    It plays any table size, and uses as many threads as PyTorch would.
+    """
 
     def __init__(
         self, network: Network, name: str = "network", seed: int | None = None, likeliest: bool = False
@@ -25,20 +30,17 @@ class NeuralPlayer(SamplingPlayer):
         self.network = network
         self.name = name
         self.likeliest = likeliest
+        self._frozen = FrozenNetwork(network)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows, masks = checked_batch(observations, action_masks)
-        probabilities = np.empty(masks.shape)
-        for start in range(0, len(rows), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            probabilities[part] = self._policy(rows[part], masks[part])
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return np.eye(NUM_ACTIONS).take(probabilities.argmax(axis=1), axis=0) if self.likeliest else probabilities
+        shape, probabilities = self.network.shape, np.empty(masks.shape)
 
-    def _policy(self, observations: Bytes, masks: Bytes) -> Floats:
-        inputs = [feature_bytes(observations, self.network.shape.beliefs), masks]
-        if missing := -len(masks) % _PADDED_TO:
-            inputs = [np.concatenate([rows, np.zeros((missing, rows.shape[1]), np.int8)]) for rows in inputs]
-        with torch.inference_mode():
-            log_probabilities = self.network(*map(torch.from_numpy, inputs))
-        return np.exp(np.asarray(log_probabilities[: len(masks)], np.float64))
+        def answer(part: slice) -> None:
+            for start in range(part.start, part.stop, _CHUNK):
+                chunk = slice(start, min(start + _CHUNK, part.stop))
+                features = feature_bytes(rows[chunk], shape.beliefs, use_tactics=shape.tactics)
+                self._frozen.write_probabilities(features, masks[chunk], probabilities[chunk])
+
+        in_parts(answer, len(rows), min(torch.get_num_threads(), usable_cores()), cost=_STEPS_PER_DECISION)
+        return np.eye(NUM_ACTIONS).take(probabilities.argmax(axis=1), axis=0) if self.likeliest else probabilities

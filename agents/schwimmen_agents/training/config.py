@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from schwimmen_agents.players.network import NetworkShape
 from schwimmen_agents.players.tensor_files import FORMAT_VERSION, check_format
+from schwimmen_agents.training.optimisers import OPTIMISERS
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.files import FilePath, read_settings
 from schwimmen_env.options import MAX_SEED, GameOptions, game_options
@@ -30,11 +31,16 @@ class Table:
     """Its part of the run's games, relative to the other tables."""
     league: bool = True
     """Whether the league plays here too. If not, all of it is self-play."""
+    by_rounds: bool = False
+    """In self-play of matches for the win: pay each round at once, by what it did for the chance to win."""
 
     def __post_init__(self) -> None:
         _spell_out_game(self)
         _check_number("share", self.share, above_zero=True)
         _check_flag("league", self.league)
+        _check_flag("by_rounds", self.by_rounds)
+        if self.by_rounds and (self.league or (self.episode, self.reward) != ("match", "win")):
+            raise InputError('by_rounds needs episode = "match", reward = "win" and league = false')
 
     @property
     def options(self) -> GameOptions:
@@ -65,7 +71,9 @@ class TrainConfig:
     init: str | None = None
     """A trained player whose network to start from."""
     network: NetworkShape = field(default_factory=NetworkShape)
-    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`. With `init`, that network's."""
+    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`. With `init`, that network's."""
+    grow: bool = False
+    """With `init`: keep `network`, and fit the smaller network of `init` into it."""
 
     opponent: str | None = None
     """One fixed player in all other seats, instead of self-play and the league."""
@@ -110,6 +118,8 @@ class TrainConfig:
     """PPO's clipping."""
     critic_sees_all: bool = True
     """Whether the critic, never the policy, is told the scores of the other hands."""
+    optimiser: str = "adam"
+    """`adam`, or `muon` for the weight matrices. Muon is slow on processors without bfloat16."""
     averaging: float = 0.0
     """Checkpoints hold a moving average of the weights that keeps this share at each update; 0 for none."""
 
@@ -119,6 +129,8 @@ class TrainConfig:
     """Seconds between the points of the learning curve."""
     device: str = "cpu"
     """PyTorch's device for the learner, or `auto`."""
+    bfloat16: bool = False
+    """Whether the learner computes in bfloat16: quicker where the processor has that, and much slower elsewhere."""
     threads: int = 1
     """PyTorch's threads."""
 
@@ -161,12 +173,15 @@ class TrainConfig:
             _check_number(name, getattr(self, name))
         for name in ("self_play", "past_selves", "gamma", "gae_lambda", "averaging"):
             _check_number(name, getattr(self, name), high=1)
-        for name in ("every_seat", "critic_sees_all"):
+        for name in ("every_seat", "critic_sees_all", "grow", "bfloat16"):
             _check_flag(name, getattr(self, name))
         for name in ("init", "opponent"):
             if getattr(self, name) is not None:
                 _check_text(name, getattr(self, name))
         _check_text("device", self.device)
+        object.__setattr__(self, "optimiser", one_of("optimiser", self.optimiser, OPTIMISERS))
+        if any(table.by_rounds for table in self.tables) and (self.opponent is not None or not self.every_seat):
+            raise InputError("a table with by_rounds needs every_seat = true, and no opponent")
         for player in self.rule_players:
             _check_text("each of rule_players", player)
         if self.self_play + self.past_selves > 1 + 1e-9:

@@ -1,7 +1,7 @@
 """The VecEnv of a training run: every table and opponent side by side, as rows of feature bytes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from schwimmen_agents.players.feature_layout import feature_size
 from schwimmen_agents.players.features import feature_bytes
+from schwimmen_agents.players.standing import round_worths
 from schwimmen_agents.training.config import Table, TrainConfig
-from schwimmen_agents.training.critic_view import CRITIC_FEATURES, write_critic_view
+from schwimmen_agents.training.critic_view import critic_size, write_critic_view
 from schwimmen_agents.training.league import SELF
 from schwimmen_agents.training.vec_env import MaskedVecEnv
 from schwimmen_env.arrays import Array, Bytes, Flags, Floats, Ints
@@ -43,6 +44,7 @@ class Group:
     rows: slice
     batch: BatchEnv
     seat_batch: SeatBatch | None
+    by_rounds: bool
 
 
 class LeagueEnv(MaskedVecEnv):
@@ -55,10 +57,10 @@ class LeagueEnv(MaskedVecEnv):
         for (table, opponent, games), own_seed in zip(seating, game_seeds(seed, range(len(seating))), strict=True):
             batch = BatchEnv(games, table.players, table.rules, table.episode, table.reward, seed=own_seed, threads=1)
             seat_batch = None if opponent == SELF and config.every_seat else SeatBatch(batch, "random")
-            self.groups.append(Group(opponent, slice(start, start + games), batch, seat_batch))
+            self.groups.append(Group(opponent, slice(start, start + games), batch, seat_batch, table.by_rounds))
             start += games
         self.most_seats = max(group.batch.num_players for group in self.groups)
-        self._width = feature_size(self.most_seats) + CRITIC_FEATURES
+        self._width = config.network.tactics_size + feature_size(self.most_seats) + critic_size(config.network)
         self._seats = np.zeros(start, np.int64)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(start)]
         super().__init__(start, spaces.Box(-128, 127, (self._width,), np.int8))
@@ -84,7 +86,7 @@ class LeagueEnv(MaskedVecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         by_seat = (self.num_envs, self.most_seats)
         self.outcome = Outcome(self._seats, np.zeros_like(self._seats), np.zeros(by_seat), np.zeros(by_seat, bool))
-        steps = [(group.seat_batch or group.batch).step(self._actions[group.rows]) for group in self.groups]
+        steps = [_step(group, self._actions[group.rows]) for group in self.groups]
         for group, step in zip(self.groups, steps, strict=True):
             seats = slice(group.batch.num_players) if isinstance(step, Step) else 0
             self.outcome.rewards[group.rows, seats] = step.rewards if isinstance(step, Step) else step.reward
@@ -94,11 +96,22 @@ class LeagueEnv(MaskedVecEnv):
         return self._show(steps), self.outcome.rewards[actors], self.outcome.terminated[actors], self._no_infos
 
     def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
-        rows = np.zeros((self.num_envs, self._width), np.int8)
+        shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)
         for group, step in zip(self.groups, steps, strict=True):
-            feature_bytes(step.observation, self._config.network.beliefs, rows[group.rows])
+            feature_bytes(step.observation, shape.beliefs, rows[group.rows], shape.tactics)
             if self._config.critic_sees_all:
-                write_critic_view(group.batch.save(), rows[group.rows])
+                write_critic_view(group.batch.save(), rows[group.rows], critic_size(shape))
             self._masks[group.rows] = step.action_mask
             self._seats[group.rows] = step.seat if isinstance(step, Step) else 0
         return rows
+
+
+def _step(group: Group, actions: Array) -> Step | SeatStep:
+    if not group.by_rounds:
+        return (group.seat_batch or group.batch).step(actions)
+    before = group.batch.save()
+    step = group.batch.step(actions)
+    rewards, worths = np.zeros_like(step.rewards), np.empty((len(step.showdowns), group.batch.num_players))
+    round_worths(before[step.round_over], step.showdowns.games, worths)
+    rewards[step.round_over] = worths
+    return replace(step, rewards=rewards, terminated=step.terminated | step.round_over[:, None])

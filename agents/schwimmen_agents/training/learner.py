@@ -13,15 +13,15 @@ from schwimmen_agents.players.network import Network
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.buffer import SeatBuffer
 from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.training.growth import grown_weights
 from schwimmen_agents.training.league import POOL, SELF, League
 from schwimmen_agents.training.league_env import LeagueEnv
+from schwimmen_agents.training.optimisers import moment_shapes
 from schwimmen_agents.training.policy import NetworkPolicy
 from schwimmen_env.arrays import Array
 from schwimmen_env.errors import InputError
 
 Tensors = dict[str, Array]
-
-_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Diverged(InputError):
@@ -56,7 +56,7 @@ class Learner:
             clip_range=config.clip_range,
             rollout_buffer_class=SeatBuffer,
             rollout_buffer_kwargs={"env": self._env},
-            policy_kwargs={"shape": config.network},
+            policy_kwargs={"config": config},
             seed=seed,
             device=_checked_device(config.device),
         )
@@ -72,7 +72,7 @@ class Learner:
 
     def start_from(self, network: Network) -> None:
         """Take over a network's weights. The critic starts afresh."""
-        self._average = weights_of(network)
+        self._average = grown_weights(network, self._policy.network)
         set_weights(self._policy.network, self._average)
 
     def player_network(self) -> Network:
@@ -142,11 +142,10 @@ class Learner:
         self._average = weights_of(network_from(self.config.network, groups.get("average", {})))
         for name, parameter in self._policy.named_parameters():
             moments = groups.get(f"optimiser/{name}", {})
-            shapes = [moments[key].shape if key in moments else None for key in _MOMENTS]
-            if shapes != [(), tuple(parameter.shape), tuple(parameter.shape)]:
+            if {key: array.shape for key, array in moments.items()} != moment_shapes(self.config.optimiser, parameter):
                 raise InputError(f"the optimiser's state for {name!r} is missing or has another shape")
             self._policy.optimizer.state[parameter] = {
-                key: torch.tensor(moments[key], device=parameter.device) for key in _MOMENTS
+                key: torch.tensor(array, device=parameter.device) for key, array in moments.items()
             }
         for kind, networks in (("selves/", self.league.selves), ("exploiters/", self.league.exploiters)):
             networks[:] = [

@@ -1,5 +1,6 @@
 """Our network as a policy for MaskablePPO."""
 
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -9,36 +10,43 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from schwimmen_agents.players.feature_layout import SCALE
-from schwimmen_agents.players.network import Network, NetworkShape
-from schwimmen_agents.training.critic_view import CRITIC_FEATURES
+from schwimmen_agents.players.network import Network
+from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.training.critic_view import critic_size
+from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_env.actions import NUM_ACTIONS
 
-_CRITIC_WIDTH = 64
+_CRITIC = (64,)
+_DEEP_CRITIC = (96, 64)
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
     """The network with a critic on its summary. It does without SB3's distributions, which validate at every call."""
 
-    def __init__(self, *args: Any, shape: NetworkShape, **kwargs: Any) -> None:
-        self._shape = shape
+    def __init__(self, *args: Any, config: TrainConfig, **kwargs: Any) -> None:
+        self._config = config
+        self._told = critic_size(config.network)
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = Network(self._shape)
-        self.critic = nn.Sequential(
-            nn.Linear(self._shape.width + CRITIC_FEATURES, _CRITIC_WIDTH), nn.ReLU(), nn.Linear(_CRITIC_WIDTH, 1)
-        )
-        self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1), eps=1e-5, fused=True)
+        shape = self._config.network
+        self.network = Network(shape)
+        widths = [shape.width + self._told, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
+        layers = [module for sizes in pairwise(widths) for module in (nn.Linear(*sizes), nn.ReLU(inplace=True))]
+        self.critic = nn.Sequential(*layers, nn.Linear(widths[-1], 1))
+        self.optimizer = make_optimiser(self._config.optimiser, self.parameters(), lr_schedule(1))
 
     def _value(self, rows: Tensor, summary: Tensor) -> Tensor:
-        value: Tensor = self.critic(torch.cat([summary, rows[:, -CRITIC_FEATURES:] / SCALE], dim=1))
+        truth = rows[:, -self._told :] / SCALE
+        value: Tensor = self.critic(torch.cat([summary, truth.to(summary.dtype)], dim=1)).float()
         return value
 
     def _judge(self, rows: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities and values. The network is never shown the critic's bytes."""
-        features = rows[:, :-CRITIC_FEATURES]
-        summary = self.network.summarise(features)
-        return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
+        features = rows[:, : -self._told]
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._config.bfloat16):
+            summary = self.network.summarise(features)
+            return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -56,7 +64,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._value(obs, self.network.summarise(obs[:, :-CRITIC_FEATURES]))
+        return self._value(obs, self.network.summarise(obs[:, : -self._told]))
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         return self.action_dist.proba_distribution(action_logits=self._judge(obs, _allowed(obs, action_masks))[0])

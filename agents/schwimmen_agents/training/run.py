@@ -98,7 +98,7 @@ def _new_learner(config: TrainConfig) -> Learner:
         raise InputError(
             f"init must be the champion, a run folder or a checkpoint, and {config.init!r} is none of them"
         )
-    learner = Learner(config.changed(network=network.shape))
+    learner = Learner(config if config.grow else config.changed(network=network.shape))
     learner.start_from(network)
     return learner
 

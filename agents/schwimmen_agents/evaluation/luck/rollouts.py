@@ -3,16 +3,16 @@
 import numpy as np
 
 from schwimmen_agents.evaluation.luck.stand_ins import StandIns
+from schwimmen_agents.players.standing import chance_to_win
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Bytes, Flags, Floats, Ints
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import decision_draw
-from schwimmen_env.kernel.jit import compiled, inlined
+from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.round import play
 from schwimmen_env.kernel.showdown import reward
 from schwimmen_env.kernel.single import observe_with_mask
-from schwimmen_env.kernel.state import seat_at
 
 NO_ACTION = -1
 
@@ -62,18 +62,9 @@ def _add_standing(games: Ints, sign: float, worth: Floats) -> None:
     """
     for at in range(len(games)):
         game = games[at]
-        seats, total = game[s.NUM_PLAYERS], 0
-        for seat in range(seats):
-            total += _prospect(game, seat)
+        seats = game[s.NUM_PLAYERS]
         for seat in range(seats):
             if game[s.IS_MATCH] and not game[s.REWARD_LIVES]:
-                worth[at, seat] += sign * (seats * _prospect(game, seat) / total - 1) / (seats - 1)
+                worth[at, seat] += sign * (seats * chance_to_win(game, seat) - 1) / (seats - 1)
             elif game[s.PHASE] >= s.ROUND_OVER:
                 worth[at, seat] += reward(game, seat)
-
-
-@inlined
-def _prospect(game: Ints, seat: int) -> int:
-    # Between equals, the chance of winning goes about with the square of the losses that one can still take.
-    losses = (game[seat_at(seat) + s.TOKENS] + game[s.SWIMMING]) * (game[s.IN_PLAY] >> seat & 1)
-    return int(losses * losses)
