@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from schwimmen_env.arrays import Bytes, Flags, Floats, Ints
-from schwimmen_env.asking import ask, player_name
+from schwimmen_env.arrays import Array, Bytes, Flags, Floats, Ints
+from schwimmen_env.asking import (
+    ask,
+    checked_memory,
+    checked_probabilities,
+    fresh_memory,
+    has_memory,
+    player_name,
+    sample,
+)
 from schwimmen_env.batch import BatchEnv
 from schwimmen_env.errors import InputError
 from schwimmen_env.players import Player, rule_player
@@ -49,6 +57,7 @@ class SeatBatch:
         if not isinstance(opponent, str | Player) or isinstance(opponent, type):
             raise InputError(f"opponent must be a name or an object with an act method, not {opponent!r}")
         self.batch = batch
+        self._begun = np.ones(batch.num_games, bool)
         self.opponent = rule_player(opponent) if isinstance(opponent, str) else opponent
         self._restart = restart
         self._all = np.arange(batch.num_games)
@@ -56,10 +65,20 @@ class SeatBatch:
         self._showdowns = np.zeros((batch.num_games, len(batch.options.blank_game())), np.int64)
         self._others_to_move = False
 
+    @property
+    def opponent(self) -> Player:
+        """Who plays the other seats. If it has a memory, each of them has its own, fresh in each episode."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, player: Player) -> None:
+        self._opponent = player
+        self._memory = self._fresh_memory(self.batch.num_games) if has_memory(player) else None
+
     def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
         """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
         step = self.batch.reset(seed, **deals)
-        self._carried[:] = 0
+        self._carried[:], self._begun[:] = 0, True
         return self._play_on(step, self._all, acted=False)
 
     def step(self, actions: ArrayLike, games: Ints | None = None) -> SeatStep:
@@ -86,6 +105,7 @@ class SeatBatch:
                 reward[shown[own]] += gains[own]
                 self._carried[games[shown[~own]]] += gains[~own]
                 self._carried[games[shown[ended]]] = 0
+                self._begun[games[shown[ended]]] = True
                 round_over[shown[own]] = True
                 self._showdowns[shown[own]] = step.showdowns.games[own]
                 terminated[shown[own & ended]] = True
@@ -102,10 +122,24 @@ class SeatBatch:
                 return SeatStep(observations, masks, reward, terminated, illegal, redeals, round_over, showdowns)
             waiting = np.flatnonzero(~arrived)
             rows = rows[waiting]
-            step = self._move_opponents(step.observation[waiting], step.action_mask[waiting], games[rows])
+            asked = step.observation[waiting], step.action_mask[waiting], step.seat[waiting]
+            step = self.batch.step(self._ask_opponent(*asked, games[rows]), games[rows])
 
-    def _move_opponents(self, observations: Bytes, masks: Bytes, games: Ints) -> Step:
-        return self.batch.step(ask(self.opponent, observations, masks, self.batch.draws(games)), games)
+    def _ask_opponent(self, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
+        player: Any = self._opponent
+        if self._memory is None:
+            return ask(player, observations, masks, self.batch.draws(games))
+        if len(begun := games[self._begun[games]]):
+            self._memory[begun], self._begun[begun] = self._fresh_memory(len(begun)), False
+        memory = self._memory[games, seats - 1]
+        answer, remembered = player.probabilities_with_memory(observations, masks.copy(), memory)
+        self._memory[games, seats - 1] = checked_memory(player, remembered, memory)
+        return sample(checked_probabilities(player, answer, masks), self.batch.draws(games))
+
+    def _fresh_memory(self, games: int) -> Array:
+        others = self.batch.num_players - 1
+        memory = fresh_memory(self._opponent, games * others)
+        return memory.reshape(games, others, *memory.shape[1:])
 
     def _leave_matches(self, step: Step, at: Ints, games: Ints) -> None:
         """Start anew where seat 0 is out and the others would play on."""

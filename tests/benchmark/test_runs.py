@@ -13,7 +13,6 @@ from schwimmen_agents.benchmark.jobs import Job
 from schwimmen_agents.benchmark.policy_player import as_player
 from schwimmen_agents.benchmark.run import run_job
 from schwimmen_agents.benchmark.sb3 import model_arguments, wrap_model
-from schwimmen_agents.benchmark.self_play import SelfPlayEnv
 from schwimmen_agents.benchmark.tasks import TASKS, find_task
 from schwimmen_agents.evaluation.exact import best_response
 from schwimmen_agents.training.vec_env import SchwimmenVecEnv
@@ -157,9 +156,9 @@ def test_a_policy_without_masks_is_not_masked_for_scoring():
 
 
 def test_in_self_play_the_other_seat_has_its_own_memory_of_each_game():
-    env = SelfPlayEnv(32, "mini", "round", features=False, seed=0)
+    env = SchwimmenVecEnv(32, rules="mini", seed=0)
     algorithm = toy_algorithms.Counting(env, 0)
-    env.mirror(as_player("counting", algorithm, "plain"))
+    env.opponent = as_player("counting", algorithm, "plain")
     env.reset()
     generator = np.random.default_rng(0)
     for _ in range(12):

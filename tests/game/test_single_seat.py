@@ -9,8 +9,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from random_games import random_actions, random_options
-from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, Rules, decode
+from schwimmen_env import KNOCK, PASS, SWAP_ALL, BatchEnv, GreedyPlayer, InputError, Rules, decode
 from schwimmen_env.batch import game_seeds
+from schwimmen_env.seat_batch import SeatBatch
 from scripted_game import deck_lost_by, stacked, text
 
 HANDS = ["7C 8S 9H", "8C TS 7D", "9C 7S AD"]
@@ -266,3 +267,22 @@ def test_human_mode_prints_each_decision(make, capsys):
     assert "> player_0" in capsys.readouterr().out
     env.step(np.full(env.action_space.shape, PASS))
     assert "> player_0" in capsys.readouterr().out
+
+
+def test_each_other_seat_keeps_its_own_memory_for_one_episode():
+    class Counting(GreedyPlayer):
+        def initial_memory(self, count):
+            return np.zeros(count, int)
+
+        def probabilities_with_memory(self, observations, masks, memory):
+            asked.extend(zip(map(decode, observations), memory.tolist(), strict=True))
+            return self.probabilities(observations, masks), memory + 1
+
+    asked = []
+    seat = SeatBatch(BatchEnv(8, 3, episode="round", seed=0), Counting())
+    seat.reset()
+    for _ in range(20):
+        seat.step(np.full(8, PASS))
+    for view, decisions in asked:
+        assert decisions == (view.circuits + (view.dealer == 0) if view.table else 0)
+    assert max(decisions for _, decisions in asked) > 2

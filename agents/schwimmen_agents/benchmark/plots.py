@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethodFormatter
 
 from schwimmen_agents.benchmark.algorithms import title
 from schwimmen_agents.benchmark.built_in import BUILT_IN
@@ -75,6 +75,7 @@ def _draw_yardsticks(axes: Axes, yardsticks: dict[str, Any]) -> None:
 def _log_time(axes: Axes) -> None:
     if axes.dataLim.x0 > 0 and axes.dataLim.x1 > 10 * axes.dataLim.x0:
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
 

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from schwimmen_agents.players.features import features
+from schwimmen_agents.benchmark.feature_memo import FeatureMemo, with_room
+from schwimmen_agents.players.features import as_numbers, features
 from schwimmen_agents.players.folding import fold_illegal_into_pass
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes, Floats
+from schwimmen_env.asking import has_memory
 from schwimmen_env.errors import InputError
 from schwimmen_env.players import SamplingPlayer
 
@@ -32,9 +34,9 @@ class PolicyPlayer(SamplingPlayer):
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         masks = np.asarray(action_masks)
-        return self._as_played(self._algorithm.probabilities(self._inputs(observations), masks.copy()), masks)
+        return self._as_played(self._algorithm.probabilities(self._inputs(observations, masks), masks.copy()), masks)
 
-    def _inputs(self, observations: ArrayLike) -> Array:
+    def _inputs(self, observations: ArrayLike, masks: Bytes) -> Array:
         return features(np.asarray(observations)) if self._uses_features else np.asarray(observations)
 
     def _as_played(self, answer: ArrayLike, masks: Bytes) -> Floats:
@@ -57,7 +59,7 @@ class RecurrentPolicyPlayer(PolicyPlayer):
     def probabilities_with_memory(
         self, observations: Bytes, action_masks: Bytes, memory: Array
     ) -> tuple[Floats, Array]:
-        inputs = self._inputs(observations)
+        inputs = self._inputs(observations, action_masks)
         answer, memory = self._algorithm.probabilities_with_memory(inputs, action_masks.copy(), memory)
         return self._as_played(answer, action_masks), memory
 
@@ -65,7 +67,48 @@ class RecurrentPolicyPlayer(PolicyPlayer):
         raise InputError("a recurrent policy cannot answer without its memory")
 
 
+class _AskedOnce(PolicyPlayer):
+    """For a policy that stands still: it is asked once about each row of features."""
+
+    def __init__(self, name: str, algorithm: Any, memo: FeatureMemo) -> None:
+        super().__init__(name, algorithm, "features", likeliest=False)
+        self._memo = memo
+        self._answers = np.zeros((0, NUM_ACTIONS))
+        self._answered = np.zeros(0, bool)
+
+    def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
+        masks = np.asarray(action_masks)
+        numbers = self._memo.numbers(np.asarray(observations), masks)
+        if self._memo.size > len(self._answers):
+            self._answers = with_room(self._answers, self._memo.size)
+            self._answered = with_room(self._answered, self._memo.size)
+        if len(rows := np.flatnonzero(~self._answered[numbers])):
+            new, firsts = np.unique(numbers[rows], return_index=True)
+            masks = masks[rows[firsts]]
+            answer = self._algorithm.probabilities(as_numbers(self._memo.features[new]), masks.copy())
+            self._answers[new], self._answered[new] = self._as_played(answer, masks), True
+        return self._answers.take(numbers, axis=0)
+
+
+class _RecurrentOnMemo(RecurrentPolicyPlayer):
+    """Its answers depend on its memory, so only the features are saved."""
+
+    def __init__(self, name: str, algorithm: Any, memo: FeatureMemo) -> None:
+        super().__init__(name, algorithm, "features", likeliest=False)
+        self._memo = memo
+
+    def _inputs(self, observations: ArrayLike, masks: Bytes) -> Array:
+        numbers = self._memo.numbers(np.asarray(observations), masks)
+        return as_numbers(self._memo.features.take(numbers, axis=0))
+
+
+def as_solver_subject(name: str, algorithm: Any, memo: FeatureMemo) -> PolicyPlayer:
+    """The policy of an algorithm that reads features, for one exact solution, during which it does not learn."""
+    kind = _RecurrentOnMemo if has_memory(algorithm) else _AskedOnce
+    return kind(name, algorithm, memo)
+
+
 def as_player(name: str, algorithm: Any, inputs: str, likeliest: bool = False) -> PolicyPlayer:
     """A live view of the algorithm's policy."""
-    kind = RecurrentPolicyPlayer if hasattr(algorithm, "probabilities_with_memory") else PolicyPlayer
+    kind = RecurrentPolicyPlayer if has_memory(algorithm) else PolicyPlayer
     return kind(name, algorithm, inputs, likeliest)

@@ -13,11 +13,11 @@ import torch
 
 from schwimmen_agents.benchmark.algorithms import algorithm_class, is_sb3_class
 from schwimmen_agents.benchmark.built_in import BUILT_IN
+from schwimmen_agents.benchmark.feature_memo import shared_memo
 from schwimmen_agents.benchmark.jobs import Job, Result
 from schwimmen_agents.benchmark.metered_env import BudgetSpent, MeteredEnv, Reading
-from schwimmen_agents.benchmark.policy_player import PolicyPlayer, as_player
+from schwimmen_agents.benchmark.policy_player import PolicyPlayer, as_player, as_solver_subject
 from schwimmen_agents.benchmark.sb3 import model_arguments, wrap_model
-from schwimmen_agents.benchmark.self_play import SelfPlayEnv
 from schwimmen_agents.evaluation import Estimate, evaluate
 from schwimmen_agents.evaluation.exact import best_response
 from schwimmen_agents.players import PlayerLike
@@ -65,14 +65,14 @@ class _Run:
         self._games = _environment(job, seed)
         self._env = MeteredEnv(self._games, job.marks, self._note_point)
         self._algorithm = _build(job, found, self._env, seed)
-        if isinstance(self._games, SelfPlayEnv):
-            self._games.mirror(as_player(job.algorithm, self._algorithm, job.conditions.inputs))
+        if job.task.opponent is None:
+            self._games.opponent = as_player(job.algorithm, self._algorithm, job.conditions.inputs)
 
     def result(self) -> Result:
         job, marks = self._job, self._job.marks
         with contextlib.suppress(BudgetSpent):
             self._algorithm.learn(job.conditions.steps)
-        used, player = self._env.reading(), self._player()
+        used, player = self._env.reading(), self._scored_player()
         if not used.steps:
             raise RuntimeError("learn() returned without a step in its environment")
         final = _score(job, player, job.conditions.games)
@@ -95,13 +95,19 @@ class _Run:
         """The policy as the task scores it."""
         return as_player(self._job.algorithm, self._algorithm, self._job.conditions.inputs, self._job.task.likeliest)
 
+    def _scored_player(self) -> PolicyPlayer:
+        task = self._job.task
+        if task.is_exact and not task.likeliest and self._job.conditions.inputs == "features":
+            return as_solver_subject(self._job.algorithm, self._algorithm, shared_memo())
+        return self._player()
+
     def _note_point(self) -> None:
         if self._job.trial is None:
             used = self._env.reading()
             # Scoring must leave training as it would have gone without.
             states = random.getstate(), np.random.get_state()
             with torch.random.fork_rng(devices=[]):
-                score = _score(self._job, self._player(), self._job.conditions.games // _ROUGH)
+                score = _score(self._job, self._scored_player(), self._job.conditions.games // _ROUGH)
             random.setstate(states[0])
             np.random.set_state(states[1])
             self._curve.append(_point(used, score))
@@ -109,10 +115,9 @@ class _Run:
 
 def _environment(job: Job, seed: int) -> SchwimmenVecEnv:
     task, envs, features = job.task, job.conditions.envs, job.conditions.inputs == "features"
-    if task.opponent is None:
-        return SelfPlayEnv(envs, task.rules, task.episode, features, seed)
+    opponent = task.opponent or "random"  # in self-play, until the algorithm has a policy
     return SchwimmenVecEnv(
-        envs, task.num_players, task.rules, task.episode, opponent=task.opponent, features=features, seed=seed
+        envs, task.num_players, task.rules, task.episode, opponent=opponent, features=features, seed=seed
     )
 
 

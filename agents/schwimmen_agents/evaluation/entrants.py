@@ -12,7 +12,15 @@ from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_agents.players.blame import blamed
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.arrays import Array, Bytes, Floats, Ints
-from schwimmen_env.asking import ask_probabilities, checked_actions, player_name, sample
+from schwimmen_env.asking import (
+    checked_actions,
+    checked_memory,
+    checked_probabilities,
+    fresh_memory,
+    has_memory,
+    player_name,
+    sample,
+)
 from schwimmen_env.errors import InputError
 from schwimmen_env.players import DeterministicPlayer
 
@@ -44,7 +52,7 @@ class Entrant:
         self.name = name
         self.player = player
         self._source = os.fspath(source) if isinstance(source, str | os.PathLike) else id(player)
-        self.has_memory = callable(getattr(player, "probabilities_with_memory", None))
+        self.has_memory = has_memory(player)
         own = getattr(player, "probabilities", None)
         is_stock = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
         self.is_deterministic = is_stock and not self.has_memory
@@ -57,10 +65,7 @@ class Entrant:
 
     def initial_memory(self, count: int) -> Array:
         with blamed(self.name):
-            memory = np.array(self.player.initial_memory(count))
-        if memory.shape[:1] != (count,):
-            raise InputError(f"player {self.name!r} must return a memory with {count} rows, not shape {memory.shape}")
-        return memory
+            return fresh_memory(self.player, count)
 
     def choose(self, observations: Bytes, masks: Bytes, draws: Floats, memory: Array | None = None) -> Choice:
         """Legal actions. Probabilities are sampled with `draws`."""
@@ -69,31 +74,13 @@ class Entrant:
         with blamed(self.name):
             if memory is not None:
                 answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
-                memory = self._checked_memory(np.asarray(remembered), memory)
+                memory = checked_memory(self, remembered, memory)
             elif self.gives_probabilities and not self.is_deterministic:
                 answer = self.player.probabilities(observations, masks.copy())
             else:
                 return Choice(checked_actions(self, self.player.act(observations, masks.copy()), masks), None, None)
-        probabilities = ask_probabilities(_Answered(self.name, answer), observations, masks)
+        probabilities = checked_probabilities(self, answer, masks)
         return Choice(sample(probabilities, draws), probabilities, memory)
-
-    def _checked_memory(self, new: Array, old: Array) -> Array:
-        if new.shape != old.shape or not np.can_cast(new.dtype, old.dtype, "same_kind"):
-            raise InputError(
-                f"player {self.name!r} must return a memory like the one that it got, {old.dtype} of shape "
-                f"{old.shape}, not {new.dtype} of shape {new.shape}"
-            )
-        return new
-
-
-class _Answered(NamedTuple):
-    """Puts an answer that is already given through the game's own checks."""
-
-    name: str
-    answer: object
-
-    def probabilities(self, observations: Bytes, masks: Bytes) -> object:
-        return self.answer
 
 
 def label(player: PlayerLike) -> str:
