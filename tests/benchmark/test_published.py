@@ -4,24 +4,26 @@ import csv
 import json
 from pathlib import Path
 
+import pytest
+
 from schwimmen_agents.benchmark.algorithms import TUNED, read_algorithm_settings, title
 from schwimmen_agents.benchmark.tables import figure_text
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "benchmarks/results"
 
-
-def test_the_published_runs_used_the_tuned_settings():
-    assert json.loads((RESULTS / "algorithms/benchmark.json").read_text())["algorithms"] == read_algorithm_settings(
-        TUNED
-    )
+pytestmark = pytest.mark.parametrize("task", ["round-2p", "mini"])
 
 
-def test_each_algorithms_row_in_the_manual_has_its_committed_figure():
+def test_the_published_runs_used_the_tuned_settings(task):
+    assert json.loads((RESULTS / task / "benchmark.json").read_text())["algorithms"] == read_algorithm_settings(TUNED)
+
+
+def test_each_algorithms_row_in_the_manual_has_its_committed_figure(task):
     lines = (ROOT / "docs/benchmark.md").read_text().splitlines()
-    with (RESULTS / "algorithms/summary.csv").open() as stream:
+    with (RESULTS / task / "summary.csv").open() as stream:
         rows = [row for row in csv.DictReader(stream) if row["measure"] in ("iqm", "against_random")]
-    assert len(rows) == 28
+    assert len(rows) == 14
     for row in rows:
         style = ".3f" if row["measure"] == "iqm" and row["task"].startswith("mini") else "+.3f"
         cell = figure_text({key: float(row[key]) for key in ("value", "low", "high")}, style)
