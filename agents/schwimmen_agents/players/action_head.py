@@ -41,7 +41,7 @@ def plain_logits(rows: Tensor, masks: Tensor, weight: Tensor, steering: Tensor) 
     has_tactics = features > PER_ACTION
     blocks = [rows[:, TACTICS_SIZE * has_tactics :][:, :SITUATION_AT], rows[:, : SUITS_AT * has_tactics]]
     actions = torch.cat([block.reshape(len(rows), NUM_ACTIONS, block.shape[1] // NUM_ACTIONS) for block in blocks], 2)
-    shift, unit_worth, feature_worth = steering[:, None].split([units, units, features], dim=2)
+    shift, unit_worth, feature_worth = torch.split(steering[:, None], [units, units, features], dim=2)
     levels = (actions / SCALE @ weight.T + shift).relu()
     return ((levels * unit_worth).sum(2) + (actions / SCALE * feature_worth).sum(2)).masked_fill(masks == 0, ILLEGAL)
 
@@ -65,8 +65,8 @@ class _FusedLogits(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         head, rows, masks, steering = context.inputs
-        pulls = gradients[0] * torch.from_numpy(masks)
-        pulls = (pulls * (pulls.abs() > _NEGLIGIBLE * pulls.abs().amax(1, keepdim=True))).numpy()
+        legal = gradients[0] * torch.from_numpy(masks)
+        pulls = (legal * (legal.abs() > _NEGLIGIBLE * legal.abs().amax(1, keepdim=True))).numpy()
         of_steering = np.zeros_like(steering)
         features = np.empty((np.count_nonzero(pulls), head.features), np.float32)
         of_sums = np.empty((len(features), head.units), np.float32)

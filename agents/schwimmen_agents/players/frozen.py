@@ -1,9 +1,11 @@
 """A network's forward pass in compiled code, for playing: it has no overhead for a call, and runs on any thread."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, cast
 
 import numpy as np
+from torch.nn import Linear
 
 from schwimmen_agents.players.action_head import Head, score_actions
 from schwimmen_agents.players.feature_layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SITUATION, SITUATION_AT
@@ -30,7 +32,8 @@ class FrozenNetwork:
     """A copy of a network's weights as they are now."""
 
     def __init__(self, network: Network) -> None:
-        first, *others = (by_input(layer.weight, layer.bias) for layer in network.trunk)
+        trunk = cast(Iterable[Linear], network.trunk)
+        first, *others = (by_input(layer.weight, layer.bias) for layer in trunk)
         deeper = aligned_zeros(len(others), network.shape.width + 1, first.shape[1])
         for index, weights in enumerate(others):
             deeper[index] = weights

@@ -36,7 +36,7 @@ class _MuonAndAdam(Optimizer):
 
     def __init__(self, parameters: list[Tensor], rate: float) -> None:
         matrices = [parameter for parameter in parameters if _is_matrix(parameter)]
-        self._parts = (
+        self._parts: tuple[Optimizer, ...] = (
             Muon(matrices, lr=rate, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
             _adam([parameter for parameter in parameters if not _is_matrix(parameter)], rate),
         )
