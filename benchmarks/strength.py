@@ -30,7 +30,7 @@ def duel(player: str, opponent: PlayerLike, games: int, **game: Any) -> None:
 
 
 def thresholds() -> None:
-    for seats, games in ((2, 400_000), (4, 200_000)):
+    for seats, games in ((2, 300_000), (4, 400_000)):
         for threshold in THRESHOLDS:
             duel("champion", f"greedy:{threshold}", games, num_players=seats)
 
@@ -71,7 +71,7 @@ class TokenBlind(SamplingPlayer):
 
 
 def tokens() -> None:
-    for seats, games in ((2, 30_000), (4, 12_000)):
+    for seats, games in ((2, 150_000), (4, 40_000)):
         duel("champion", TokenBlind(), games, num_players=seats, episode="match")
 
 
@@ -80,7 +80,7 @@ def speed() -> None:
     for seats in (2, 4, 9):
         batch = BatchEnv(8192, seats, episode="round", seed=0)
         step, seconds = batch.reset(), []
-        for _ in range(40):
+        for _ in range(110):
             began = time.perf_counter()
             actions = champion.act(step.observation, step.action_mask)
             seconds.append(time.perf_counter() - began)
@@ -88,9 +88,9 @@ def speed() -> None:
         rate = batch.num_games * len(seconds[10:]) / sum(seconds[10:])
         search.act(step.observation[:1], step.action_mask[:1])
         began = time.perf_counter()
-        for row in range(100):
+        for row in range(200):
             search.act(step.observation[row, None], step.action_mask[row, None])
-        move = (time.perf_counter() - began) / 100
+        move = (time.perf_counter() - began) / 200
         print(f"{seats} seats: champion {rate:,.0f} decisions a second; search {1000 * move:.0f} ms for a single move")
 
 

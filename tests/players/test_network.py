@@ -2,6 +2,7 @@ import json
 import random
 from itertools import combinations
 
+import numba
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -11,25 +12,68 @@ from positions import position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.players import action_head, beliefs
 from schwimmen_agents.players.checkpoints import save_network, weights_of
-from schwimmen_agents.players.feature_layout import OPPONENTS_AT, PER_OPPONENT
+from schwimmen_agents.players.feature_layout import OPPONENTS_AT, PER_OPPONENT, SCALE
 from schwimmen_agents.players.features import feature_bytes
-from schwimmen_agents.players.hands import half_points_of_any, half_points_with
+from schwimmen_agents.players.hands import half_points_of_any, half_points_with, half_points_with_card
+from schwimmen_agents.players.layers import dot_block, sum_block, widen
 from schwimmen_agents.players.network import Network, NetworkShape
+from schwimmen_agents.players.neural import NeuralPlayer
+from schwimmen_agents.players.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 from schwimmen_agents.players.tensor_files import write_tensors
-from schwimmen_env import BatchEnv, InputError, decode, score
+from schwimmen_env import PASS, BatchEnv, InputError, decode, score
 from schwimmen_env.cards import card_ids, card_set
 
 
-def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards():
+@pytest.mark.parametrize(("units", "features"), [(24, 32), (70, 64)])
+def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features):
     generator = torch.Generator().manual_seed(0)
-    actions = torch.randn(50, 12, 32, generator=generator)
-    shapes = [(24, 32), (50, 24), (50, 24), (50, 32)]
+    rows = torch.randint(-60, 60, (50, 920), generator=generator, dtype=torch.int8)
+    masks = torch.rand(50, 12, generator=generator) > 0.2
+    shapes = [(units, features), (50, 2 * units + features)]
     parameters = [torch.randn(shape, generator=generator, requires_grad=True) for shape in shapes]
     pull = torch.randn(50, 12, generator=generator)
-    fused, plain = action_head.logits(actions, *parameters), action_head.plain_logits(actions, *parameters)
+    fused, plain = action_head.logits(rows, masks, *parameters), action_head.plain_logits(rows, masks, *parameters)
     torch.testing.assert_close(fused, plain, atol=1e-3, rtol=1e-4)
     gradients = [torch.autograd.grad(logits, parameters, pull) for logits in (fused, plain)]
-    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
+    torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        NetworkShape(width=5, depth=1, action_width=3, opponent_width=100, beliefs=False),
+        NetworkShape(width=130, depth=3, action_width=65, opponent_width=7, tactics=True),
+    ],
+)
+@pytest.mark.parametrize("seats", [2, 6])
+def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
+    torch.manual_seed(0)
+    network, (observations, masks) = Network(shape).requires_grad_(False), positions(seats, games=3, steps=150)
+    network.steer.weight *= 30
+    features = feature_bytes(observations, shape.beliefs, use_tactics=shape.tactics)
+    expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
+    np.testing.assert_allclose(NeuralPlayer(network).probabilities(observations, masks), expected, atol=1e-5)
+
+
+def test_the_plain_forms_of_the_vector_operations_agree_with_the_compiled_ones():
+    def exercise(row, weights, sums):
+        widen(sums, 64, row, 3)
+        sum_block(sums, weights[5], 0, weights, 64, sums[64:], 5)
+        return dot_block(sums, weights[0], 0, 0), dot_block(sums, weights[0], 0, 1)
+
+    generator = np.random.default_rng(0)
+    given = generator.integers(-99, 99, 40, np.int8), generator.standard_normal((6, 64), np.float32)
+    plain, compiled = (form(*given, np.zeros(128, np.float32)) for form in (exercise, numba.njit(exercise)))
+    assert plain == pytest.approx(compiled, abs=1e-3)
+
+
+def test_the_tactics_see_a_threat_that_cannot_be_blocked():
+    def after_passing(table):
+        observations, _ = position(["AS KS 7C", "8D 9H 7H"], table, 1, ["keep"])
+        line = feature_bytes(observations, use_tactics=True)[0, TACTICS_PER_ACTION * PASS :]
+        return round(21 + line[Line.NEXT_SWAP_IF_BLOCKED] / SCALE * 7)
+
+    assert (after_passing("9S 8S 9C"), after_passing("9S 8C 9C")) == (29, 21)
 
 
 @pytest.mark.parametrize("seats", [2, 5])
@@ -58,9 +102,10 @@ def test_the_champion_does_not_care_which_suit_is_which(seats):
 
 def test_every_opponent_is_read_with_the_same_weights_and_padding_changes_nothing():
     observations, masks = positions(5, episode="round")
-    network, features = load_player("champion").network, feature_bytes(observations)
-    blocks = features[:, OPPONENTS_AT:].reshape(len(features), 4, PER_OPPONENT)
-    reordered = np.hstack([features[:, :OPPONENTS_AT], *(blocks[:, index] for index in (0, 3, 1, 2)), 0 * blocks[:, 0]])
+    network, features = load_player("champion").network, feature_bytes(observations, use_tactics=True)
+    start = TACTICS_SIZE + OPPONENTS_AT
+    blocks = features[:, start:].reshape(len(features), 4, PER_OPPONENT)
+    reordered = np.hstack([features[:, :start], *(blocks[:, index] for index in (0, 3, 1, 2)), 0 * blocks[:, 0]])
     plain, moved = (network(torch.from_numpy(rows), torch.from_numpy(masks)).exp() for rows in (features, reordered))
     torch.testing.assert_close(plain, moved, atol=1e-4, rtol=0)
 
@@ -82,6 +127,8 @@ def test_the_best_swap_is_found_as_by_trying_all():
         best = max(score([*kept, card]) for kept in combinations(hand, 2) for card in table)
         found = max(half_points_with(card_set(hand), card_set(table)), half_points_of_any(card_set(hand))) / 2
         assert found == max(best, score(hand))
+        one_by_one = max(half_points_with_card(card_set(hand), 1 << card) for card in table)
+        assert max(one_by_one / 2, score(hand)) == found
 
 
 def test_without_evidence_the_odds_count_every_hand_once():
