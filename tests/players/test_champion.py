@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,6 @@ import pytest
 
 from positions import choice, position, positions
 from schwimmen_agents import evaluate, load_player, players
-from schwimmen_env import KNOCK
 from schwimmen_env.kernel import layout
 
 RECORDED = [
@@ -25,22 +25,30 @@ def test_it_makes_its_recorded_choices(hands, table, dealer, moves, recorded):
     assert choice(load_player("champion:1", likeliest=True), *position(hands, table, dealer, moves)) == recorded
 
 
+def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt():
+    for recorded in json.loads((Path(__file__).parents[1] / "fixtures/champion-1-probabilities.json").read_text()):
+        stored = np.array(recorded["observations"], np.int8), np.array(recorded["masks"], np.int8)
+        given = load_player("champion:1").probabilities(*stored)
+        np.testing.assert_allclose(given, recorded["probabilities"], atol=1e-4)
+
+
 @pytest.mark.parametrize(("seats", "margin"), [(2, 0.10), (4, 0.025)])
 def test_it_clearly_beats_greedy(seats, margin):
     assert evaluate("champion", "greedy", num_players=seats, games=20_000).low > margin
 
 
-def test_it_plays_a_swimmers_round_differently_but_only_in_a_match():
-    def change_in_knocking(episode):
-        observations, masks = positions(4, episode=episode)
-        rates = []
+@pytest.mark.parametrize(("seats", "share"), [(2, 0.08), (4, 0.02)])
+def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(seats, share):
+    def share_of_other_moves(episode):
+        observations, masks = positions(seats, episode=episode)
+        champion, moves = load_player("champion", likeliest=True), []
         for tokens in (3, 0):
             observations[:, layout.OWN_SEAT + layout.TOKENS] = tokens
-            rates.append(load_player("champion").probabilities(observations, masks)[:, KNOCK])
-        return np.abs(rates[0] - rates[1]).mean()
+            moves.append(champion.act(observations, masks))
+        return (moves[0] != moves[1]).mean()
 
-    assert change_in_knocking("match") > 0.02
-    assert change_in_knocking("round") == 0
+    assert share_of_other_moves("match") > share
+    assert share_of_other_moves("round") == 0
 
 
 def test_its_weights_are_small():
