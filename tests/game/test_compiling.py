@@ -42,6 +42,15 @@ for seed in range(12):
     print(zlib.crc32(repr(seen).encode()))
 """
 
+CHOICES = """
+from positions import positions
+from schwimmen_agents import load_player
+
+for seats, rules in (2, "standard"), (3, "pagat"), (6, "french"):
+    seen = positions(seats, rules, games=2, steps=25)
+    print([load_player(name, likeliest=True).act(*seen).tolist() for name in ("counter", "champion")])
+"""
+
 CALLER = """
 from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.kernel.scoring import half_points
@@ -84,9 +93,10 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
-def test_without_the_compiler_the_same_games_are_played_without_a_warning(capsys):
-    plain = python("-W", "error", "-c", GAMES, folder=TESTS, NUMBA_DISABLE_JIT="1")
-    exec(GAMES, {})
+@pytest.mark.parametrize("script", [GAMES, CHOICES], ids=["games", "players"])
+def test_without_the_compiler_the_same_is_played_without_a_warning(capsys, script):
+    plain = python("-W", "error", "-c", script, folder=TESTS, NUMBA_DISABLE_JIT="1")
+    exec(script, {})
     assert (plain.stdout, plain.stderr) == (capsys.readouterr().out, "")
 
 

@@ -40,7 +40,7 @@ def write_tactics(observation: Bytes, seat: int, unseen: int, odds: Array, row: 
     for action in range(0 if observation[o.PHASE + 1] else SWAP_ALL, KNOCK):
         moved = exchanged(hand, table, action)
         at = TACTICS_PER_ACTION * action
-        _write_line(hand ^ moved, table ^ moved, known, unseen, observation[o.MAY_SWAP_ALL], odds, row, at)
+        _write_line(hand ^ moved, table ^ moved, known, unseen, int(observation[o.MAY_SWAP_ALL]), odds, row, at)
     _write_suits(observation, seat, hand, table, known, unseen, odds, row)
     _write_outlook(observation, seat, hand, known, unseen, odds, row)
 
