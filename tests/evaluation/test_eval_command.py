@@ -154,3 +154,7 @@ def test_an_exploiter_learns_to_beat_a_weak_player_and_calls_that_a_lower_bound(
     assert 0.1 < answer["low"] < answer["value"] < answer["high"]
     again = evaluate("reply", "greedy:15", games=4000, likeliest=answer["likeliest"])
     assert again.mean == pytest.approx(answer["value"], abs=0.04)
+
+
+def test_an_exploiter_keeps_the_strength_that_it_starts_from(capsys):
+    assert printed(capsys, "exploit champion --init champion --steps 90000 --games 20000 --json")["value"] > -0.006

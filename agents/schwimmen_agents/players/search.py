@@ -39,7 +39,7 @@ class Manner:
     """Actions that are less likely than this are not tried."""
 
 
-WARY = Manner(((4, 40), (2, 100)), 200, 0.15, 0.025, 0.03, 0.003)
+WARY = Manner(((4, 40), (2, 100)), 200, 0.15, 0.06, 0.025, 0.003)
 """For opponents who may play otherwise than the model."""
 SURE = Manner(((NUM_ACTIONS, 24), (4, 72), (2, 200)), 450, 1e-3, 0.006, 0.04, 0.0)
 """For an attack on the model itself. Only a rough memory of old moves can mislead it."""
