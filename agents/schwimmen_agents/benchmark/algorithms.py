@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 from schwimmen_agents.benchmark.built_in import BUILT_IN, RANGES
 from schwimmen_agents.benchmark.jobs import FORMAT_VERSION
 from schwimmen_env.arrays import Array, Bytes
+from schwimmen_env.asking import has_memory
 from schwimmen_env.errors import InputError, one_of, unknown, whole_number
 from schwimmen_env.files import FilePath, read_settings
 
@@ -76,8 +77,7 @@ def algorithm_class(name: str) -> Any:
     if not isinstance(found, type):
         raise InputError(f"algorithm {name!r} is not a class")
     if not is_sb3_class(found):
-        recurrent = hasattr(found, "probabilities_with_memory")
-        needed = ("learn", "initial_memory" if recurrent else "probabilities")
+        needed = ("learn", "initial_memory" if has_memory(found) else "probabilities")
         if missing := [method for method in needed if not callable(getattr(found, method, None))]:
             raise InputError(f"algorithm {name!r} lacks the method {missing[0]!r}, and is no SB3 algorithm either")
     return found

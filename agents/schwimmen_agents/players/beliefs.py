@@ -173,19 +173,24 @@ def _chance_below_rung(odds: Array, table: int, rung: int) -> float:
 
 
 @inlined
+def _chances_below_and_up_to(odds: Array, table: int, sure: int, half_points: int) -> tuple[float, float]:
+    rung, floor = _rung(half_points), _rung(sure)
+    below = _chance_below_rung(odds, table, rung) * (floor < rung)
+    return below, _chance_below_rung(odds, table, rung + 1) * (floor <= rung)
+
+
+@inlined
 def chance_below(odds: Array, table: int, sure: int, half_points: int) -> float:
     """The chance that it is below a score after its best swap with `table` (0 for no swap). A tie counts half."""
-    rung, floor = _rung(half_points), _rung(sure)
-    lower = _chance_below_rung(odds, table, rung) * (floor < rung)
-    return (lower + _chance_below_rung(odds, table, rung + 1) * (floor <= rung)) / 2
+    below, up_to = _chances_below_and_up_to(odds, table, sure, half_points)
+    return (below + up_to) / 2
 
 
 @inlined
 def chance_to_tie(odds: Array, table: int, sure: int, half_points: int) -> float:
     """The chance that it has just that score after its best swap with `table`."""
-    rung, floor = _rung(half_points), _rung(sure)
-    lower = _chance_below_rung(odds, table, rung) * (floor < rung)
-    return _chance_below_rung(odds, table, rung + 1) * (floor <= rung) - lower
+    below, up_to = _chances_below_and_up_to(odds, table, sure, half_points)
+    return up_to - below
 
 
 @inlined
