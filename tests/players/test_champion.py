@@ -39,16 +39,15 @@ def test_it_clearly_beats_greedy(seats, margin):
 
 @pytest.mark.parametrize(("seats", "share"), [(2, 0.08), (4, 0.02)])
 def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(seats, share):
-    def share_of_other_moves(episode):
+    def with_and_without_tokens(episode):
         observations, masks = positions(seats, episode=episode)
-        champion, moves = load_player("champion", likeliest=True), []
         for tokens in (3, 0):
             observations[:, layout.OWN_SEAT + layout.TOKENS] = tokens
-            moves.append(champion.act(observations, masks))
-        return (moves[0] != moves[1]).mean()
+            yield load_player("champion").probabilities(observations, masks)
 
-    assert share_of_other_moves("match") > share
-    assert share_of_other_moves("round") == 0
+    rich, swimming = with_and_without_tokens("match")
+    assert (rich.argmax(axis=1) != swimming.argmax(axis=1)).mean() > share
+    np.testing.assert_array_equal(*with_and_without_tokens("round"))
 
 
 def test_its_weights_are_small():

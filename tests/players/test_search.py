@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from schwimmen_agents import load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.guessing import guess
 from schwimmen_agents.players.hindsight import hand_at, past_moves
-from schwimmen_agents.players.search import SearchPlayer
-from schwimmen_env import PASS, PRESETS, BatchEnv, card_id, decode, score
+from schwimmen_agents.players.search import WARY, SearchPlayer
+from schwimmen_env import PASS, PRESETS, BatchEnv, InputError, card_id, decode, score
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.game import Game
 from schwimmen_env.kernel.rebuild import deal_unseen, rebuild
@@ -106,6 +107,12 @@ def test_it_plays_legally_in_rounds_and_matches(rules):
     for seats, episode in [(2, "round"), (2, "match")] + [(9, "match")] * (rules != "mini"):
         observations, masks = (rows[::-37] for rows in positions(seats, rules, episode, games=2, steps=150))
         assert masks[np.arange(len(masks)), search.act(observations, masks)].all()
+
+
+@pytest.mark.parametrize("doubt", [0, 1.5])
+def test_a_doubt_that_is_no_share_is_refused(doubt):
+    with pytest.raises(InputError, match="doubt must be above 0"):
+        replace(WARY, doubt=doubt)
 
 
 def test_a_seed_fixes_its_play_and_it_gives_no_probabilities():

@@ -38,6 +38,10 @@ class Manner:
     least_chance: float
     """Actions that are less likely than this are not tried."""
 
+    def __post_init__(self) -> None:
+        if not 0 < self.doubt <= 1:
+            raise InputError(f"doubt must be above 0 and at most 1, not {self.doubt!r}")
+
 
 WARY = Manner(((4, 40), (2, 100)), 200, 0.15, 0.06, 0.025, 0.003)
 """For opponents who may play otherwise than the model."""
