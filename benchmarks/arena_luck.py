@@ -2,7 +2,7 @@
 
     python benchmarks/arena_luck.py PLAYER [--games N] [--players N] [--episode E] [--coverage RUNS]
 
-PLAYER meets greedy. Give a trained player other than the champion, which is one of the stand-ins.
+PLAYER meets greedy. Give a trained player other than the champion, which is one of the baselines.
 """
 
 import argparse
@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from schwimmen_agents import evaluate
-from schwimmen_agents.evaluation.entrants import enter
-from schwimmen_agents.evaluation.schedule import duel_lineup
-from schwimmen_agents.evaluation.tables import play_games
-from schwimmen_env.batch import game_seeds
+from schwimmen_agents.evaluation.arena.entrants import enter
+from schwimmen_agents.evaluation.arena.games import play_games
+from schwimmen_agents.evaluation.arena.schedule import duel_lineup
+from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.options import game_options
 
-STAND_INS = ("greedy", "counter", None)
+BASELINES = ("greedy", "counter", None)
 SMALL_RUN = 400
 
 
@@ -36,7 +36,7 @@ def measure(player: str, games: int, plain: float, **settings: Any) -> tuple[flo
     played = result.games + result.pilot_games
     saving = plain / (((result.high - result.low) / 2 / 1.96) ** 2 * played)
     cost = 1000 * (time.process_time() - began) / played
-    title = f"stand-in {result.stand_ins[0]}" if result.stand_ins else "replays alone"
+    title = f"baseline {result.baselines[0]}" if result.baselines else "replays alone"
     score = f"{result.mean:+.4f} ({result.low:+.4f} to {result.high:+.4f})"
     print(f"{title:24} {score}  {saving:5.1f} times fewer games  {cost:.3f} ms of CPU a game")
     return saving, cost
@@ -70,8 +70,8 @@ def main() -> None:
     plain = plain_variance(given.player, given.players, given.episode, given.games)
     evaluate(given.player, "greedy", games=2, control_variate=True, **game)  # loads and compiles
     replay_saving, replay_cost = measure(given.player, given.games, plain, **game)
-    for name in STAND_INS:
-        saving, cost = measure(given.player, given.games, plain, control_variate=True, stand_in=name, **game)
+    for name in BASELINES:
+        saving, cost = measure(given.player, given.games, plain, control_variate=True, baseline=name, **game)
         if saving > replay_saving:
             break_even = (cost - replay_cost) * replay_saving / (saving - replay_saving)
             print(f"{'':24} pays if a game takes the player more than {break_even:.2f} ms")

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from schwimmen_agents.evaluation.exact.lines import all_deals
-from schwimmen_agents.evaluation.exact.positions import Layer
-from schwimmen_agents.evaluation.exact.prospects import find_prospects
-from schwimmen_agents.evaluation.exact.response import as_subject
-from schwimmen_agents.evaluation.exact.size import estimated_histories
-from schwimmen_agents.evaluation.exact.steps import Histories
-from schwimmen_agents.evaluation.exact.walk import Tree, Walk
+from schwimmen_agents.solving.exact.lines import all_deals
+from schwimmen_agents.solving.exact.positions import Layer
+from schwimmen_agents.solving.exact.prospects import find_prospects
+from schwimmen_agents.solving.exact.response import as_subject
+from schwimmen_agents.solving.exact.size import estimated_histories
+from schwimmen_agents.solving.exact.steps import Histories
+from schwimmen_agents.solving.exact.walk import Tree, Walk
 from schwimmen_env import PRESETS, Rules
 from schwimmen_env.options import game_options
 from schwimmen_env.rules import rules_name

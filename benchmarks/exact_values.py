@@ -8,15 +8,15 @@ import time
 
 import numpy as np
 
-from schwimmen_agents.evaluation.exact import best_response
-from schwimmen_agents.evaluation.exact.lines import DEALER
-from schwimmen_agents.evaluation.exact.positions import HALVES, NO_POSITION
-from schwimmen_agents.evaluation.exact.prospects import ANY_ACTION, find_prospects
-from schwimmen_agents.evaluation.exact.response import as_subject, whole_tree
-from schwimmen_agents.evaluation.exact.walk import Walk
+from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.solving.exact.lines import DEALER
+from schwimmen_agents.solving.exact.positions import HALVES, NO_POSITION
+from schwimmen_agents.solving.exact.prospects import ANY_ACTION, find_prospects
+from schwimmen_agents.solving.exact.response import as_subject, whole_tree
+from schwimmen_agents.solving.exact.walk import Walk
 from schwimmen_env import KNOCK, NUM_ACTIONS
-from schwimmen_env.arrays import Floats
 from schwimmen_env.options import game_options
+from schwimmen_env.support.arrays import Floats
 
 MINI = game_options(2, "mini", "round")
 

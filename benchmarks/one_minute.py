@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from schwimmen_agents import evaluate
 from schwimmen_env import SWAP_ALL, GreedyPlayer
-from schwimmen_env.arrays import Ints
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import DeterministicPlayer
+from schwimmen_env.support.arrays import Ints
 
 GAMES = 100_000
 SEED = 2026

@@ -7,7 +7,7 @@ import argparse
 
 import pyspiel
 
-from schwimmen_agents.evaluation.exact import best_response
+from schwimmen_agents.solving.exact import best_response
 from schwimmen_env import Rules
 from schwimmen_env.openspiel import information_states, load_game
 

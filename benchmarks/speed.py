@@ -184,7 +184,7 @@ def ppo() -> None:
     from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
     from schwimmen_agents.training import SchwimmenVecEnv, TrainConfig
-    from schwimmen_agents.training.learner import Learner
+    from schwimmen_agents.training.ppo.learner import Learner
 
     torch.set_num_threads(1)
     rollout = 32_768

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.players.guessing import policy_of
+from schwimmen_agents.solving.determinization import policy_of
 from schwimmen_env import BatchEnv
-from schwimmen_env.arrays import Floats
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import SamplingPlayer
+from schwimmen_env.support.arrays import Floats
 
 SEED = 2026
 THRESHOLDS = range(19, 31)

@@ -21,10 +21,10 @@ from schwimmen_env import (
     rules,
     schwimmen_v0,
 )
-from schwimmen_env.batch import MAX_BATCH_DECKS, MAX_GAMES
-from schwimmen_env.files import MAX_SETTINGS_BYTES, write_whole
+from schwimmen_env.envs.batch import MAX_BATCH_DECKS, MAX_GAMES
+from schwimmen_env.envs.seat_batch import MAX_REDEALS
 from schwimmen_env.kernel import layout
-from schwimmen_env.seat_batch import MAX_REDEALS
+from schwimmen_env.support.files import MAX_SETTINGS_BYTES, write_whole
 
 PAGES = [Path(__file__).with_name(name) for name in ("rules.md", "environment.md")]
 MARKED_TABLE = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

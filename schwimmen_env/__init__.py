@@ -1,24 +1,28 @@
 """The card game Schwimmen (Thirty-One): PettingZoo, Gymnasium and batched environments over one kernel."""
 
+from importlib import import_module
+
 import gymnasium
 import pettingzoo
 
 from schwimmen_env import schwimmen_v0
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL, swap
-from schwimmen_env.batch import BatchEnv
 from schwimmen_env.cards import card_id, card_text
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError
 from schwimmen_env.players import GreedyPlayer, Player, RandomPlayer
 from schwimmen_env.rules import PRESETS, Rules
-from schwimmen_env.snapshot import Snapshot, score
-from schwimmen_env.step import Step
-from schwimmen_env.view import View, decode
+from schwimmen_env.state.snapshot import Snapshot, score
+from schwimmen_env.state.view import View, decode
+from schwimmen_env.support.released import MOVED, keep_old_paths
 
+keep_old_paths()
 pettingzoo.register("aec", "schwimmen/schwimmen-v0", entry_point="schwimmen_env.schwimmen_v0:env")
 gymnasium.register(
     "Schwimmen-v0",
-    entry_point="schwimmen_env.single_seat:SingleSeatEnv",
-    vector_entry_point="schwimmen_env.single_seat:SingleSeatVectorEnv",
+    entry_point="schwimmen_env.envs.single_seat:SingleSeatEnv",
+    vector_entry_point="schwimmen_env.envs.single_seat:SingleSeatVectorEnv",
 )
 
 __all__ = [
@@ -43,3 +47,10 @@ __all__ = [
     "score",
     "swap",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # An old module was an attribute of the package without an import of its own.
+    if f"{__name__}.{name}" not in MOVED:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.{name}")

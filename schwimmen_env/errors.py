@@ -4,9 +4,16 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
+_MAX_MESSAGE = 700
+
 
 class InputError(ValueError):
     """A bad action, option or file. The command line prints it without a traceback."""
+
+    def __init__(self, message: object = "") -> None:
+        # A message quotes the value at fault, which can fill a file.
+        text, half = str(message), _MAX_MESSAGE // 2
+        super().__init__(text if len(text) <= _MAX_MESSAGE else f"{text[: half - 5]} ... {text[-half:]}")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.cards import NUM_CARDS, Card, card_ids, card_set, card_text
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.kernel import state
 from schwimmen_env.rules import PRESETS, TIES, Rules, RulesLike, as_rules
+from schwimmen_env.support.arrays import Bytes, Ints
 
 MIN_PLAYERS = 2
 MAX_PLAYERS = 9

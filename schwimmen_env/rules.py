@@ -10,7 +10,7 @@ import numpy as np
 
 from schwimmen_env.cards import RANKS, SUITS
 from schwimmen_env.errors import InputError, one_of, unknown, whole_number
-from schwimmen_env.files import FilePath, read_settings
+from schwimmen_env.support.files import FilePath, read_settings
 
 KNOCKS = ("instead", "after_move")
 TIES = ("shared", "rank", "suit")
@@ -106,7 +106,7 @@ def as_rules(rules: RulesLike) -> Rules:
 
 
 def _is_file(name: str) -> bool:
-    return os.path.isfile(name)  # noqa: PTH113 - Path.is_file raises on a name that is too long
+    return os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 - Path raises on a name that is too long
 
 
 def rules_name(rules: Rules) -> str:

@@ -1,9 +1,9 @@
 """All chance in a game. Each draw is a hash of the seed and the draw's purpose, so no play can shift a later deck."""
 
-from schwimmen_env.arrays import Ints
-from schwimmen_env.kernel.bits import hashed, load_byte, lowest, store_byte
+from schwimmen_env.kernel.intrinsics.bits import hashed, load_byte, lowest, store_byte
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.state import CARDS, DECISIONS, DECK, NUM_PLAYERS, ROUND, SEED
+from schwimmen_env.support.arrays import Ints
 
 _DEALER_STREAM = 0
 _DECK_STREAM = 1

@@ -1,12 +1,12 @@
 """An episode: its start, and the step from one round to the next."""
 
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count
 from schwimmen_env.kernel.chance import first_dealer, set_deck_card, shuffle
+from schwimmen_env.kernel.intrinsics.bits import count
 from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.kernel.round import deal
 from schwimmen_env.kernel.state import next_seat, seat_at
+from schwimmen_env.support.arrays import Bytes, Ints
 
 
 @compiled

@@ -1,20 +1,20 @@
-"""Compiles functions with Numba, and caches them without ever serving stale rules."""
+"""Compiles functions with Numba, and caches them without ever serving stale or damaged code."""
 
 import hashlib
+import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_KERNEL = Path(__file__).parent
-_KERNEL_SOURCES = (*sorted(_KERNEL.glob("*.py")), _KERNEL.parent / "actions.py", _KERNEL.parent / "cards.py")
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _fingerprints: dict[str, str] = {}
 
 
@@ -35,33 +35,43 @@ def _compile(function: Function, **options: object) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     # Numba checks only the function's own file, but names the cache file after the function.
-    function.__qualname__ += f"_{_fingerprint(function)}"
-    settings = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-    try:
-        return cast(Function, numba.njit(cache=True, **settings)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return cast(Function, numba.njit(**settings)(function))
+    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
+    dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+        dispatcher._cache = _MendingCache(function)
+    return cast(Function, dispatcher)
 
 
-def _fingerprint(function: Callable[..., Any]) -> str:
-    """A hash of the kernel, the function's file, and each module with compiled code that the file imports."""
-    module = function.__module__
+def _fingerprint(module: str) -> str:
+    """A hash of a module, and of every module of ours or with compiled code that it imports, however indirectly."""
     if module not in _fingerprints:
-        imported = {_module_of(value) for value in function.__globals__.values()}
-        parts = [_fingerprints[name] for name in sorted(imported & _fingerprints.keys())]
-        own = Path(function.__code__.co_filename)
-        sources = (*_KERNEL_SOURCES, own) if own.is_file() else _KERNEL_SOURCES
-        _fingerprints[module] = hashlib.sha256("".join([*parts, *map(_digest, sources)]).encode()).hexdigest()[:10]
+        digests, pending = {}, [module]
+        while pending:
+            if (name := pending.pop()) not in digests and (file := getattr(sys.modules.get(name), "__file__", None)):
+                digests[name], imports = _read_source(file)
+                pending += [other for other in imports if other.startswith("schwimmen_") or other in _fingerprints]
+        _fingerprints[module] = hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest()[:10]
     return _fingerprints[module]
 
 
-def _module_of(value: object) -> str:
-    return value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", ""))
-
-
 @cache
-def _digest(source: Path) -> str:
-    return hashlib.sha256(source.read_bytes()).hexdigest()
+def _read_source(file: str) -> tuple[str, list[str]]:
+    """Its hash, and every name in its imports that may be a module."""
+    source, imports = Path(file).read_bytes(), []
+    for package, names in _IMPORT.findall(source.decode(errors="replace")):
+        imports += [package, *(f"{package}.{name}".lstrip(".") for name in re.findall(r"[\w.]+", names))]
+    return hashlib.sha256(source).hexdigest(), imports
+
+
+class _MendingCache(caching.FunctionCache):  # type: ignore[misc]
+    """Compiles again where Numba's own would fail at every start."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            self.flush()
+            return None
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,7 +1,6 @@
 """The loops over a batch. `rows` names the games; every input and output has one entry for each of them."""
 
 from schwimmen_env.actions import NUM_ACTIONS, PASS
-from schwimmen_env.arrays import Bytes, Flags, Floats, Ints
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import decision_draw, next_episode_seed
 from schwimmen_env.kernel.episode import next_round, start
@@ -12,6 +11,7 @@ from schwimmen_env.kernel.scoring import half_points
 from schwimmen_env.kernel.showdown import finished_seats, reward
 from schwimmen_env.kernel.single import observe_with_mask
 from schwimmen_env.kernel.soundness import find_fault
+from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
 
 NEXT_SEED = -1
 

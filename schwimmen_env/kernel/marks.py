@@ -3,9 +3,9 @@
 A set of marks is a byte per card, in four words. That is their form in the observation too, so observing copies them.
 """
 
-from schwimmen_env.arrays import Array, Ints
+from schwimmen_env.kernel.intrinsics.lanes import fill_lanes, lanes_from, lower_lanes
 from schwimmen_env.kernel.jit import inlined
-from schwimmen_env.kernel.lanes import fill_lanes, lanes_from, lower_lanes
+from schwimmen_env.support.arrays import Array, Ints
 
 # A seat's HOLDS. A mark falls by one with each of that seat's turns, down to TAKEN_EARLIER.
 TAKEN_EARLIER = 1

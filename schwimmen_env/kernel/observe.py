@@ -5,14 +5,14 @@ Rows arrive uncleared. Fields are written in ascending order, since a wide write
 
 import numpy as np
 
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import SPREAD, count, load_byte, lowest, store_word
 from schwimmen_env.kernel.chance import deck_card
+from schwimmen_env.kernel.intrinsics.bits import SPREAD, count, load_byte, lowest, store_word
+from schwimmen_env.kernel.intrinsics.lanes import copy_lanes, fill_lanes
 from schwimmen_env.kernel.jit import compiled, inlined
-from schwimmen_env.kernel.lanes import copy_lanes, fill_lanes
 from schwimmen_env.kernel.state import seat_at
+from schwimmen_env.support.arrays import Bytes, Ints
 
 # Each card's slot, padded to one set of lanes. `lowest` of no cards is 64, which finds an empty slot.
 _SLOTS = np.zeros((65, 32), np.int8)

@@ -1,10 +1,10 @@
 """Reads an observation from compiled code, for players that must be fast. Seat 0 is the observer."""
 
-from schwimmen_env.arrays import Bytes
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks
-from schwimmen_env.kernel.bits import load_byte, load_word, lowest
+from schwimmen_env.kernel.intrinsics.bits import load_byte, load_word, lowest
 from schwimmen_env.kernel.jit import inlined
+from schwimmen_env.support.arrays import Bytes
 
 
 @inlined

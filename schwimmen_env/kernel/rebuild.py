@@ -1,15 +1,15 @@
 """Builds a game from one seat's observation and a guess at the cards that it cannot see."""
 
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count, hashed, load_byte, lowest, store_byte
 from schwimmen_env.kernel.chance import below, set_deck_card
+from schwimmen_env.kernel.intrinsics.bits import count, hashed, load_byte, lowest, store_byte
+from schwimmen_env.kernel.intrinsics.lanes import copy_lanes
 from schwimmen_env.kernel.jit import compiled, inlined
-from schwimmen_env.kernel.lanes import copy_lanes
 from schwimmen_env.kernel.reading import block_of, known_cards, num_seats, seats_with, slot_cards, tens_and_units
 from schwimmen_env.kernel.state import seat_at
+from schwimmen_env.support.arrays import Bytes, Ints
 
 
 @compiled

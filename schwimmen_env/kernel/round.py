@@ -1,15 +1,15 @@
 """One round: the deal, the legal actions, and what each of them does."""
 
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
-from schwimmen_env.arrays import Ints
 from schwimmen_env.kernel import marks
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count, lowest
 from schwimmen_env.kernel.chance import deck_card
+from schwimmen_env.kernel.intrinsics.bits import count, lowest
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.scoring import SCHNAUZ, card_in_slot, half_points
 from schwimmen_env.kernel.showdown import showdown
 from schwimmen_env.kernel.state import next_seat, seat_at
+from schwimmen_env.support.arrays import Ints
 
 _SINGLE_SWAPS = (1 << SWAP_ALL) - 1
 _RECENT_BITS = (1 << 4 * s.RECENT_TURNS) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from schwimmen_env.cards import POINTS
-from schwimmen_env.kernel.bits import count, lowest
+from schwimmen_env.kernel.intrinsics.bits import count, lowest
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.state import TIES_BY_RANK, TIES_BY_SUIT
 

@@ -1,11 +1,11 @@
 """The end of a round: who loses, who pays, who goes out, and the rewards."""
 
-from schwimmen_env.arrays import Ints
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count, lowest
+from schwimmen_env.kernel.intrinsics.bits import count, lowest
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.scoring import FEUER, half_points, strength
 from schwimmen_env.kernel.state import seat_at
+from schwimmen_env.support.arrays import Ints
 
 
 @compiled

@@ -1,10 +1,10 @@
 """The calls that a face makes for one game: one call from Python for each thing it wants."""
 
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.observe import observe, write_twelve_flags
 from schwimmen_env.kernel.round import legal_actions, play
+from schwimmen_env.support.arrays import Bytes, Ints
 
 REFUSED = -2
 

@@ -1,12 +1,12 @@
 """What is true of every game that awaits a decision. A game from outside must pass this before it is played."""
 
-from schwimmen_env.arrays import Ints
 from schwimmen_env.kernel import marks
 from schwimmen_env.kernel import state as s
-from schwimmen_env.kernel.bits import count
 from schwimmen_env.kernel.chance import deck_card
+from schwimmen_env.kernel.intrinsics.bits import count
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.state import seat_at
+from schwimmen_env.support.arrays import Ints
 
 FAULTS = (
     "",

@@ -1,8 +1,8 @@
 """Where each fact of a game lies in its int64 array. Sets of cards and of seats are bit masks."""
 
-from schwimmen_env.arrays import Ints
-from schwimmen_env.kernel.bits import lowest
+from schwimmen_env.kernel.intrinsics.bits import lowest
 from schwimmen_env.kernel.jit import inlined
+from schwimmen_env.support.arrays import Ints
 
 # The options, which never change.
 NUM_PLAYERS = 0

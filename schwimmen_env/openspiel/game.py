@@ -17,7 +17,7 @@ from schwimmen_env.openspiel.resampling import Sampler, resampled_moves
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
 from schwimmen_env.render.text import cards_text
 from schwimmen_env.rules import Rules, RulesLike, as_rules, rules_name
-from schwimmen_env.snapshot import snapshot_of
+from schwimmen_env.state.snapshot import snapshot_of
 
 NAME = "schwimmen"
 

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Bytes, Ints
 from schwimmen_env.cards import members
 from schwimmen_env.errors import InputError
-from schwimmen_env.information import dealt_sight, information_state, sight_after
 from schwimmen_env.kernel import episode, showdown, single
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import set_deck_card
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.round import legal_actions
 from schwimmen_env.options import GameOptions, checked_action, why_illegal
+from schwimmen_env.state.information import dealt_sight, information_state, sight_after
+from schwimmen_env.support.arrays import Bytes, Ints
 
 DEALER = 0
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_env.information import KINDS, read_sight
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.options import GameOptions
 from schwimmen_env.render.text import cards_text
-from schwimmen_env.view import SeatView, decode
+from schwimmen_env.state.information import KINDS, read_sight
+from schwimmen_env.state.view import SeatView, decode
 
 
 def max_decisions(options: GameOptions) -> int:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from open_spiel.python.policy import Policy
 
-from schwimmen_env.asking import ask_probabilities, player_name
 from schwimmen_env.errors import InputError, whole_number
+from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.players.protocol import player_name
 
 
 class PlayerPolicy(Policy):  # type: ignore[misc]
@@ -22,7 +23,7 @@ class PlayerPolicy(Policy):  # type: ignore[misc]
         if state.now.to_move is None or player_id not in (None, state.now.to_move):
             return {}
         observation, mask = state.now.observe(state.now.to_move)
-        probabilities = ask_probabilities(self.player, observation[None], mask[None])[0]
+        probabilities = CheckedPlayer(self.player).choose(observation[None], mask[None]).distribution()[0]
         return {int(action): float(probabilities[action]) for action in np.flatnonzero(mask)}
 
 

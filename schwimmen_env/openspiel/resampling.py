@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from schwimmen_env.actions import SWAP_ALL
 from schwimmen_env.cards import card_set
-from schwimmen_env.information import read_sight
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.round import exchanged
 from schwimmen_env.openspiel.history import History
+from schwimmen_env.state.information import read_sight
 
 Sampler = Callable[[], float]
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.arrays import Bytes, Flags, Floats, Ints
 from schwimmen_env.errors import InputError
-from schwimmen_env.files import FilePath
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.records.reading import read_records
 from schwimmen_env.records.record import Record
+from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
+from schwimmen_env.support.files import FilePath
 
 MAX_OBSERVATION_BYTES = 1 << 32
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath, without_repeats
 from schwimmen_env.records.line import parse_record
 from schwimmen_env.records.record import Record
+from schwimmen_env.support.files import FilePath, without_repeats
 
 MAX_LINE_CHARACTERS = 1 << 22
 MAX_FILE_BYTES = 1 << 36

@@ -5,9 +5,9 @@ from types import TracebackType
 from typing import Self
 
 from schwimmen_env.errors import InputError
-from schwimmen_env.files import FilePath, replacing
 from schwimmen_env.records.line import record_line
 from schwimmen_env.records.record import Record
+from schwimmen_env.support.files import FilePath, replacing
 
 
 class RecordWriter:

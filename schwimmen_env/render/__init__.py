@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_env.arrays import Array, Ints
 from schwimmen_env.errors import one_of
 from schwimmen_env.kernel.state import NUM_PLAYERS
 from schwimmen_env.render.text import game_text
+from schwimmen_env.support.arrays import Array, Ints
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import RANKS, SUIT_SYMBOLS
-from schwimmen_env.snapshot import Snapshot
+from schwimmen_env.state.snapshot import Snapshot
 
 _BRIEFLY = {"kept the hand": "kept", "took the middle": "took middle", "did not knock": ""}
 

@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw, ImageOps
 
 from schwimmen_env.cards import SUIT_SYMBOLS
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath, write_whole
 from schwimmen_env.records import Record
 from schwimmen_env.render.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, INK, RED, card_image, font, rounded, suit_mask
 from schwimmen_env.render.scene import Scene, SeatScene, record_scenes
+from schwimmen_env.support.files import FilePath, write_whole
 
 WIDTH, HEIGHT = 960, 640
 MAX_GIF_FRAMES = 1000

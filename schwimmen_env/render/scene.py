@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from schwimmen_env.arrays import Ints
 from schwimmen_env.errors import whole_number
-from schwimmen_env.game import Game
 from schwimmen_env.kernel import state as s
 from schwimmen_env.records import Record
 from schwimmen_env.render.moves import Move, card_labels, move_between
 from schwimmen_env.render.verdict import verdict
-from schwimmen_env.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.state.game import Game
+from schwimmen_env.state.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.support.arrays import Ints
 
 _NAME_LENGTH = 20
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from schwimmen_env.arrays import Ints
 from schwimmen_env.cards import card_text
-from schwimmen_env.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.state.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.support.arrays import Ints
 
 _PHASE_WORDS = {
     "dealers_choice": "dealer's choice",

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from schwimmen_agents.benchmark.algorithms import (
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
+from schwimmen_agents.benchmark.algorithms.registry import (
     TUNED,
     SettingsLike,
     algorithm_names,
     full_settings,
     read_algorithm_settings,
 )
-from schwimmen_agents.benchmark.built_in import BUILT_IN
-from schwimmen_agents.benchmark.folder import claimed, finished_result, store_result
-from schwimmen_agents.benchmark.jobs import YARDSTICKS, Conditions, Job, Result
-from schwimmen_agents.benchmark.pools import checked_workers, open_pool
-from schwimmen_agents.benchmark.processes import Pool
+from schwimmen_agents.benchmark.execution.jobs import YARDSTICKS, Conditions, Job, Result
+from schwimmen_agents.benchmark.execution.pools import checked_workers, open_pool
+from schwimmen_agents.benchmark.execution.processes import Pool
+from schwimmen_agents.benchmark.results.folder import claimed, finished_result, store_result
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath
 from schwimmen_env.options import MAX_SEED
+from schwimmen_env.support.files import FilePath
 
 MAX_SEEDS = 1000
 
@@ -85,8 +85,8 @@ def bench(
                     results[job.key] = result
                     progress(f"[{len(results)}/{len(jobs)}] {job.outcome(result)}")
 
-        from schwimmen_agents.benchmark.report import write_report
-        from schwimmen_agents.benchmark.summary import summarise
+        from schwimmen_agents.benchmark.results.report import write_report
+        from schwimmen_agents.benchmark.results.summary import summarise
 
         ordered = [results[job.key] for job in runs], [results[job.key] for job in yardsticks]
         summary = summarise(*ordered)

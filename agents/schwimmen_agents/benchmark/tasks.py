@@ -17,8 +17,8 @@ class Task:
     num_players: int = 2
     episode: str = "round"
     rules: str = "standard"
-    likeliest: bool = False
-    """Whether a policy is scored by its likeliest action, rather than as it samples in training."""
+    deterministic: bool = False
+    """Whether a policy is scored by its most probable action, rather than as it samples in training."""
 
     @property
     def id(self) -> str:
@@ -44,7 +44,14 @@ TASKS = (
     Task("match-2p", 1, "a heads-up match against greedy", "greedy", episode="match"),
     Task("champion-2p", 1, "a heads-up round against champion:1", "champion:1"),
     Task("mini", 1, "self-play of a heads-up round under the mini rules", None, rules="mini"),
-    Task("mini-likeliest", 1, "as mini, scoring each policy's likeliest actions", None, rules="mini", likeliest=True),
+    Task(
+        "mini-likeliest",
+        1,
+        "as mini, scoring each policy's most probable actions",
+        None,
+        rules="mini",
+        deterministic=True,
+    ),
 )
 
 

@@ -12,7 +12,8 @@ from optuna.trial import TrialState
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
-from schwimmen_agents.benchmark.algorithms import (
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
+from schwimmen_agents.benchmark.algorithms.registry import (
     Settings,
     SettingsLike,
     algorithm_class,
@@ -20,15 +21,14 @@ from schwimmen_agents.benchmark.algorithms import (
     full_settings,
     read_algorithm_settings,
 )
-from schwimmen_agents.benchmark.built_in import BUILT_IN
-from schwimmen_agents.benchmark.folder import claimed
-from schwimmen_agents.benchmark.jobs import FORMAT_VERSION, Conditions, Job, Result
-from schwimmen_agents.benchmark.pools import checked_workers, open_pool
-from schwimmen_agents.benchmark.processes import Pool
+from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Conditions, Job, Result
+from schwimmen_agents.benchmark.execution.pools import checked_workers, open_pool
+from schwimmen_agents.benchmark.execution.processes import Pool
+from schwimmen_agents.benchmark.results.folder import claimed
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath, write_json
 from schwimmen_env.options import MAX_SEED
+from schwimmen_env.support.files import FilePath, write_json
 
 MAX_TRIALS = 100_000
 RANDOM_TRIALS = 4

@@ -1,6 +1,7 @@
 """The `schwimmen` command. Each module here adds its parser, and imports the heavy parts only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed = build_parser().parse_args(arguments)
 
     from schwimmen_env.errors import InputError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the output cannot spell must not cost a result
 
     try:
         return int(parsed.run(parsed) or 0)

@@ -76,7 +76,7 @@ def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
 
 def run(parsed: argparse.Namespace) -> int:
     from schwimmen_agents.benchmark import bench
-    from schwimmen_agents.benchmark.tables import as_text
+    from schwimmen_agents.benchmark.results.tables import as_text
 
     given = (QUICK if parsed.quick else {}) | {name: value for name, value in vars(parsed).items() if value is not None}
     out = parsed.out or ("results/quick" if parsed.quick else "results/bench")

@@ -1,20 +1,26 @@
 """`schwimmen eval`."""
 
 import argparse
-import os
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_json_flag, add_seed_flag, print_json
+from schwimmen_agents.cli.flags import (
+    PLAYER_HELP,
+    Commands,
+    add_game_flags,
+    add_json_flag,
+    add_seed_flag,
+    print_json,
+    rules_file,
+)
 
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation.results import Result
 
 _PASSED_ON = (
     *("rules", "episode", "reward", "seed", "games", "precision", "seconds"),
-    *("control_variate", "stand_in", "rollouts", "likeliest", "record", "batch_size"),
+    *("control_variate", "baseline", "rollouts", "deterministic", "record", "batch_size"),
 )
 
 
@@ -29,7 +35,9 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--checkpoints", action="store_true", help="each run folder enters with all its checkpoints")
     parser.add_argument("--mixed", action="store_true", help="seat all the players at one table, clockwise")
     parser.add_argument("--shuffle-seats", action="store_true", help="with --mixed: a new order for each deal")
-    parser.add_argument("--likeliest", action="store_true", help="trained players take their likeliest move")
+    parser.add_argument(
+        "--deterministic", "--likeliest", action="store_true", help="trained players take their most probable move"
+    )
     add_game_flags(parser)
     add_seed_flag(parser)
 
@@ -42,7 +50,12 @@ def add_parser(commands: Commands) -> None:
 
     slow = parser.add_argument_group("for slow players")
     slow.add_argument("--control-variate", action="store_true", help="take out the luck of the cards: fewer games")
-    slow.add_argument("--stand-in", metavar="PLAYER", help="its fast stand-in (default: the best of three in a pilot)")
+    slow.add_argument(
+        "--baseline",
+        "--stand-in",
+        metavar="PLAYER",
+        help="its fast baseline policy (default: the best of three in a pilot)",
+    )
     slow.add_argument("--rollouts", type=int, metavar="N", help="its rollouts for a decision (default: 16)")
     slow.add_argument("--batch-size", type=int, metavar="N", help="games played side by side")
 
@@ -57,8 +70,11 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
+    from schwimmen_agents.players.loading import player_files
+    from schwimmen_env.support.files import check_outputs
 
-    _check_outputs(arguments)
+    inputs = [file for name in (*arguments.names, arguments.baseline or "") for file in player_files(name)]
+    check_outputs([arguments.csv, arguments.report, arguments.record], [*inputs, rules_file(arguments)])
     with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
         result = _evaluate(arguments)
     try:
@@ -75,13 +91,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _evaluate(arguments: argparse.Namespace) -> "Result":
     from schwimmen_agents.evaluation import evaluate, mixed_table, tournament
-    from schwimmen_agents.evaluation.output.progress import progress_line
+    from schwimmen_agents.reporting.progress import games_progress
     from schwimmen_env.errors import InputError
 
     names = arguments.names
     by_checkpoint = arguments.checkpoints or (len(names) == 1 and _is_run(names[0]))
     if by_checkpoint:
-        from schwimmen_agents.players.checkpoints import run_checkpoints
+        from schwimmen_agents.nn.checkpoints import run_checkpoints
 
         names = [str(each) for name in names for each in (run_checkpoints(name) if _is_run(name) else [name])]
     if arguments.shuffle_seats and not arguments.mixed:
@@ -91,7 +107,7 @@ def _evaluate(arguments: argparse.Namespace) -> "Result":
     given: dict[str, Any] = {name: value for name in _PASSED_ON if (value := getattr(arguments, name)) is not None}
     given["habits"] = arguments.habits or arguments.report is not None
     seats = 2 if arguments.players is None else arguments.players
-    with progress_line() as given["progress"]:
+    with games_progress() as given["progress"]:
         if arguments.mixed:
             return mixed_table(names, shuffle_seats=arguments.shuffle_seats, **given)
         if by_checkpoint or len(names) > 2:
@@ -101,23 +117,6 @@ def _evaluate(arguments: argparse.Namespace) -> "Result":
 
 def _is_run(name: str) -> bool:
     from schwimmen_agents.players.loading import BUILT_IN
+    from schwimmen_env.support.files import as_path
 
-    return name not in BUILT_IN and os.path.isdir(name)  # noqa: PTH112 - Path("") would be this folder
-
-
-def _check_outputs(arguments: argparse.Namespace) -> None:
-    """Find a bad path before the games are played, not after."""
-    from schwimmen_env.errors import InputError
-
-    taken = {Path(name).resolve() for name in (*arguments.names, arguments.rules) if Path(name).is_file()}
-    for given in (arguments.csv, arguments.report, arguments.record):
-        if given is None:
-            continue
-        path = Path(given).resolve()
-        if path.exists() and not path.is_file():
-            raise InputError(f"cannot write {given}: it is a folder or a device, not a file")
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise InputError(f"cannot write {given}: its folder is missing or read-only")
-        if path in taken:
-            raise InputError(f"cannot write {given}: this command reads or writes that file already")
-        taken.add(path)
+    return name not in BUILT_IN and bool(name) and as_path(name).is_dir()

@@ -19,6 +19,13 @@ def add_game_flags(parser: argparse.ArgumentParser, players: int = 2, episode: s
     parser.add_argument("--reward", default="win", help="in a match: win or lives (default: win)")
 
 
+def rules_file(arguments: argparse.Namespace) -> str | None:
+    """The file that `--rules` names, if it is no preset."""
+    from schwimmen_env.rules import PRESETS
+
+    return None if arguments.rules.strip().lower() in PRESETS else str(arguments.rules)
+
+
 def add_seed_flag(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
     """`--seed`."""
     parser.add_argument(

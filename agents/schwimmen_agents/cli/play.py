@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag
 
 if TYPE_CHECKING:
-    from schwimmen_agents.play.sitting import Occupant
+    from schwimmen_agents.play.session import Occupant
     from schwimmen_env.options import GameOptions
 
 DEFAULT_PLAYER = "champion"
@@ -36,7 +36,7 @@ def add_web_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
-    from schwimmen_agents.play.terminal import sit_in_terminal
+    from schwimmen_agents.play.terminal.game import sit_in_terminal
     from schwimmen_agents.play.web.lobby import Lobby
     from schwimmen_agents.play.web.server import listen, serve
     from schwimmen_env.errors import InputError
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _table(arguments: argparse.Namespace) -> tuple["GameOptions", list["Occupant"]]:
-    from schwimmen_agents.play.sitting import seat_players
+    from schwimmen_agents.play.session import seat_players
     from schwimmen_env.options import game_options
 
     names, with_person = arguments.names or [DEFAULT_PLAYER], not arguments.watch

@@ -20,15 +20,13 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from schwimmen_agents.reporting.progress import progress_bar
     from schwimmen_env.soak import soak
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("soaking", total=arguments.steps)
-        report = soak(arguments.steps, arguments.seed, lambda so_far: bar.update(task, completed=so_far.steps))
+    with progress_bar() as show:
+        report = soak(
+            arguments.steps, arguments.seed, lambda it: show(it.steps / arguments.steps, f"{it.steps:,} steps")
+        )
     if arguments.json:
         print_json(asdict(report))
     else:

@@ -39,7 +39,7 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from schwimmen_agents.training import TrainConfig
-    from schwimmen_agents.training.run import Interrupted
+    from schwimmen_agents.training.runs.run import Interrupted
 
     try:
         result = _start(arguments) if arguments.resume is None else _resume(arguments)

@@ -1,10 +1,10 @@
 """The arena: how well players play, and how sure that is."""
 
+from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.duels import evaluate, mixed_table
 from schwimmen_agents.evaluation.habits import Habits, Rate
-from schwimmen_agents.evaluation.intervals import Estimate
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Tournament
-from schwimmen_agents.evaluation.settings import Settings
+from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.evaluation.tournaments import tournament
 
 __all__ = [

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from schwimmen_agents.evaluation.arena import Arena
-from schwimmen_agents.evaluation.entrants import Players, named
-from schwimmen_agents.evaluation.intervals import Estimate
+from schwimmen_agents.evaluation.arena.entrants import Players, named
+from schwimmen_agents.evaluation.arena.run import Arena
+from schwimmen_agents.evaluation.arena.schedule import Schedule, duel_lineup
+from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.results import Duel, MixedTable
-from schwimmen_agents.evaluation.schedule import Schedule, duel_lineup
-from schwimmen_agents.evaluation.settings import Settings
+from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.players import PlayerLike
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options

@@ -4,10 +4,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
 
 from schwimmen_agents.evaluation.habits import Habits
-from schwimmen_agents.evaluation.intervals import Estimate
+from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_env.options import GameOptions
+from schwimmen_env.support.released import renamed
 
 FORMAT_VERSION = 1
+_OLD_NAMES = {"likeliest": "deterministic", "stand_ins": "baselines"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +24,8 @@ class Conditions:
     """Games played beforehand, to fit the control variate and to choose `games`. They are in no score."""
     options: GameOptions = field(repr=False)
     seed: int = field(repr=False)
-    likeliest: bool = field(repr=False)
-    stand_ins: list[str] = field(repr=False)
+    deterministic: bool = field(repr=False)
+    baselines: list[str] = field(repr=False)
     """Who played the control variate's rollouts. Empty if that was off."""
     habits: dict[str, Habits] = field(repr=False)
     """By player. Empty unless they were asked for."""
@@ -33,14 +35,16 @@ class Conditions:
             "version": FORMAT_VERSION,
             "kind": kind,
             **own,
-            **{name: getattr(self, name) for name in ("games", "deals", "pilot_games", "seed", "likeliest")},
+            **{name: getattr(self, name) for name in ("games", "deals", "pilot_games", "seed", "deterministic")},
             **asdict(self.options),
-            "control_variate": bool(self.stand_ins),
-            "stand_ins": self.stand_ins,
+            "control_variate": bool(self.baselines),
+            "baselines": self.baselines,
+            **{old: getattr(self, new) for old, new in _OLD_NAMES.items()},
             "habits": {name: habits.to_dict() for name, habits in self.habits.items()},
         }
 
 
+@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
 class Duel(Conditions, Estimate):
     """The mean return of `player` against a table of `opponent`, with its 95% interval."""
@@ -56,6 +60,7 @@ class Duel(Conditions, Estimate):
         return self._as_dict("duel", {**own, "uncorrected": asdict(self.uncorrected)})
 
 
+@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
 class Tournament(Conditions):
     """Everyone against everyone."""
@@ -73,6 +78,7 @@ class Tournament(Conditions):
         return self._as_dict("tournament", {"players": self.players, "scores": scores, "ratings": ratings})
 
 
+@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
 class MixedTable(Conditions):
     """A different player in each seat."""

@@ -3,14 +3,14 @@
 from itertools import combinations, permutations
 from typing import Any
 
-from schwimmen_agents.evaluation.arena import Arena
-from schwimmen_agents.evaluation.entrants import Players, named, unused_name
-from schwimmen_agents.evaluation.intervals import Estimate, return_bounds
-from schwimmen_agents.evaluation.ratings import RatingTally
+from schwimmen_agents.evaluation.arena.entrants import Players, named, unused_name
+from schwimmen_agents.evaluation.arena.run import Arena
+from schwimmen_agents.evaluation.arena.schedule import Schedule, duel_lineup
+from schwimmen_agents.evaluation.arena.seeds import stream_seed
+from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.results import Tournament
-from schwimmen_agents.evaluation.schedule import Schedule, duel_lineup
-from schwimmen_agents.evaluation.seeds import stream_seed
-from schwimmen_agents.evaluation.settings import Settings
+from schwimmen_agents.evaluation.stats.intervals import Estimate, return_bounds
+from schwimmen_agents.evaluation.stats.ratings import RatingTally
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import game_options
 from schwimmen_env.players import RandomPlayer

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from schwimmen_agents.play.sitting import Occupant
+from schwimmen_agents.play.session import Occupant
 from schwimmen_agents.players import load_player
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
-from schwimmen_env.asking import ask_probabilities
 from schwimmen_env.errors import InputError
-from schwimmen_env.game import Game
+from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.render.moves import card_labels
-from schwimmen_env.view import View, decode
+from schwimmen_env.state.game import Game
+from schwimmen_env.state.view import View, decode
 
 # A network gives equal moves, such as taking a jack or a king, probabilities that differ by a hair.
 _AS_GOOD = 0.01
@@ -48,17 +48,17 @@ def load_coach(name: str) -> Occupant:
 
 
 def choices(game: Game, adviser: Occupant) -> list[Choice]:
-    """The mover's legal moves, likeliest first. The adviser sees only what the mover does."""
+    """The mover's legal moves, most probable first. The adviser sees only what the mover does."""
     assert game.to_move is not None
     observation, mask = game.observe(game.to_move)
-    probabilities = ask_probabilities(adviser.player, observation[None], mask[None])[0]
+    probabilities = CheckedPlayer(adviser.player).choose(observation[None], mask[None]).distribution()[0]
     view = decode(observation)
     found = [Choice(action, _words(view, action), float(probabilities[action])) for action in game.legal_actions()]
     return sorted(found, key=lambda choice: -choice.probability)
 
 
 def difference(game: Game, coach: Occupant, action: int) -> Difference | None:
-    """How a legal action, not yet played, departs from the coach's likeliest."""
+    """How a legal action, not yet played, departs from the coach's favourite."""
     assert game.to_move is not None
     advice = choices(game, coach)
     yours = next(choice for choice in advice if choice.action == action)

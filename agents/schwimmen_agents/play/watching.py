@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from schwimmen_agents.play.advice import Choice, choices, gives_probabilities
-from schwimmen_agents.play.screen import Screen
-from schwimmen_agents.play.sitting import Occupant, Sitting
-from schwimmen_agents.play.typed import COMMANDS, plain
+from schwimmen_agents.play.session import Occupant, Session
+from schwimmen_agents.play.terminal.screen import Screen
+from schwimmen_agents.play.terminal.typed import COMMANDS, plain
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.files import FilePath
 from schwimmen_env.records import Record, read_records
 from schwimmen_env.records.reading import count_games
 from schwimmen_env.render.scene import Scene, record_scenes, shown_names
+from schwimmen_env.support.files import FilePath
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class Showing:
         return frames
 
 
-def showing_of(sitting: Sitting, coach: Occupant | None) -> Showing:
-    """A sitting's finished rounds, with each player's own probabilities, or else the coach's."""
-    return Showing(sitting.record(), [one if gives_probabilities(one) else coach for one in sitting.occupants])
+def showing_of(session: Session, coach: Occupant | None) -> Showing:
+    """A session's finished rounds, with each player's own probabilities, or else the coach's."""
+    return Showing(session.record(), [one if gives_probabilities(one) else coach for one in session.occupants])
 
 
 def nth_record(path: FilePath, number: int) -> Record:

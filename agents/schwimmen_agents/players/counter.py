@@ -6,19 +6,27 @@ It is one compiled function from an observation to an action. Cards are sets of 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from schwimmen_agents.players.beliefs import chance_below, chance_to_reach, empty_odds, sure_half_points, weigh_hands
-from schwimmen_agents.players.hands import half_points_with, top_two
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
-from schwimmen_env.arrays import Array, Bytes, Ints
-from schwimmen_env.asking import checked_batch
-from schwimmen_env.kernel import layout
-from schwimmen_env.kernel.bits import count, lowest
-from schwimmen_env.kernel.jit import compiled
-from schwimmen_env.kernel.reading import known_cards, num_seats, seats_with, slot_cards, unseen_cards
-from schwimmen_env.kernel.round import exchanged
-from schwimmen_env.kernel.scoring import SCHNAUZ, half_points
+from schwimmen_env.features.beliefs import chance_below, chance_to_reach, empty_odds, sure_half_points, weigh_hands
+from schwimmen_env.features.hands import half_points_with, top_two
+from schwimmen_env.kernel.api import (
+    SCHNAUZ,
+    compiled,
+    count,
+    exchanged,
+    half_points,
+    known_cards,
+    layout,
+    lowest,
+    num_seats,
+    seats_with,
+    slot_cards,
+    unseen_cards,
+)
 from schwimmen_env.players import DeterministicPlayer
-from schwimmen_env.threads import in_parts, usable_cores
+from schwimmen_env.players.protocol import checked_batch
+from schwimmen_env.support.arrays import Array, Bytes, Ints
+from schwimmen_env.support.threads import in_parts, usable_cores
 
 DEALER_KEEPS = 17
 GOOD_HAND = 27

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_env.actions import PASS
-from schwimmen_env.arrays import Floats
+from schwimmen_env.support.arrays import Floats
 
 
 def fold_illegal_into_pass(probabilities: ArrayLike, action_masks: ArrayLike) -> Floats:

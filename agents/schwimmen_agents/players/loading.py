@@ -5,37 +5,50 @@ from pathlib import Path
 from typing import TypeAlias
 
 from schwimmen_env.errors import InputError, one_of, unknown
-from schwimmen_env.files import FilePath
 from schwimmen_env.players import Player, rule_player
+from schwimmen_env.players.protocol import player_name
+from schwimmen_env.support.files import FilePath, as_path
+from schwimmen_env.support.released import renamed
 
 PlayerLike: TypeAlias = Player | FilePath
 
 BUILT_IN = ("random", "greedy", "counter", "search", "champion")
 CHAMPION_VERSIONS = ("1",)
 """`champion:N` never changes, and `champion` is the last of them."""
+_RUN_FILES = (
+    "config.json",
+    "versions.json",
+    "curve.json",
+    "result.json",
+    "learning_curve.png",
+    "*.safetensors",
+    "checkpoints/*",
+    "tensorboard/*",
+)
 
 
-def load_player(player: PlayerLike, seed: int | None = None, likeliest: bool = False) -> Player:
+@renamed(likeliest="deterministic")
+def load_player(player: PlayerLike, seed: int | None = None, deterministic: bool = False) -> Player:
     """A player by name, run folder, checkpoint, SB3 `.zip` or `module:Class`. A Player is returned as it is.
 
-    `seed` fixes the sampling of its `act`. With `likeliest`, a trained player takes its likeliest move.
+    `seed` fixes the sampling of its `act`. With `deterministic`, a trained player takes its most probable move.
     """
     if not isinstance(player, str | os.PathLike):
         if isinstance(player, Player) and not isinstance(player, type):
             return player
         raise InputError(f"a player is a name, a path or an object with an act method, not {player!r}")
     name = os.fspath(player)
-    if isinstance(player, str) and name.partition(":")[0].strip().lower() in BUILT_IN:
-        return _built_in(name.strip().lower(), seed, likeliest)
-    path = Path(name).expanduser()
+    if isinstance(player, str) and _is_built_in(name):
+        return _built_in(name.strip().lower(), seed, deterministic)
+    path = as_path(name or ".")
     if path.suffix.lower() == ".zip":
-        from schwimmen_agents.players.sb3_zip import load_sb3_zip
+        from schwimmen_agents.players.external.sb3_zip import load_sb3_zip
 
-        return load_sb3_zip(path, seed, likeliest)
+        return load_sb3_zip(path, seed, deterministic)
     if name and path.exists():
-        return _trained(path, name, seed, likeliest)
+        return _trained(path, name, seed, deterministic)
     if ":" in name and not path.drive:
-        from schwimmen_agents.players.imported import import_player
+        from schwimmen_agents.players.external.modules import import_player
 
         return import_player(name, seed)
     if path.suffix or len(path.parts) > 1:
@@ -43,24 +56,44 @@ def load_player(player: PlayerLike, seed: int | None = None, likeliest: bool = F
     raise InputError(f"{unknown('player', name, BUILT_IN)}, or give a run folder, a file or module:Class")
 
 
-def _built_in(name: str, seed: int | None, likeliest: bool) -> Player:
+def label(player: PlayerLike) -> str:
+    """What tables and messages call a player."""
+    return os.fspath(player) if isinstance(player, str | os.PathLike) else player_name(player)
+
+
+def player_files(name: str) -> list[Path]:
+    """The user's files that a player's name stands for, which no output may replace."""
+    if not name or _is_built_in(name):
+        return []
+    path = as_path(name)
+    if path.is_dir():
+        return [file for pattern in _RUN_FILES for file in path.glob(pattern)]
+    module = name.rpartition(":")[0].strip()
+    return [path, *(as_path(file) for file in (module, f"{module.replace('.', '/')}.py") if module)]
+
+
+def _is_built_in(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() in BUILT_IN
+
+
+def _built_in(name: str, seed: int | None, deterministic: bool) -> Player:
     kind, colon, version = name.partition(":")
     if kind == "champion":
         version = one_of("champion version", version, CHAMPION_VERSIONS) if colon else CHAMPION_VERSIONS[-1]
-        return _trained(Path(__file__).parent / "champions" / f"{version}.safetensors", name, seed, likeliest)
+        return _trained(Path(__file__).parent / "champions" / f"{version}.safetensors", name, seed, deterministic)
     if name == "counter":
         from schwimmen_agents.players.counter import CounterPlayer
 
         return CounterPlayer()
     if name == "search":
-        from schwimmen_agents.players.search import SearchPlayer
+        from schwimmen_agents.solving.search import SearchPlayer
 
         return SearchPlayer(load_player("champion"), seed=seed)
     return rule_player(name, seed)
 
 
-def _trained(path: Path, name: str, seed: int | None, likeliest: bool) -> Player:
-    from schwimmen_agents.players.checkpoints import load_network
+def _trained(path: Path, name: str, seed: int | None, deterministic: bool) -> Player:
+    from schwimmen_agents.nn.checkpoints import load_network
     from schwimmen_agents.players.neural import NeuralPlayer
 
-    return NeuralPlayer(load_network(path), name, seed, likeliest)
+    return NeuralPlayer(load_network(path), name, seed, deterministic)

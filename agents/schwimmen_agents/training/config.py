@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from schwimmen_agents.players.network import NetworkShape
-from schwimmen_agents.players.tensor_files import FORMAT_VERSION, check_format
-from schwimmen_agents.training.optimisers import OPTIMISERS
+from schwimmen_agents.nn.network import NetworkShape
+from schwimmen_agents.nn.tensor_files import FORMAT_VERSION, check_format
+from schwimmen_agents.training.ppo.optimisers import OPTIMISERS
 from schwimmen_env.errors import InputError, one_of, whole_number
-from schwimmen_env.files import FilePath, read_settings
 from schwimmen_env.options import MAX_SEED, GameOptions, game_options
 from schwimmen_env.rules import RulesLike
+from schwimmen_env.support.files import FilePath, read_settings
 
 DEFAULT_SECONDS = 90.0
 MAX_ROLLOUT = 1 << 22

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from schwimmen_agents.nn.network import Network
 from schwimmen_agents.players import load_player
-from schwimmen_agents.players.network import Network
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import Table, TrainConfig
 from schwimmen_env.errors import InputError

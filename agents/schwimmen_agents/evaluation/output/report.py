@@ -3,10 +3,11 @@
 import base64
 from importlib.resources import files
 
-from schwimmen_agents.evaluation.intervals import Estimate
 from schwimmen_agents.evaluation.output import wording
 from schwimmen_agents.evaluation.results import Duel, Result, Tournament
-from schwimmen_env.files import FilePath, write_whole
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.reporting.text import printable
+from schwimmen_env.support.files import FilePath, write_whole
 
 
 def write_report(result: Result, path: FilePath) -> None:
@@ -18,7 +19,7 @@ def write_report(result: Result, path: FilePath) -> None:
     templates = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters.update(printable=wording.printable, base64=lambda data: base64.b64encode(data).decode())
+    templates.filters.update(printable=printable, base64=lambda data: base64.b64encode(data).decode())
     template = templates.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
     ratings = result.ratings if isinstance(result, Tournament) else {}
     page = template.render(

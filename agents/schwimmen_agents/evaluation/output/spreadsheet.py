@@ -3,11 +3,11 @@
 import csv
 import io
 
-from schwimmen_agents.evaluation.intervals import Estimate
-from schwimmen_agents.evaluation.output.wording import printable
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result
-from schwimmen_env.files import FilePath, write_whole
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.reporting.text import printable
 from schwimmen_env.rules import rules_name
+from schwimmen_env.support.files import FilePath, write_whole
 
 _HEADER = (
     *("measure", "player", "opponent", "mean", "low", "high"),
@@ -26,7 +26,7 @@ def write_csv(result: Result, path: FilePath) -> None:
     for measure, player, opponent, it in _figures(result):
         games = result.games if measure == "rating" else result.deals * options.num_players
         names = (_as_text(player), _as_text(opponent))
-        writer.writerow((measure, *names, it.mean, it.low, it.high, games, *shared, int(bool(result.stand_ins))))
+        writer.writerow((measure, *names, it.mean, it.low, it.high, games, *shared, int(bool(result.baselines))))
     write_whole(path, stream.getvalue())
 
 

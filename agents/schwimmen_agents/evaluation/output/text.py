@@ -1,12 +1,9 @@
 """A result for the terminal."""
 
-from collections.abc import Sequence
-
-from rich.cells import cell_len
-
 from schwimmen_agents.evaluation.output import wording
-from schwimmen_agents.evaluation.output.wording import figures, printable
+from schwimmen_agents.evaluation.output.wording import figures
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result, Tournament
+from schwimmen_agents.reporting.text import aligned
 
 _PLAYERS_SIDE_BY_SIDE = 3
 
@@ -50,14 +47,3 @@ def _cross_table(result: Tournament) -> str:
         cells = [f"{it.mean:+.3f} +-{max(it.high - it.mean, it.mean - it.low):.3f}" if it else "" for it in scores]
         rows.append([str(rank), name, *cells])
     return f"Return per {result.options.episode}, with the 95% interval:\n{aligned(rows, 2)}"
-
-
-def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
-    """The first columns are set left, and the figures right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        for at, cell in enumerate(row):
-            gap = " " * (widths[at] - cell_len(cell))
-            row[at] = cell + gap if at < text_columns else gap + cell
-    return "\n".join("  ".join(row).rstrip() for row in cells)

@@ -3,16 +3,12 @@
 import math
 
 from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
-from schwimmen_agents.evaluation.intervals import Estimate
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.reporting.text import printable
 from schwimmen_env.rules import rules_name
 
 _ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "stock or circuit limit"}
-
-
-def printable(name: str) -> str:
-    """A name with its control characters spelled out, so that it can neither steer a terminal nor break a line."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in name)
 
 
 def figures(score: Estimate, fewest_digits: int = 4) -> tuple[str, str]:
@@ -52,11 +48,11 @@ def conditions(result: Result) -> list[str]:
     ]
     if isinstance(result, MixedTable):
         lines.append("Seated anew for each deal." if result.shuffle_seats else "Seated clockwise in this order.")
-    if result.likeliest:
-        lines.append("Trained players took their likeliest move.")
-    if result.stand_ins:
-        lines.append(f"With the control variate; stand-in: {', '.join(map(printable, result.stand_ins))}.")
-    if result.stand_ins and isinstance(result, Duel):
+    if result.deterministic:
+        lines.append("Trained players took their most probable move.")
+    if result.baselines:
+        lines.append(f"With the control variate; baseline: {', '.join(map(printable, result.baselines))}.")
+    if result.baselines and isinstance(result, Duel):
         lines.append("Without it, the same games give {} ({}).".format(*figures(result.uncorrected)))
     if result.pilot_games:
         lines.append(f"{result.pilot_games:,} pilot games came first, and are in no score.")

@@ -85,7 +85,7 @@ def _playing(lobby: Lobby) -> APIRouter:
 
     @routes.get("/games/{key}/record")
     async def save(key: str) -> Response:
-        return _download(lobby.games[key].sitting.record())
+        return _download(lobby.games[key].session.record())
 
     return routes
 

@@ -8,14 +8,14 @@ from typing import Any, Generic, TypeVar
 
 from schwimmen_agents.play.advice import Difference, choices, difference
 from schwimmen_agents.play.rules_summary import rules_summary
-from schwimmen_agents.play.sitting import PERSON, Occupant, Sitting, try_out
+from schwimmen_agents.play.session import PERSON, Occupant, Session, try_out
 from schwimmen_agents.play.watching import Showing, nth_record, showing_of
 from schwimmen_env.errors import InputError, unknown
-from schwimmen_env.files import FilePath
 from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.records.reading import count_games
 from schwimmen_env.render.scene import shown_names
 from schwimmen_env.rules import PRESETS, rules_name
+from schwimmen_env.support.files import FilePath
 
 MAX_GAMES = 64
 
@@ -54,45 +54,45 @@ class Shelf(Generic[Item]):
 class CoachedGame:
     """A person's game, with this round's departures from the coach's advice."""
 
-    sitting: Sitting
+    session: Session
     coach: Occupant
     differences: list[Difference] = field(default_factory=list)
 
     def at_step(self, step: int) -> "CoachedGame":
         """This game, if it still stands where the page saw it."""
-        if step != self.sitting.steps:
-            raise StaleError(f"this move is for step {step}, but the game is at step {self.sitting.steps}")
+        if step != self.session.steps:
+            raise StaleError(f"this move is for step {step}, but the game is at step {self.session.steps}")
         return self
 
     def play(self, action: int) -> None:
-        game = self.sitting.game
-        is_open = self.sitting.waiting_for == "person" and action in game.legal_actions()
+        game = self.session.game
+        is_open = self.session.waiting_for == "person" and action in game.legal_actions()
         departure = difference(game, self.coach, action) if is_open else None
-        self.sitting.play(action)
+        self.session.play(action)
         self.differences += [departure] if departure else []
 
     def advance(self, to_the_end: bool) -> None:
-        round_before = self.sitting.scene.round
+        round_before = self.session.scene.round
         if to_the_end:
-            self.sitting.play_out()
+            self.session.play_out()
         else:
-            self.sitting.advance()
-        if self.sitting.scene.round != round_before:
+            self.session.advance()
+        if self.session.scene.round != round_before:
             self.differences = []
 
     def state(self) -> dict[str, Any]:
         """Made of the person's scene and observation alone."""
-        sitting = self.sitting
-        advice = choices(sitting.game, self.coach) if sitting.waiting_for == "person" else []
+        session = self.session
+        advice = choices(session.game, self.coach) if session.waiting_for == "person" else []
         return {
-            "step": sitting.steps,
-            "waiting_for": sitting.waiting_for,
-            "scene": asdict(sitting.scene),
-            "log": sitting.log,
+            "step": session.steps,
+            "waiting_for": session.waiting_for,
+            "scene": asdict(session.scene),
+            "log": session.log,
             "choices": list(map(asdict, advice)),
-            "differences": list(map(asdict, self.differences)) if sitting.scene.verdict else [],
-            "finished_rounds": sitting.finished_rounds,
-            "rules": rules_summary(sitting.game.options),
+            "differences": list(map(asdict, self.differences)) if session.scene.verdict else [],
+            "finished_rounds": session.finished_rounds,
+            "rules": rules_summary(session.game.options),
         }
 
 
@@ -142,18 +142,18 @@ class Lobby:
         }
 
     def start_game(self, opponents: Sequence[str], rules: str | None) -> str:
-        return self.games.add(CoachedGame(self._sitting([PERSON, *self._named(opponents)], rules), self._coach))
+        return self.games.add(CoachedGame(self._session([PERSON, *self._named(opponents)], rules), self._coach))
 
     def show_players(self, players: Sequence[str], rules: str | None) -> str:
-        sitting = self._sitting(self._named(players), rules)
-        sitting.play_out()
-        return self.showings.add(showing_of(sitting, self._coach))
+        session = self._session(self._named(players), rules)
+        session.play_out()
+        return self.showings.add(showing_of(session, self._coach))
 
     def show_game(self, key: str) -> str:
-        sitting = self.games[key].sitting
-        if not sitting.game.is_over:
+        session = self.games[key].session
+        if not session.game.is_over:
             raise InputError("a game can be watched with open cards once it is over")
-        return self.showings.add(showing_of(sitting, self._coach))
+        return self.showings.add(showing_of(session, self._coach))
 
     def show_record(self, number: int) -> str:
         if self._file is None:
@@ -167,12 +167,12 @@ class Lobby:
                 raise unknown("player", name, self._players)
         return [self._players[name] for name in names]
 
-    def _sitting(self, occupants: list[Occupant], rules: str | None) -> Sitting:
+    def _session(self, occupants: list[Occupant], rules: str | None) -> Session:
         if rules is not None and rules not in self._rules:
             raise unknown("rules", rules, self._rules)
         chosen = self._options.rules if rules is None else self._rules[rules]
         options = game_options(len(occupants), chosen, self._options.episode, self._options.reward)
         try_out(options, [*occupants, self._coach])
-        sitting = Sitting(options, occupants, self._seed)
-        self._seed = sitting.game.next_seed()
-        return sitting
+        session = Session(options, occupants, self._seed)
+        self._seed = session.game.next_seed()
+        return session

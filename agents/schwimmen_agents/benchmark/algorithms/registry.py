@@ -1,0 +1,166 @@
+"""What an algorithm is, how it is named, and which settings it takes."""
+
+import inspect
+import json
+import pkgutil
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, RANGES
+from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION
+from schwimmen_env.errors import InputError, one_of, unknown, whole_number
+from schwimmen_env.players.protocol import has_memory
+from schwimmen_env.support.arrays import Array, Bytes
+from schwimmen_env.support.files import FilePath, read_settings
+
+Settings: TypeAlias = dict[str, dict[str, Any]]
+SettingsLike: TypeAlias = Mapping[str, Any] | FilePath | None
+
+TUNED = Path(__file__).with_name("tuned.json")
+
+_GIVEN_BY_US = ("self", "policy", "env", "seed")
+
+
+class Algorithm(Protocol):
+    """A learner, built as `MyAlgorithm(env, seed, **settings)`. `env` is an SB3 `VecEnv` with `action_masks()`.
+
+    A recurrent one has `initial_memory(count)` and `probabilities_with_memory(inputs, action_masks, memory)` instead of
+    `probabilities`. A static `search_space(trial)`, which returns settings from an Optuna trial, lets it be tuned.
+    """
+
+    def learn(self, steps: int) -> None:
+        """Train for `steps` decisions. Called once; `env` ends the call at a step beyond the budget."""
+
+    def probabilities(self, inputs: Array, action_masks: Bytes) -> Array:
+        """`(B, 12)` from the policy as it stands, also during `learn`. What falls on illegal actions is a pass."""
+
+
+def algorithm_name(name: str) -> str:
+    """The name of a built-in algorithm as we spell it, or `module:Class` as it is."""
+    if not isinstance(name, str):
+        raise InputError(f"an algorithm is a name or 'module:Class', not {name!r}")
+    if ":" in name:
+        return name.strip()
+    spellings = {_letters(known): known for known in BUILT_IN}
+    if _letters(name) not in spellings:
+        raise unknown("algorithm", name, [*BUILT_IN, "module:Class"])
+    return spellings[_letters(name)]
+
+
+def algorithm_names(names: Sequence[str]) -> list[str]:
+    """One or more algorithms, each once."""
+    checked = list(dict.fromkeys(map(algorithm_name, [names] if isinstance(names, str) else names)))
+    if not checked:
+        raise InputError("name at least one algorithm")
+    return checked
+
+
+def _letters(name: str) -> str:
+    return name.strip().lower().replace("-", "").replace("_", "")
+
+
+def title(name: str) -> str:
+    """What tables and pictures call an algorithm."""
+    return BUILT_IN[name].title if name in BUILT_IN else name
+
+
+def algorithm_class(name: str) -> Any:
+    """The class behind a name: one of SB3's kind, or one that follows `Algorithm`."""
+    if name not in BUILT_IN and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # an installed command does not look there by itself
+    try:
+        found = pkgutil.resolve_name(BUILT_IN[name].model if name in BUILT_IN else name)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import the algorithm {name!r}: {type(error).__name__}: {error}") from None
+    if not isinstance(found, type):
+        raise InputError(f"algorithm {name!r} is not a class")
+    if not is_sb3_class(found):
+        needed = ("learn", "initial_memory" if has_memory(found) else "probabilities")
+        if missing := [method for method in needed if not callable(getattr(found, method, None))]:
+            raise InputError(f"algorithm {name!r} lacks the method {missing[0]!r}, and is no SB3 algorithm either")
+    return found
+
+
+def is_sb3_class(found: type) -> bool:
+    base = sys.modules.get("stable_baselines3.common.base_class")
+    return base is not None and issubclass(found, base.BaseAlgorithm)
+
+
+def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> Settings:
+    """Settings from a mapping or a TOML or JSON file, with a table for each algorithm. `named` are about to run."""
+    if source is None:
+        return {}
+    given = dict(source) if isinstance(source, Mapping) else read_settings(source)
+    try:
+        if (version := given.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise InputError(f"this version of schwimmen reads format_version {FORMAT_VERSION}, not {version!r}")
+        settings: Settings = {}
+        for key, table in given.items():
+            if not isinstance(table, Mapping):
+                raise InputError(f"{key!r} must be in the table of an algorithm, such as [ppo]")
+            name = algorithm_name(key)
+            if name not in BUILT_IN and name not in named and not _exists(name):
+                raise unknown("algorithm", name, dict.fromkeys([*named, *BUILT_IN]))
+            if name in settings:
+                raise InputError(f"the settings of {name} are given twice")
+            settings[name] = _checked_built_in(name, table) if name in BUILT_IN else dict(table)
+    except InputError as error:
+        raise InputError(str(error) if isinstance(source, Mapping) else f"{source}: {error}") from None
+    return settings
+
+
+def _exists(name: str) -> bool:
+    try:
+        algorithm_class(name)
+    except InputError:
+        return False
+    return True
+
+
+def full_settings(name: str, *layers: Settings) -> dict[str, Any]:
+    """All settings of one algorithm: its defaults, overlaid by each layer in turn."""
+    settings = dict(BUILT_IN[name].defaults) if name in BUILT_IN else {}
+    for layer in layers:
+        settings |= layer.get(name, {})
+    return settings if name in BUILT_IN else _checked_own(name, settings)
+
+
+def _checked_built_in(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for key, value in table.items():
+        setting = one_of(f"{name} setting", key, BUILT_IN[name].defaults)
+        kind, low, high = RANGES[setting]
+        if setting in checked:
+            raise InputError(f"{name}.{setting} is given twice")
+        if kind is int:
+            whole = int(value) if isinstance(value, float) and value.is_integer() else value
+            checked[setting] = whole_number(f"{name}.{setting}", whole, int(low), int(high))
+        elif isinstance(value, int | float) and isinstance(value, bool) == (kind is bool) and low <= value <= high:
+            checked[setting] = kind(value)
+        else:
+            wanted = "true or false" if kind is bool else f"a number from {low:g} to {high:g}"
+            raise InputError(f"{name}.{setting} must be {wanted}, not {value!r}")
+    return checked
+
+
+def _checked_own(name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """A user's class takes the keywords of its constructor. They come back as JSON would store them."""
+    found = algorithm_class(name)
+    signature = inspect.signature(found)
+    parameters = signature.parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        known = [key for key in parameters if key not in _GIVEN_BY_US and not key.startswith("_")]
+        for key in settings:
+            if key not in known:
+                raise unknown(f"{name} setting", key, known or ["(none)"])
+    try:
+        if not is_sb3_class(found):
+            signature.bind("env", "seed", **settings)
+    except TypeError as error:
+        raise InputError(f"algorithm {name!r} cannot be built as {found.__name__}(env, seed, ...): {error}") from None
+    try:
+        return dict(json.loads(json.dumps(settings, allow_nan=False)))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the settings of {name} must be plain JSON values: {error}") from None

@@ -1,0 +1,101 @@
+"""The algorithms of Stable-Baselines3 and sb3-contrib, unchanged, behind the benchmark's `Algorithm` protocol."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import RecurrentPPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.errors import InputError
+from schwimmen_env.support.arrays import Array, Bytes
+
+_POLICY_SETTINGS = ("n_quantiles", "lstm_hidden_size", "enable_critic_lstm")
+
+
+class StableBaseline:
+    """An SB3 model with its stock MLP policy."""
+
+    policy_name = "MlpPolicy"
+
+    def __init__(self, model_class: type[Any], env: VecEnv, seed: int, arguments: dict[str, Any]) -> None:
+        self.model = model_class(self.policy_name, env, seed=seed, **{"device": "cpu", **arguments})
+        # The default logger makes a temporary folder for every model.
+        self.model.set_logger(Logger(None, []))
+
+    def learn(self, steps: int) -> None:
+        if isinstance(self.model, OnPolicyAlgorithm) and (rollout := self.model.n_steps * self.model.n_envs) > steps:
+            raise InputError(
+                f"one rollout of {rollout:,} steps is more than the budget, so nothing would be learned: "
+                "lower n_steps with --settings, or lower --envs"
+            )
+        self.model.learn(steps, log_interval=None)
+
+    @torch.no_grad()
+    def probabilities(self, inputs: Array, action_masks: Bytes) -> Array:
+        """A policy's own distribution, masked only if it trains masked. A Q-network takes its best action."""
+        policy = self.model.policy
+        policy.set_training_mode(False)
+        if isinstance(policy, MaskableActorCriticPolicy):
+            return _probabilities(policy.get_distribution(torch.as_tensor(inputs), action_masks != 0))
+        if isinstance(policy, ActorCriticPolicy):
+            return _probabilities(policy.get_distribution(torch.as_tensor(inputs)))
+        return np.asarray(np.eye(NUM_ACTIONS).take(policy.predict(inputs, deterministic=True)[0], axis=0))
+
+
+class RecurrentBaseline(StableBaseline):
+    """RecurrentPPO. A game's memory is the actor's LSTM state: `(hidden and cell, layers, units)`."""
+
+    policy_name = "MlpLstmPolicy"
+
+    def learn(self, steps: int) -> None:
+        # oneDNN prepares its LSTM anew for each shape of batch, and here hardly two are alike.
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+            super().learn(steps)
+
+    def initial_memory(self, count: int) -> Array:
+        layers, _, units = self.model.policy.lstm_hidden_state_shape
+        return np.zeros((count, 2, layers, units), np.float32)
+
+    @torch.no_grad()
+    def probabilities_with_memory(self, inputs: Array, action_masks: Bytes, memory: Array) -> tuple[Array, Array]:
+        self.model.policy.set_training_mode(False)
+        hidden, cell = torch.as_tensor(memory).permute(1, 2, 0, 3).contiguous()
+        starts = torch.zeros(len(inputs))
+        distribution, state = self.model.policy.get_distribution(torch.as_tensor(inputs), (hidden, cell), starts)
+        return _probabilities(distribution), torch.stack(state).permute(2, 0, 1, 3).numpy()
+
+
+def _probabilities(distribution: Any) -> Array:
+    return np.asarray(distribution.distribution.probs)
+
+
+def wrap_model(model_class: type[BaseAlgorithm], env: VecEnv, seed: int, arguments: dict[str, Any]) -> StableBaseline:
+    """Build any SB3 algorithm, with `arguments` for its constructor."""
+    wrapper = RecurrentBaseline if issubclass(model_class, RecurrentPPO) else StableBaseline
+    return wrapper(model_class, env, seed, arguments)
+
+
+def model_arguments(settings: dict[str, Any], envs: int, steps: int) -> dict[str, Any]:
+    """A built-in algorithm's settings as its constructor takes them, cut down where the budget is smaller."""
+    arguments = dict(settings)
+    width, depth = arguments.pop("width"), arguments.pop("depth")
+    policy = {"net_arch": [width] * depth, "activation_fn": torch.nn.ReLU}
+    policy |= {name: arguments.pop(name) for name in _POLICY_SETTINGS if name in arguments}
+    if arguments.pop("anneal"):
+        arguments["learning_rate"] = LinearSchedule(arguments["learning_rate"], 0.0, 1.0)
+    if "buffer_size" in arguments:
+        arguments["buffer_size"] = max(min(arguments["buffer_size"], steps), envs)
+        arguments["learning_starts"] = min(arguments["learning_starts"], steps // 4)
+    else:
+        arguments["n_steps"] = max(min(arguments["n_steps"], steps // envs), 2 if envs == 1 else 1)
+        if "batch_size" in arguments:
+            arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * envs)
+    return arguments | {"policy_kwargs": policy}

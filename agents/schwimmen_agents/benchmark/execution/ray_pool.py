@@ -1,0 +1,125 @@
+"""Sends jobs to Ray. A job and its result travel as values, so no disk needs to be shared."""
+
+import logging
+import socket
+import sys
+import sysconfig
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
+
+from schwimmen_agents.benchmark.execution.jobs import Job, Result
+from schwimmen_agents.benchmark.execution.processes import ONE_THREAD, environment
+from schwimmen_env.errors import InputError, missing_extra
+
+LOCAL = "local"
+
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_STAY_ON_THIS_MACHINE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it listens on the route to 8.8.8.8.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
+_CONNECT_SECONDS = 10
+
+
+def import_ray() -> Any:
+    """Ray, or a message that says how to get it."""
+    try:
+        import ray
+    except ImportError:
+        raise InputError(missing_extra("Ray", "ray")) from None
+    return ray
+
+
+def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any:
+    """Start a Ray that listens on loopback and contacts no other host, and return its context."""
+    ray = import_ray()
+    with (
+        environment(_STAY_ON_THIS_MACHINE),
+        # This process read the variable when it imported Ray.
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even without dashboard and usage statistics, Ray's API server asks three clouds' metadata services where it
+        # runs. Tasks do not need that process, and no option leaves it out.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        return ray.init(
+            LOCAL,
+            num_cpus=cpus,
+            num_gpus=0,
+            resources={"TPU": 0},  # on finding a TPU, Ray would ask Google's metadata service about it
+            object_store_memory=100 << 20,
+            include_dashboard=False,
+            runtime_env=runtime_env,
+            **_QUIET,
+        )
+
+
+class RayPool:
+    """A Ray of its own for `address="local"`, or else the user's cluster. `capacity` caps the jobs under way."""
+
+    def __init__(self, address: str, capacity: int, algorithms: Iterable[str]) -> None:
+        self.capacity = capacity
+        self._ray = import_ray()
+        self._jobs: dict[Any, Job] = {}
+        if self._ray.is_initialized():
+            raise InputError("this process is connected to Ray already: call ray.shutdown() and give the address")
+        runtime_env: dict[str, Any] = {"env_vars": ONE_THREAD}
+        if modules := _own_modules(algorithms):
+            runtime_env["py_modules"] = modules
+        if address == LOCAL:
+            start_local_ray(capacity, runtime_env)
+        else:
+            self._connect(address, runtime_env)
+        self._run = self._ray.remote(num_cpus=1, max_retries=0)(_run_there)
+
+    def _connect(self, address: str, runtime_env: dict[str, Any]) -> None:
+        try:
+            if address != "auto":
+                # Ray would retry a wrong address for many minutes.
+                place = urlsplit(address if "://" in address else f"//{address}")
+                if not place.hostname or place.port is None:
+                    raise ValueError("an address is HOST:PORT, ray://HOST:PORT or auto")
+                socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+            self._ray.init(address, runtime_env=runtime_env, **_QUIET)
+        except (OSError, ValueError, RuntimeError, ImportError) as error:
+            raise InputError(f"cannot connect to Ray at {address!r}: {str(error).strip().splitlines()[0]}") from None
+
+    def start(self, job: Job) -> None:
+        self._jobs[self._run.remote(job, version("schwimmen"))] = job
+
+    def finished(self) -> tuple[Job, Result]:
+        (done,), _ = self._ray.wait(list(self._jobs))
+        job = self._jobs.pop(done)
+        try:
+            return job, self._ray.get(done)
+        except self._ray.exceptions.RayError as error:
+            cause = str(getattr(error, "cause", error)).strip().partition("\n")[0]
+            return job, job.failure(f"{type(error).__name__}: {cause}", str(error))
+
+    def close(self) -> None:
+        self._ray.shutdown()
+
+
+def _run_there(job: Job, expected: str) -> Result:
+    from schwimmen_agents.benchmark.execution.run import run_job
+
+    if (installed := version("schwimmen")) != expected:
+        return job.failure(f"a node has schwimmen {installed}, not {expected}")
+    return run_job(job)
+
+
+def _own_modules(algorithms: Iterable[str]) -> list[ModuleType]:
+    """The modules or packages of the user's algorithms, for Ray to upload. Installed ones are the cluster's affair."""
+    installed = [Path(sysconfig.get_path(name)) for name in ("purelib", "platlib", "stdlib")]
+    names = {name.partition(":")[0].partition(".")[0] for name in algorithms if ":" in name}
+    modules = [sys.modules[name] for name in sorted(names & sys.modules.keys())]
+    return [
+        module
+        for module in modules
+        if not any(Path(getattr(module, "__file__", None) or "").is_relative_to(place) for place in installed)
+    ]

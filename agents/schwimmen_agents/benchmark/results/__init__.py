@@ -1,0 +1,1 @@
+"""Stored results, their summary and the report."""

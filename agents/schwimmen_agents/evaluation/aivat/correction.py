@@ -1,0 +1,111 @@
+"""Follows a batch of games, and gives each the returns that it would have had without luck."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from schwimmen_agents.evaluation.aivat.baselines import Baselines
+from schwimmen_agents.evaluation.aivat.history import History, joined
+from schwimmen_agents.evaluation.aivat.rollouts import NO_ACTION, roll_out
+from schwimmen_agents.evaluation.aivat.worlds import decision_draws, fresh_deals, possible_worlds
+from schwimmen_agents.evaluation.arena.games import Decisions, Watcher
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Step, observe_rows
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.players.protocol import sample
+from schwimmen_env.support.arrays import Floats, Ints
+
+_DECISIONS_KEPT = 1 << 15
+_WORLDS_AT_ONCE = 1 << 12
+
+
+class Correction(Watcher):
+    """Estimates each seat's return from rollouts alone."""
+
+    wants_probabilities = True
+
+    def __init__(self, baselines: Baselines, rollouts: int) -> None:
+        self.baselines = baselines
+        self._rollouts = rollouts
+
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
+        self._returns = np.zeros(seating.shape)
+        self._batch = batch
+        self._fast_seats = seating == self.baselines.fast_index
+        self._rounds_done = np.zeros(len(seating), np.int64)
+        self._parts: list[History] = []
+        self._unseen = 0
+
+    def before(self, decisions: Decisions) -> None:
+        games, probabilities = decisions.games, np.asarray(decisions.probabilities)
+        positions = self._batch.save(games)
+        self._parts.append(History(games, positions, decisions.actions, probabilities, self._fast_seats[games]))
+        self._unseen += len(games)
+
+    def after(self, decisions: Decisions, step: Step) -> None:
+        self._rounds_done[decisions.games] += step.round_over
+        if self._unseen > _DECISIONS_KEPT or step.done.all():
+            self._settle_finished_rounds()
+
+    def take_returns(self) -> Floats:
+        """`(games, seats)`, once the games are over. Only a player's mean over the replays of a deal is unbiased."""
+        del self._batch  # a tournament has a correction for each lineup, and they must not all hold on to one
+        return self._returns
+
+    def _settle_finished_rounds(self) -> None:
+        kept = joined(self._parts)
+        is_finished = kept.positions[:, s.ROUND] < self._rounds_done[kept.games]
+        self._parts, self._unseen = [kept.take(np.flatnonzero(~is_finished))], 0
+        history = kept.take(np.flatnonzero(is_finished))
+        np.add.at(self._returns, history.games, self._worth_of_rounds(history) + self._worth_of_decisions(history))
+
+    def _worth_of_rounds(self, history: History) -> Floats:
+        """At each round's first decision: what the baselines would make of that round, over fresh deals."""
+        worth = np.zeros(history.fast_seats.shape)
+        begins = history.positions[:, s.DECISIONS] == 0
+        if self.baselines.are_alike:
+            # Every replay would add the same figures, whose sum over the seats is 0.
+            begins &= history.positions[:, s.ROUND] > 0
+        for rows, counts in _in_slices(begins * self._rollouts):
+            worlds = fresh_deals(history.positions[rows], self._rollouts)
+            fast_seats = history.fast_seats[rows].repeat(counts, axis=0)
+            results = roll_out(worlds, np.full(len(worlds), NO_ACTION), fast_seats, self.baselines)
+            np.add.at(worth, rows.repeat(counts), results / self._rollouts)
+        return worth
+
+    def _worth_of_decisions(self, history: History) -> Floats:
+        """What each decision gains on the baseline's. Only the probability on which the two differ is played out."""
+        worth = np.zeros(history.fast_seats.shape)
+        difference = self._difference_from_baseline(history)
+        more, less = np.maximum(difference, 0), np.maximum(-difference, 0)
+        differing = np.minimum(more.sum(axis=1), less.sum(axis=1))
+        telling = history.telling_decisions()
+        rounded_at_random = (differing * self._rollouts + decision_draws(history.positions, 0)).astype(np.int64)
+        for rows, counts in _in_slices(rounded_at_random):
+            worlds, owners = possible_worlds(history, telling, rows, counts, self.baselines.fast), rows.repeat(counts)
+            actions = [
+                sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), decision_draws(worlds, index))
+                for index, side in enumerate((more, less))
+            ]
+            fast_seats = np.tile(history.fast_seats[owners], (2, 1))
+            results = roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats, self.baselines)
+            np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
+        return worth
+
+    def _difference_from_baseline(self, history: History) -> Floats:
+        difference = np.zeros_like(history.probabilities)
+        movers = history.positions[:, s.MOVER]
+        rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
+        if len(rows):
+            draws = decision_draws(history.positions, 1)[rows]
+            choice = self.baselines.baseline.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
+            difference[rows] = history.probabilities[rows] - choice.distribution()
+        return difference
+
+
+def _in_slices(counts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """The rows that need worlds, and how many each, in slices that keep the memory small."""
+    rows = np.flatnonzero(counts)
+    if len(rows):
+        for part in np.split(rows, np.flatnonzero(np.diff(counts[rows].cumsum() // _WORLDS_AT_ONCE)) + 1):
+            yield part, counts[part]

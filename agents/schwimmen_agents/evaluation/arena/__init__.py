@@ -1,0 +1,1 @@
+"""Seats the players, deals, plays and counts."""

@@ -1,6 +1,0 @@
-"""Exact exploitability, for heads-up rounds that are small enough."""
-
-from schwimmen_agents.evaluation.exact.response import BestResponse, best_response
-from schwimmen_agents.evaluation.exact.table import PolicyTable
-
-__all__ = ["BestResponse", "PolicyTable", "best_response"]

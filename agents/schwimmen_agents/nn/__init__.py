@@ -1,0 +1,1 @@
+"""The network, its compiled twin for inference, and weight files."""

@@ -1,0 +1,106 @@
+"""A network's forward pass in compiled code, for playing: it has no overhead for a call, and runs on any thread."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+import numpy as np
+from torch.nn import Linear
+
+from schwimmen_agents.nn.action_head import Head, score_actions
+from schwimmen_agents.nn.linear import aligned_zeros, apply_layer, by_input, padded, widen
+from schwimmen_agents.nn.network import Network
+from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SITUATION, SITUATION_AT
+from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
+from schwimmen_env.kernel.api import compiled, inlined
+from schwimmen_env.support.arrays import Array, Bytes, Floats
+
+_SPARE = 32  # `widen` writes past the last input
+
+
+class _Layers(NamedTuple):
+    opponent: Array
+    opponent_width: int
+    first: Array
+    deeper: Array
+    steer: Array
+    tactics_size: int
+
+
+class FrozenNetwork:
+    """A copy of a network's weights as they are now."""
+
+    def __init__(self, network: Network) -> None:
+        trunk = cast(Iterable[Linear], network.trunk)
+        first, *others = (by_input(layer.weight, layer.bias) for layer in trunk)
+        deeper = aligned_zeros(len(others), network.shape.width + 1, first.shape[1])
+        for index, weights in enumerate(others):
+            deeper[index] = weights
+        self._head = Head.of(network.action.weight)
+        self._layers = _Layers(
+            by_input(network.opponent.weight, network.opponent.bias),
+            network.shape.opponent_width,
+            first,
+            deeper,
+            by_input(network.steer.weight, network.steer.bias),
+            network.shape.tactics_size,
+        )
+
+    def write_probabilities(self, rows: Bytes, masks: Bytes, probabilities: Floats) -> None:
+        """From rows of feature bytes. Several threads may call it at once."""
+        layers = self._layers
+        size = padded(max(*layers.opponent.shape, *layers.first.shape, *layers.steer.shape) + _SPARE)
+        head = self._head._replace(room=aligned_zeros(*self._head.room.shape))
+        _forward(layers, head, rows, masks, aligned_zeros(3, size), probabilities)
+
+
+@compiled
+def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, room: Array, probabilities: Floats) -> None:
+    for at in range(len(rows)):
+        inputs, outputs = room[0], room[1]
+        _gather(layers, rows[at], inputs, outputs, room[2])
+        apply_layer(layers.first, inputs, outputs, True)
+        for layer in range(len(layers.deeper)):
+            inputs, outputs = outputs, inputs
+            apply_layer(layers.deeper[layer], inputs, outputs, True)
+        apply_layer(layers.steer, outputs, inputs, False)
+        score_actions(head, rows[at], masks[at], inputs, outputs)
+        _softmax(outputs, masks[at], probabilities[at])
+
+
+@inlined
+def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, reading: Array) -> None:
+    """The first layer's inputs, in the order of `Network.summarise`. The other two arrays are room to work in."""
+    start, width = layers.tactics_size, layers.opponent_width
+    widen(inputs, 0, row, start + PER_ACTION * PASS)
+    widen(inputs, PER_ACTION, row, start + SITUATION_AT)
+    following, mean = inputs[PER_ACTION + SITUATION :], inputs[PER_ACTION + SITUATION + width :]
+    present = 0
+    for block in range(start + OPPONENTS_AT, len(row), PER_OPPONENT):
+        if row[block] or not present:
+            widen(opponent, 0, row, block)
+            apply_layer(layers.opponent, opponent, reading, True)
+            for unit in range(0 if present else width):
+                following[unit], mean[unit] = reading[unit], 0
+            for unit in range(width):
+                mean[unit] += reading[unit]
+            present += 1
+    for unit in range(width if present > 1 else 0):
+        mean[unit] /= np.float32(present)
+    if layers.tactics_size:
+        widen(mean, width, row, TACTICS_PER_ACTION * PASS)
+        for byte in range(SUITS_AT, TACTICS_SIZE, PER_ACTION):
+            widen(mean, width + Line.LAID + byte - SUITS_AT, row, byte)
+
+
+@inlined
+def _softmax(scores: Array, mask: Bytes, probabilities: Floats) -> None:
+    best, total = -np.inf, 0.0
+    for action in range(NUM_ACTIONS):
+        best = max(best, scores[action] if mask[action] else -np.inf)
+    for action in range(NUM_ACTIONS):
+        probabilities[action] = math.exp(scores[action] - best) if mask[action] else 0.0
+        total += probabilities[action]
+    for action in range(NUM_ACTIONS):
+        probabilities[action] /= total

@@ -1,0 +1,142 @@
+"""A game under way between players, with or without a person in seat 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from schwimmen_agents.players import load_player
+from schwimmen_env.errors import InputError
+from schwimmen_env.options import GameOptions
+from schwimmen_env.players import Player
+from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.records import Record
+from schwimmen_env.render.moves import Move, move_between
+from schwimmen_env.render.scene import Scene, scene_of, shown_names
+from schwimmen_env.state.game import Game
+
+PERSON_SEAT = 0
+
+
+@dataclass(frozen=True)
+class Occupant:
+    """Who takes a seat. A person has no `player`."""
+
+    name: str
+    player: Player | None = None
+
+
+PERSON = Occupant("person")
+
+
+class Session:
+    """Moves a game on one decision at a time, and keeps its record."""
+
+    def __init__(self, options: GameOptions, occupants: Sequence[Occupant], seed: int | None = None) -> None:
+        self.game = Game(options, seed)
+        self.occupants = list(occupants)
+        self.viewer = PERSON_SEAT if occupants[PERSON_SEAT] is PERSON else None
+        self.steps = 0
+        """Moves and deals so far. It tells a move on the present position from a stale one."""
+        self._names = shown_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
+        self._dealer = self.game.snapshot().dealer
+        self._decks: list[list[int]] = []
+        self._actions: list[int] = []
+        self._returns = np.zeros(options.num_players)
+        self._begin_round()
+
+    @property
+    def waiting_for(self) -> str:
+        """`person`, `player`, `deal`, or at the end `nothing`."""
+        if self.game.to_move is None:
+            return "nothing" if self.game.is_over else "deal"
+        return "person" if self.game.to_move == self.viewer else "player"
+
+    def play(self, action: int) -> None:
+        """Make the person's move. A refused one changes nothing."""
+        if self.waiting_for == "player":
+            raise InputError("it is not your turn")
+        self._play(action)
+
+    def advance(self) -> None:
+        """Let a player move, or deal the next round."""
+        seat = self.game.to_move
+        if seat is None:
+            self.game.next_round()
+            self.steps += 1
+            self._begin_round()
+        elif seat == self.viewer:
+            raise InputError("it is your turn")
+        else:
+            observation, mask = self.game.observe(seat)
+            player = self.occupants[seat].player
+            self._play(
+                int(
+                    CheckedPlayer(player).choose(observation[None], mask[None], np.array([self.game.draw()])).actions[0]
+                )
+            )
+
+    def play_out(self) -> None:
+        """Play to the end, which takes a table without a person in play."""
+        if self.viewer is not None and self.scene.seats[self.viewer].in_play:
+            raise InputError("you are still in play")
+        while not self.game.is_over:
+            self.advance()
+
+    @property
+    def finished_rounds(self) -> int:
+        return len(self._decks) - (self.game.to_move is not None)
+
+    def record(self) -> Record:
+        """The finished rounds. The deck of a running one would show the hidden cards."""
+        if not self.finished_rounds:
+            raise InputError("no round is finished yet")
+        return Record(
+            self.game.options,
+            [occupant.name for occupant in self.occupants],
+            self._dealer,
+            self._decks[: self.finished_rounds],
+            self._actions[:],
+            self._returns.tolist() if self.game.is_over else None,
+        )
+
+    def _begin_round(self) -> None:
+        self._decks.append(self.game.snapshot().deck)
+        self._round_actions: list[int] = []
+        self._moves: list[Move] = []
+        self.log: list[str] = []
+        """This round in sentences."""
+        self._look()
+
+    def _play(self, action: int) -> None:
+        before = self.game.snapshot()
+        self.game.play(action)
+        self.steps += 1
+        self._round_actions.append(action)
+        self._moves.append(move_between(before, action, self.game.snapshot()))
+        if self.game.to_move is None:
+            self._actions += self._round_actions
+            self._returns += self.game.rewards()
+        self._look()
+
+    def _look(self) -> None:
+        self.scene: Scene = scene_of(self.game.array, self._names, self.viewer, self._moves)
+        self.log += self.scene.news
+
+
+def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Occupant]:
+    """Load the players and fill the table with them, in order and then again from the first."""
+    free = seats - with_person
+    if len(names) > free:
+        raise InputError(f"{len(names)} players are named, but a table of {seats} has room for {free}")
+    loaded = {name: Occupant(name, load_player(name, seed)) for name in dict.fromkeys(names)}
+    return [PERSON] * with_person + [loaded[names[seat % len(names)]] for seat in range(free)]
+
+
+def try_out(options: GameOptions, occupants: Sequence[Occupant]) -> None:
+    """Ask each player once. One that does not fit this table then fails before the deal, and all are warmed up."""
+    game = Game(options, seed=0, dealer=0)
+    observation, mask = game.observe(0)
+    for player in {occupant.name: occupant.player for occupant in occupants}.values():
+        if player is not None:
+            CheckedPlayer(player).choose(observation[None], mask[None])

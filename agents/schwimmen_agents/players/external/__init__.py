@@ -1,0 +1,1 @@
+"""Players that users bring: SB3 models and their own modules."""

@@ -1,0 +1,1 @@
+"""The tables, plots, pages and progress bars that all commands share."""

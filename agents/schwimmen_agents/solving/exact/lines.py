@@ -1,0 +1,71 @@
+"""Deals, and lines of play that the kernel replays on demand.
+
+Seat 0 always deals: no observation tells the seats apart. A line has four bits for each action, the latest lowest.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from schwimmen_env.kernel.api import compiled, inlined, observe_with_mask, play, start
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.rules import Rules
+from schwimmen_env.state.information import dealt_sight, sight_after
+from schwimmen_env.support.arrays import Array, Bytes, Ints
+
+DEALER = 0
+MAX_DEPTH = 15
+
+
+def all_deals(rules: Rules) -> Bytes:
+    """One deck for each way to deal two hands and the middle. The stock ascends."""
+    decks = np.array([rules.deck], np.int8)
+    size = decks.shape[1]
+    for dealt in (0, 3, 6):
+        rest = range(dealt, size)
+        orders = [[*range(dealt), *three, *sorted(set(rest) - set(three))] for three in combinations(rest, 3)]
+        decks = decks[:, orders].reshape(-1, size)
+    return np.ascontiguousarray(decks)
+
+
+@inlined
+def copy_game(source: Ints, target: Ints) -> None:
+    for field in range(s.SEATS + 2 * s.SEAT_SIZE):
+        target[field] = source[field]
+
+
+@compiled
+def replay(game: Ints, decks: Bytes, deal: int, line: int, depth: int) -> None:
+    """Deal, and play the `depth` actions of a line."""
+    start(game, np.int64(0), np.int64(DEALER), decks[deal : deal + 1], np.int64(1))  # type: ignore[arg-type]
+    for later in range(depth - 1, -1, -1):
+        play(game, line >> 4 * later & 15)
+
+
+@compiled
+def observe_lines(
+    scratch: Ints, decks: Bytes, deals: Array, lines: Ints, depth: int, observations: Bytes, masks: Bytes
+) -> None:
+    """The mover's observation and mask at the end of each line. `scratch` is two blank games."""
+    before, game = scratch[0], scratch[1]
+    for at in range(len(lines)):
+        # Neighbours mostly differ in their last action alone.
+        if at == 0 or deals[at] != deals[at - 1] or lines[at] >> 4 != lines[at - 1] >> 4:
+            replay(before, decks, np.int64(deals[at]), lines[at] >> 4, depth - 1)  # type: ignore[arg-type]
+        copy_game(before, game)
+        if depth:
+            play(game, lines[at] & 15)
+        observe_with_mask(game, game[s.MOVER], observations[at], masks[at])
+
+
+@compiled
+def recall_lines(game: Ints, decks: Bytes, deals: Array, lines: Ints, seat: int, sights: Ints) -> None:
+    """What a seat has seen along each line: a column for the deal, and one for each action."""
+    depth = sights.shape[1] - 1
+    for at in range(len(lines)):
+        replay(game, decks, np.int64(deals[at]), np.int64(0), np.int64(0))  # type: ignore[arg-type]
+        sights[at, 0] = dealt_sight(game, seat)
+        for played in range(1, depth + 1):
+            action = lines[at] >> 4 * (depth - played) & 15
+            play(game, action)
+            sights[at, played] = sight_after(game, seat, action)

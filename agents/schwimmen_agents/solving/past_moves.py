@@ -1,0 +1,157 @@
+"""Works out, from one observation, the positions in which the others made their recent moves.
+
+An observation dates the cards that each seat took and laid in its last three turns. Those turns are taken back as far
+as that leaves no doubt, and the kernel then plays them forward again.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
+from schwimmen_env.cards import card_set, members
+from schwimmen_env.kernel.api import marks, try_action
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.state.view import Turn, View
+from schwimmen_env.support.arrays import Array, Ints
+
+_ACTIONS = {"swap": None, "swap_all": SWAP_ALL, "pass": PASS, "knock": KNOCK}
+
+
+@dataclass(frozen=True)
+class Move:
+    """A move as everyone saw it. `action` is `None` for a single swap, whose id depends on the hidden cards."""
+
+    seat: int
+    action: int | None
+    laid: int = 0
+    took: int = 0
+
+    def action_ids(self, hands: Ints, table: int) -> Ints:
+        """The id that it had, for each hand that the seat might have held."""
+        if self.action is not None:
+            return np.full(len(hands), self.action)
+        hand_slots: Ints = np.bitwise_count(hands & (self.laid - 1)).astype(np.int64)
+        return 3 * hand_slots + (table & (self.took - 1)).bit_count()
+
+
+def hand_at(seat: int) -> int:
+    """Where a game keeps a seat's hand."""
+    return s.SEATS + s.SEAT_SIZE * seat + s.HAND
+
+
+def past_moves(view: View, world: Ints) -> list[tuple[Move, Ints]] | None:
+    """The recent moves, each with the game before it, in a `world` built from the view and one guess at the cards.
+
+    `None` if the guess cannot be right, because the round would have ended on the way.
+    """
+    game = world.copy()
+    moves = _take_back(view, game)
+    past = []
+    for index, move in enumerate(moves):
+        past.append((move, game.copy()))
+        hand = game[hand_at(move.seat), None]
+        if game[s.MOVER] != move.seat or try_action(game, int(move.action_ids(hand, int(game[s.TABLE]))[0])) < 0:
+            return None
+        is_last = index == len(moves) - 1
+        if game[s.PHASE] == s.KNOCK_DECISION and not (is_last and view.phase == "knock_decision"):
+            knocked = view.knocker == move.seat and all(later.seat != move.seat for later in moves[index + 1 :])
+            past.append((Move(move.seat, KNOCK if knocked else PASS), game.copy()))
+            try_action(game, KNOCK if knocked else PASS)
+    return past
+
+
+def _recent_turns(view: View) -> tuple[list[tuple[int, Turn]], int]:
+    """The turns that the view remembers, latest first, and how many the round has had."""
+    order = [seat for seat, known in enumerate(view.seats) if known.in_play]
+    own_turn = int(view.phase == "knock_decision")
+    played = view.circuits * len(order) + (-1 - order.index(view.dealer)) % len(order) + own_turn
+    seats = [order[(own_turn - 1 - back) % len(order)] for back in range(min(played, s.RECENT_TURNS * len(order)))]
+    return [(seat, view.seats[seat].recent[back // len(order)]) for back, seat in enumerate(seats)], played
+
+
+def _take_back(view: View, game: Ints) -> list[Move]:
+    """Turn `game` back, and return the moves that lead from there to the present."""
+    if view.phase == "dealers_choice":
+        return []
+    turns, played = _recent_turns(view)
+    players = int(game[s.IN_PLAY]).bit_count()
+    moves: list[Move] = []
+    laid_since = dict.fromkeys(range(view.num_players), 0)
+    for back, (seat, turn) in enumerate(turns):
+        after_knock = game[s.KNOCKER] not in (s.NOBODY, seat)
+        passes = 0 if after_knock else _passes_before(view, turns, back, played)
+        move = _move_of(game, seat, turn, laid_since[seat])
+        if passes is None or move is None:
+            break
+        if turn.kind == "pass" and passes % players == players - 1 and not _take_back_renewal(game):
+            break
+        _take_back_move(game, move)
+        game[s.PASSES] = passes % players
+        game[s.CIRCUITS] = (played - back - 1) // players
+        laid_since[seat] = laid_since[seat] & ~move.took | move.laid
+        moves.insert(0, move)
+    if len(moves) == played:
+        moves.insert(0, _take_back_dealers_choice(game))
+    return moves
+
+
+def _passes_before(view: View, turns: list[tuple[int, Turn]], back: int, played: int) -> int | None:
+    """The passes in a row before a turn, up to whole circuits; `None` if the view does not tell."""
+    is_pass = [turn.kind == "pass" for _, turn in turns]
+    if not all(is_pass[back + 1 :]):
+        return is_pass[back + 1 :].index(False)
+    if len(turns) == played:
+        return played - back - 1
+    return view.passes - back - 1 if all(is_pass) and view.knocker is None else None
+
+
+def _move_of(game: Ints, seat: int, turn: Turn, laid_since: int) -> Move | None:
+    """The cards of a turn, given the game just after it; `None` if they are in doubt."""
+    if turn.kind == "swap_all":
+        return Move(seat, SWAP_ALL, laid=int(game[s.TABLE]), took=int(game[hand_at(seat)]))
+    if turn.kind != "swap":
+        return Move(seat, _ACTIONS[turn.kind])
+    laid, took = card_set(turn.laid), card_set(turn.took) or laid_since
+    return Move(seat, None, laid, took) if laid.bit_count() == took.bit_count() == 1 else None
+
+
+def _marks(game: Ints, at: int) -> Array:
+    return game[at : at + 4].view(np.uint8)
+
+
+def _take_back_renewal(game: Ints) -> bool:
+    gone = _marks(game, s.GONE)
+    replaced = np.flatnonzero(gone == marks.JUST_REPLACED)
+    if len(replaced):
+        game[s.DRAWN] -= 3
+        _marks(game, s.DECK)[game[s.DRAWN] :][:3] = members(game[s.TABLE])
+        game[s.TABLE] = card_set(replaced)
+        gone[replaced] = 0
+    return bool(len(replaced))
+
+
+def _take_back_move(game: Ints, move: Move) -> None:
+    """Marks from before the move are restored as well as can be: that a card was declined twice leaves no trace."""
+    at = hand_at(move.seat) - s.HAND
+    holds, declined = _marks(game, at + s.HOLDS), _marks(game, at + s.DECLINED)
+    holds[list(members(move.took))] = 0
+    lying = [card for card in members(game[s.TABLE]) if declined[card] == marks.LEFT_LYING or move.laid >> card & 1]
+    declined[lying] = 0
+    holds[holds > marks.TAKEN_EARLIER] += 1
+    declined[declined > marks.LAID_EARLIER] += 1
+    game[at + s.HAND] ^= move.laid | move.took
+    game[s.TABLE] ^= move.laid | move.took
+    game[at + s.RECENT] >>= 4
+    game[s.MOVER], game[s.PHASE] = move.seat, s.TURN
+    if game[s.KNOCKER] == move.seat:
+        game[s.KNOCKER] = s.NOBODY
+
+
+def _take_back_dealers_choice(game: Ints) -> Move:
+    dealer, took_middle = int(game[s.DEALER]), game[s.TOOK_MIDDLE]
+    game[s.SEATS :].reshape(-1, s.SEAT_SIZE)[:, s.RECENT :] = 0
+    if took_middle:
+        game[hand_at(dealer)], game[s.TABLE] = game[s.TABLE], game[hand_at(dealer)]
+    game[s.MOVER], game[s.PHASE], game[s.TOOK_MIDDLE] = dealer, s.DEALERS_CHOICE, 0
+    return Move(dealer, SWAP_ALL if took_middle else PASS)

@@ -1,0 +1,117 @@
+"""The VecEnv of a training run: every table and opponent side by side, as rows of feature bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+
+from schwimmen_agents.players.match_equity import round_worths
+from schwimmen_agents.training.config import Table, TrainConfig
+from schwimmen_agents.training.envs.critic_view import critic_size, write_critic_view
+from schwimmen_agents.training.envs.vec_env import MaskedVecEnv
+from schwimmen_agents.training.league import SELF
+from schwimmen_env.envs.batch import BatchEnv, game_seeds
+from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep
+from schwimmen_env.envs.step import Step
+from schwimmen_env.features.layout import feature_size
+from schwimmen_env.features.rows import feature_bytes
+from schwimmen_env.players import Player
+from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one step did to each seat that learns."""
+
+    seat: Ints
+    """`(B,)`: who acted."""
+    next_seat: Ints
+    """`(B,)`: who is to move."""
+    rewards: Floats
+    """`(B, seats)`"""
+    terminated: Flags
+    """`(B, seats)`"""
+
+
+@dataclass(frozen=True)
+class Group:
+    """The games at one table against one opponent. Without `seat_batch`, the learner plays every seat."""
+
+    opponent: str
+    rows: slice
+    batch: BatchEnv
+    seat_batch: SeatBatch | None
+    by_rounds: bool
+
+
+class LeagueEnv(MaskedVecEnv):
+    """Where the learner plays every seat, a row's steps belong to several trajectories: `outcome` tells them apart."""
+
+    def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
+        self._config = config
+        self.groups: list[Group] = []
+        start = 0
+        for (table, opponent, games), own_seed in zip(seating, game_seeds(seed, range(len(seating))), strict=True):
+            batch = BatchEnv(games, table.players, table.rules, table.episode, table.reward, seed=own_seed, threads=1)
+            seat_batch = None if opponent == SELF and config.every_seat else SeatBatch(batch, "random")
+            self.groups.append(Group(opponent, slice(start, start + games), batch, seat_batch, table.by_rounds))
+            start += games
+        self.most_seats = max(group.batch.num_players for group in self.groups)
+        self._width = config.network.tactics_size + feature_size(self.most_seats) + critic_size(config.network)
+        self._seats = np.zeros(start, np.int64)
+        self._no_infos: list[dict[str, Any]] = [{} for _ in range(start)]
+        super().__init__(start, spaces.Box(-128, 127, (self._width,), np.int8))
+
+    def learning_seats(self) -> Ints:
+        """How many seats learn in each row."""
+        seats = [1 if group.seat_batch else group.batch.num_players for group in self.groups]
+        return np.repeat(seats, [group.batch.num_games for group in self.groups])
+
+    def seat_opponent(self, opponent: str, player: Player) -> None:
+        """Put a player in the other seats of that opponent's games."""
+        for group in self.groups:
+            if group.opponent == opponent and group.seat_batch:
+                group.seat_batch.opponent = player
+
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> Any:
+        # MaskablePPO stacks what it gets, row by row. As one row of `(B, 12)` that costs nothing.
+        return [super().env_method(method_name, *arguments, **keywords)]
+
+    def reset(self) -> Array:
+        return self._show([(group.seat_batch or group.batch).reset() for group in self.groups])
+
+    def step_wait(self) -> VecEnvStepReturn:
+        by_seat = (self.num_envs, self.most_seats)
+        self.outcome = Outcome(self._seats, np.zeros_like(self._seats), np.zeros(by_seat), np.zeros(by_seat, bool))
+        steps = [_step(group, self._actions[group.rows]) for group in self.groups]
+        for group, step in zip(self.groups, steps, strict=True):
+            seats = slice(group.batch.num_players) if isinstance(step, Step) else 0
+            self.outcome.rewards[group.rows, seats] = step.rewards if isinstance(step, Step) else step.reward
+            self.outcome.terminated[group.rows, seats] = step.terminated
+        self._seats = self.outcome.next_seat
+        actors = (np.arange(self.num_envs), self.outcome.seat)
+        return self._show(steps), self.outcome.rewards[actors], self.outcome.terminated[actors], self._no_infos
+
+    def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
+        shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)
+        for group, step in zip(self.groups, steps, strict=True):
+            feature_bytes(step.observation, shape.beliefs, rows[group.rows], shape.tactics)
+            if self._config.critic_sees_all:
+                write_critic_view(group.batch.save(), rows[group.rows], critic_size(shape))
+            self._masks[group.rows] = step.action_mask
+            self._seats[group.rows] = step.seat if isinstance(step, Step) else 0
+        return rows
+
+
+def _step(group: Group, actions: Array) -> Step | SeatStep:
+    if not group.by_rounds:
+        return (group.seat_batch or group.batch).step(actions)
+    before = group.batch.save()
+    step = group.batch.step(actions)
+    rewards, worths = np.zeros_like(step.rewards), np.empty((len(step.showdowns), group.batch.num_players))
+    round_worths(before[step.round_over], step.showdowns.games, worths)
+    rewards[step.round_over] = worths
+    return replace(step, rewards=rewards, terminated=step.terminated | step.round_over[:, None])

@@ -1,0 +1,1 @@
+"""MaskablePPO with our network, and a trajectory for each seat."""

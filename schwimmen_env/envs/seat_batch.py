@@ -1,0 +1,140 @@
+"""A batch as seat 0 lives it: the opponents move inside, and rewards are carried to its next decision."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Showdowns, Step
+from schwimmen_env.errors import InputError
+from schwimmen_env.players import Player, rule_player
+from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
+from schwimmen_env.players.protocol import player_name
+from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
+
+MAX_REDEALS = 1000
+
+
+@dataclass(frozen=True)
+class SeatStep:
+    """Seat 0's next decision in each game, and what happened since its last."""
+
+    observation: Bytes
+    action_mask: Bytes
+    reward: Floats
+    terminated: Flags
+    """Its episode ended. The observation is from the next one, unless the batch does not restart."""
+    illegal: Flags
+    """Its action was illegal and played as a pass."""
+    redeals: Ints
+    """New episodes that were thrown away because they ended before its first decision."""
+    round_over: Flags
+    """A round of the episode that it acted in has ended."""
+    showdowns: Showdowns
+    """The latest such round, for each true entry of `round_over`."""
+
+    def final_observations(self) -> Bytes:
+        """Its last observation of each episode that ended, for each true entry of `terminated`."""
+        return self.showdowns.observe(0)[self.terminated[self.round_over]]
+
+
+class SeatBatch:
+    """Seat 0 of every game in `batch`, against `opponent` in all other seats.
+
+    Throwing away episodes without a decision biases the mean return: score players with the arena, not with this.
+    """
+
+    def __init__(self, batch: BatchEnv, opponent: Player | str = "greedy", restart: bool = True) -> None:
+        if not isinstance(opponent, str | Player) or isinstance(opponent, type):
+            raise InputError(f"opponent must be a name or an object with an act method, not {opponent!r}")
+        self.batch = batch
+        self._begun = np.ones(batch.num_games, bool)
+        self.opponent = rule_player(opponent) if isinstance(opponent, str) else opponent
+        self._restart = restart
+        self._all = np.arange(batch.num_games)
+        self._carried = np.zeros(batch.num_games)
+        self._showdowns = np.zeros((batch.num_games, len(batch.options.blank_game())), np.int64)
+        self._others_to_move = False
+
+    @property
+    def opponent(self) -> Player:
+        """Who plays the other seats. If it has a memory, each of them has its own, fresh in each episode."""
+        player: Player = self._others.player.player
+        return player
+
+    @opponent.setter
+    def opponent(self, player: Player) -> None:
+        self._others = SeatedPlayer(CheckedPlayer(player), self.batch.num_games * (self.batch.num_players - 1))
+
+    def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
+        """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
+        step = self.batch.reset(seed, **deals)
+        self._carried[:], self._begun[:] = 0, True
+        return self._play_on(step, self._all, acted=False)
+
+    def step(self, actions: ArrayLike, games: Ints | None = None) -> SeatStep:
+        """Play seat 0's action in each game, or in each of `games`, then the others' until it is to move again."""
+        if self._others_to_move:
+            raise InputError("the last call broke off during the opponents' moves: call reset()")
+        return self._play_on(self.batch.step(actions, games), self._all if games is None else games, acted=True)
+
+    def _play_on(self, step: Step, games: Ints, acted: bool) -> SeatStep:
+        """`rows` counts within `games`: it has the row of the answer for each row of `step`."""
+        self._others_to_move = True
+        size = len(games)
+        observations, masks, illegal = step.observation, step.action_mask, step.illegal
+        reward = self._carried[games]
+        self._carried[games] = 0
+        terminated, round_over, redeals = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int64)
+        rows = self._all[:size]
+        while True:
+            if len(step.showdowns):
+                at = np.flatnonzero(step.round_over)
+                shown, gains, ended = rows[at], step.rewards[at, 0], step.terminated[at, 0]
+                # After its episode has ended, what follows belongs to one in which it has not acted yet.
+                own = ~terminated[shown] & acted
+                reward[shown[own]] += gains[own]
+                self._carried[games[shown[~own]]] += gains[~own]
+                self._carried[games[shown[ended]]] = 0
+                self._begun[games[shown[ended]]] = True
+                round_over[shown[own]] = True
+                self._showdowns[shown[own]] = step.showdowns.games[own]
+                terminated[shown[own & ended]] = True
+                redeals[shown[~own & ended]] += 1
+                self._check_redeals(redeals)
+                left = ended & ~step.done[at] & (self._restart | ~own)
+                self._leave_matches(step, at[left], games[shown[left]])
+            arrived = (step.seat == 0) | (terminated[rows] & (not self._restart))
+            if step.observation is not observations:
+                observations[rows[arrived]], masks[rows[arrived]] = step.observation[arrived], step.action_mask[arrived]
+            if arrived.all():
+                self._others_to_move = False
+                showdowns = Showdowns(self._showdowns[:size][round_over])
+                return SeatStep(observations, masks, reward, terminated, illegal, redeals, round_over, showdowns)
+            waiting = np.flatnonzero(~arrived)
+            rows = rows[waiting]
+            asked = step.observation[waiting], step.action_mask[waiting], step.seat[waiting]
+            step = self.batch.step(self._ask_opponent(*asked, games[rows]), games[rows])
+
+    def _ask_opponent(self, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
+        others = self.batch.num_players - 1
+        if self._others.player.has_memory:
+            begun = games[self._begun[games]]
+            self._others.forget((others * begun[:, None] + np.arange(others)).ravel())
+            self._begun[begun] = False
+        draws = None if self._others.player.is_deterministic else self.batch.draws(games)
+        return self._others.choose(others * games + seats - 1, observations, masks, draws).actions
+
+    def _leave_matches(self, step: Step, at: Ints, games: Ints) -> None:
+        """Start anew where seat 0 is out and the others would play on."""
+        if len(at):
+            fresh = self.batch.reset(games=games)
+            step.observation[at], step.action_mask[at], step.seat[at] = fresh.observation, fresh.action_mask, fresh.seat
+
+    def _check_redeals(self, redeals: Ints) -> None:
+        if redeals.max() > MAX_REDEALS:
+            raise InputError(
+                f"seat 0 had no decision in {MAX_REDEALS} episodes in a row against {player_name(self.opponent)!r}"
+            )

@@ -1,0 +1,34 @@
+"""Turns a failure in a player's code into a short error that names the player."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from schwimmen_env.errors import InputError
+
+_OURS = ("schwimmen_agents", "schwimmen_env", "site-packages", "dist-packages")
+_STANDARD_LIBRARY = Path(traceback.__file__).parent
+
+
+@contextmanager
+def attributed_to(name: str) -> Iterator[None]:
+    """The original error stays attached, so Python still shows its traceback."""
+    try:
+        yield
+    except InputError as error:
+        if repr(name) in str(error):
+            raise
+        raise InputError(f"player {name!r}: {error}") from error
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
+        raise InputError(f"player {name!r} failed: {cause}{_place(error)}") from error
+
+
+def _place(error: BaseException) -> str:
+    """The last line of the user's own code that the error passed through."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file.suffix == ".py" and not set(_OURS) & set(file.parts) and not file.is_relative_to(_STANDARD_LIBRARY):
+            return f" ({file.name}, line {frame.lineno})"
+    return ""

@@ -1,0 +1,1 @@
+"""Plumbing that both packages share: array types, files, threads and old names."""

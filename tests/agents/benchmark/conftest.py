@@ -1,0 +1,31 @@
+import pytest
+import torch
+
+from schwimmen_agents.benchmark import runner, tuning
+from toy_algorithms import InlinePool
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder(tmp_path, monkeypatch):
+    """Runs in the test's process set PyTorch up as a worker's, which other tests must not inherit."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def pool(monkeypatch):
+    """Spares a test the seconds that a worker process takes to start."""
+    inline = InlinePool()
+    for module in (runner, tuning):
+        monkeypatch.setattr(module, "open_pool", lambda *arguments: inline)
+    return inline
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Spares a test the pictures."""
+    monkeypatch.setattr("schwimmen_agents.benchmark.results.report.write_report", lambda *arguments: None)

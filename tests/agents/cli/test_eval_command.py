@@ -1,0 +1,183 @@
+import base64
+import csv
+import io
+import json
+import re
+import shutil
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from schwimmen_agents import evaluate, load_player
+from schwimmen_agents.cli import main
+from schwimmen_agents.evaluation import mixed_table, tournament
+from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
+from schwimmen_agents.evaluation.stats import ratings
+from schwimmen_agents.nn.checkpoints import checkpoint_path, save_network
+from schwimmen_agents.reporting import progress
+
+NAMES = ['<script>alert("x")</script>', '=1+1,"$\\frac{$"', "\x1b[2J[red]a\nb"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(ratings, "_RESAMPLES", 50)
+
+
+def printed(capsys, command):
+    assert main(command.split()) == 0
+    out = capsys.readouterr().out
+    return json.loads(out) if "--json" in command else out
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], []
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def test_a_duel_prints_what_the_function_returns(capsys):
+    command = "eval counter greedy --games 999 --seed 3 --players 3 --rules french --episode match --reward lives"
+    duel = evaluate("counter", "greedy", 3, "french", "match", 999, 3, "lives")
+    answer = printed(capsys, f"{command} --json")
+    assert [answer[key] for key in ("mean", "low", "high", "games")] == [duel.mean, duel.low, duel.high, 999]
+    assert f"{duel.mean:+.4f}  {duel.low:+.4f} to {duel.high:+.4f}" in printed(capsys, command)
+
+
+def test_the_verdict_follows_the_interval(capsys):
+    assert "greedy is better." in printed(capsys, "eval random --games 200")
+    assert "do not show a difference" in printed(capsys, "eval greedy:25 greedy --games 200")
+
+
+def test_the_options_reach_the_arena(capsys, tmp_path):
+    flags = "--precision 0.05 --control-variate --baseline greedy:27 --habits --record games.jsonl --json"
+    answer = printed(capsys, f"eval counter greedy {flags}")
+    assert (answer["baselines"], list(answer["habits"])) == (["greedy:27"], ["counter", "greedy"])
+    assert answer["high"] - answer["low"] < 0.11
+    assert len((tmp_path / "games.jsonl").read_text().splitlines()) == answer["games"]
+
+
+def test_three_players_make_a_tournament_or_a_mixed_table(capsys, tmp_path):
+    answer = printed(capsys, "eval random greedy counter --games 400 --json --csv out.csv")
+    with (tmp_path / "out.csv").open(newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["measure"] for row in rows] == ["return"] * 6 + ["rating"] * 3
+    for row, figure in zip(rows, answer["scores"] + answer["ratings"], strict=True):
+        assert (row["player"], float(row["mean"]), float(row["low"])) == (
+            figure["player"],
+            figure["mean"],
+            figure["low"],
+        )
+    mixed = printed(capsys, "eval random greedy counter --games 400 --json --mixed")
+    assert (mixed["kind"], mixed["num_players"], len(mixed["scores"])) == ("mixed_table", 3, 3)
+
+
+def test_a_run_folder_alone_is_a_tournament_of_its_checkpoints(capsys, tmp_path):
+    paths = [checkpoint_path("run", steps) for steps in (5, 10)]
+    paths[0].parent.mkdir(parents=True)
+    for path in paths:
+        save_network(path, load_player("champion").network, {})
+    assert printed(capsys, "eval run --games 10 --json")["players"] == [*map(str, paths), "random"]
+    assert len(printed(capsys, "eval run greedy --checkpoints --games 10 --json")["players"]) == 4
+    assert printed(capsys, "eval run greedy --games 10 --json")["player"] == "run"
+
+
+def test_a_report_has_the_figures_and_plots_and_needs_no_other_file(capsys, tmp_path):
+    answer = printed(capsys, "eval counter greedy --games 400 --json --report page.html")
+    page = Page(tmp_path / "page.html")
+    assert f"{answer['mean']:+.4f}" in page.text
+    assert len(page.sources) == 10
+    for source in page.sources:
+        head, _, data = source.partition(",")
+        assert head == "data:image/svg+xml;base64"
+        assert ElementTree.fromstring(base64.b64decode(data)).tag.endswith("svg")
+
+
+@pytest.mark.parametrize("contest", [tournament, mixed_table])
+def test_names_stay_text_everywhere(contest, tmp_path):
+    result = contest(dict.fromkeys(NAMES, "greedy"), games=6, habits=contest is mixed_table)
+    write_report(result, "page.html")
+    write_csv(result, "out.csv")
+    page = Page(tmp_path / "page.html")
+    assert "script" not in page.tags
+    assert set(NAMES[:2]) <= set(page.text)
+    with (tmp_path / "out.csv").open(newline="") as stream:
+        assert {NAMES[0], f"'{NAMES[1]}"} <= {row["player"] for row in csv.DictReader(stream)}
+    assert r"\x1b[2J[red]a\nb" in result_text(result)
+    assert "\x1b" not in result_text(result)
+
+
+def test_a_players_prints_and_the_progress_go_to_standard_error(capsys, tmp_path, monkeypatch):
+    (tmp_path / "chatty.py").write_text("from schwimmen_env import GreedyPlayer\nprint('hello')")
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    assert main(["eval", "chatty:GreedyPlayer", "random", "--games", "10", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["games"] == 10
+    assert re.search(r"hello\n +\d+% +\d+ of 10 games", err)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("eval gredy random", "'gredy'"),
+        ("eval greedy missing.zip", "'missing.zip': cannot read it"),
+        ("eval .", "no run folder"),
+        ("eval greedy random --games 0", "games must be"),
+        ("eval greedy random --mixed --players 3", "each of the 3 seats"),
+        ("eval greedy random --shuffle-seats", "goes with --mixed"),
+        ("eval greedy random --csv nowhere/out.csv", "folder is missing"),
+        ("eval greedy random --report .", "not a file"),
+        ("eval greedy random --csv same --report same", "already"),
+        ("exploit gredy", "'gredy'"),
+        ("exploit greedy --games 0", "games must be"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_score(command, cause, capsys, tmp_path):
+    assert main(command.split()) == 2
+    out, err = capsys.readouterr()
+    assert (out, len(err.splitlines())) == ("", 1)
+    assert cause in err
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_exploiter_learns_to_beat_a_weak_player_and_calls_that_a_lower_bound(capsys):
+    answer = printed(capsys, "exploit greedy:15 --steps 200000 --games 4000 --out reply --json")
+    assert (answer["exact"], answer["lower_bound"], answer["games"]) == (False, True, 4000)
+    assert 0.1 < answer["low"] < answer["value"] < answer["high"]
+    again = evaluate("reply", "greedy:15", games=4000, deterministic=answer["deterministic"])
+    assert again.mean == pytest.approx(answer["value"], abs=0.04)
+
+
+def test_an_exploiter_keeps_the_strength_that_it_starts_from(capsys):
+    assert printed(capsys, "exploit champion --init champion --steps 90000 --games 20000 --json")["value"] > -0.006
+
+
+@pytest.mark.parametrize(("player", "output"), [("run", "run/config.json"), ("bot:GreedyPlayer", "bot.py")])
+def test_no_output_replaces_a_players_file(capsys, tmp_path, player, output):
+    shutil.copytree(Path(__file__).parents[2] / "fixtures/release-1/run", tmp_path / "run")
+    (tmp_path / "bot.py").write_text("from schwimmen_env import GreedyPlayer")
+    before = (tmp_path / output).read_bytes()
+    assert main(["eval", player, "greedy", "--games", "10", "--csv", output]) == 2
+    assert "reads or writes that file already" in capsys.readouterr().err
+    assert (tmp_path / output).read_bytes() == before
+    assert [main(["eval", player, "greedy", "--games", "10", "--csv", "run/scores.csv"]) for _ in "12"] == [0, 0]
+
+
+def test_a_name_that_the_output_cannot_spell_is_escaped(tmp_path, monkeypatch):
+    (tmp_path / "lauf-ł.py").write_text("from schwimmen_env import GreedyPlayer")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
+    assert main(["eval", "lauf-ł.py:GreedyPlayer", "random", "--games", "10"]) == 0
+    assert rb"lauf-\u0142" in written.getvalue()

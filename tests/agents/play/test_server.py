@@ -1,0 +1,207 @@
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import httpx
+import pytest
+
+from recorded import FIXTURE, deck, played, saved
+from schwimmen_agents.cli import main
+from schwimmen_agents.play import session as session
+from schwimmen_agents.play.web import lobby as lobbies
+from schwimmen_env import KNOCK, PASS, SWAP_ALL, swap
+from schwimmen_env.records import read_records
+from schwimmen_env.state.game import Game
+from web_table import lobby, served
+
+
+@pytest.fixture(scope="module")
+def api():
+    with served(lobby("greedy", "random", seats=3)) as url, httpx.Client(base_url=f"{url}api", trust_env=False) as api:
+        yield api
+
+
+class Table:
+    def __init__(self, api, players=("greedy",)):
+        self.api = api
+        self.path = "/games/" + api.post("/games", json={"players": players}).json()["key"]
+
+    @property
+    def state(self):
+        return self.api.get(self.path).json()
+
+    def send(self, route, **body):
+        return self.api.post(f"{self.path}/{route}", json={"step": self.state["step"], **body})
+
+    def pass_until(self, goal):
+        while (state := self.state)["waiting_for"] != goal:
+            answer = self.send("move", action=PASS) if state["waiting_for"] == "person" else self.send("advance")
+            answer.raise_for_status()
+        return state
+
+
+@pytest.fixture
+def dealt(api, monkeypatch):
+    """A heads-up table from a given deck."""
+
+    def dealt(top, dealer=0):
+        monkeypatch.setattr(session, "Game", lambda options, seed, **_: Game(options, 0, dealer, [deck(top)]))
+        return Table(api)
+
+    return dealt
+
+
+def test_no_answer_depends_on_a_hidden_card(dealt):
+    def answers(top):
+        table = dealt(top)
+        first = [table.api.get(table.path), table.api.get(f"{table.path}/record"), table.send("showing")]
+        moves = [table.send("move", action=PASS), table.send("advance"), table.send("move", action=99)]
+        return [(answer.status_code, answer.text) for answer in first + moves]
+
+    # The opponent lays down 8♠ in both, from its second slot and from its third. The stocks differ too.
+    one, other = answers("7H 8D 9D  7C 8S 9H  AC 9S 7D  KS"), answers("7H 8D 9D  8C 9C 8S  AC 9S 7D  QD")
+    assert "greedy swapped 8♠ for A♣" in one[4][1]
+    assert one == other
+
+
+def test_a_refused_move_gets_a_reason_and_changes_nothing(dealt):
+    table = dealt("7C 8D 9D  8S 7H 8H  AH 9C 7D")
+
+    def refused(route, status, reason, **body):
+        before, answer = table.state, table.send(route, **body)
+        assert (answer.status_code, table.state) == (status, before)
+        assert reason in answer.json()["detail"]
+
+    refused("move", 400, "the dealer keeps the hand", action=KNOCK)
+    refused("move", 400, "from 0 to 11", action=-1)
+    refused("move", 422, "action", action="10")
+    refused("move", 422, "action", action=True)
+    refused("move", 409, "step 5", action=PASS, step=5)
+    refused("advance", 400, "it is your turn")
+    refused("advance", 400, "still in play", to_the_end=True)
+    assert table.send("move", action=PASS).status_code == 200
+    refused("move", 409, "step 0", action=PASS, step=0)
+    refused("move", 400, "not your turn", action=PASS)
+    table.pass_until("deal")
+    refused("move", 400, "the round is over", action=PASS)
+
+
+def test_the_coach_advises_and_then_shows_where_you_differed(dealt):
+    table = dealt("7C KD AD  8S 7H 8H  AH 9C QD")
+    assert table.state["choices"] == [
+        {"action": PASS, "words": "keep", "probability": 1},
+        {"action": SWAP_ALL, "words": "take the middle", "probability": 0},
+    ]
+    table.send("move", action=PASS)
+    table.send("advance")
+    assert table.state["choices"][0] == {"action": swap(0, 2), "words": "7♣ for Q♦", "probability": 1}
+    assert table.send("move", action=KNOCK).json()["differences"] == []
+    [differed] = table.pass_until("deal")["differences"]
+    assert (differed["yours"]["words"], differed["coachs"]["words"]) == ("knock", "7♣ for Q♦")
+
+
+def test_a_saved_game_holds_the_finished_rounds_only(api, tmp_path):
+    def download():
+        (tmp_path / "game.jsonl").write_bytes(api.get(f"{table.path}/record").content)
+        return next(read_records(tmp_path / "game.jsonl"))
+
+    table = Table(api)
+    table.pass_until("deal")
+    first = download()
+    table.send("advance")
+    assert download() == first and len(first.decks) == 1
+    assert table.send("showing").status_code == 400
+    seats = table.pass_until("nothing")["scene"]["seats"]
+    assert download().returns == tuple(1 if seat["wins"] else -1 for seat in seats)
+
+
+def test_a_game_between_players_shows_each_ones_own_probabilities(api):
+    key = api.post("/showings", json={"players": ["greedy", "random"]}).json()["key"]
+    *decisions, showdown = api.get(f"/showings/{key}/rounds/2").json()["frames"]
+    assert showdown["scene"]["verdict"]
+    for frame in decisions:
+        seat, odds = frame["scene"]["to_move"], {one["action"]: one["probability"] for one in frame["choices"]}
+        assert odds[frame["action"]] == pytest.approx([1, 1 / len(odds)][seat])
+    assert api.get(f"/showings/{key}/rounds/99").status_code == 400
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"players": ["counter"]},
+        {"players": ["this:Player"]},
+        {"players": [str(FIXTURE)]},
+        {"players": []},
+        {"players": ["greedy"] * 10},
+        {"players": ["greedy"], "rules": "pyproject.toml"},
+    ],
+)
+def test_a_request_picks_only_among_what_the_command_line_named(api, table):
+    assert [api.post(route, json=table).status_code for route in ("/games", "/showings")] == [400, 400]
+    assert "this" not in sys.modules
+
+
+def test_a_record_loads_no_player_and_a_seats_view_keeps_the_others_moves_hidden(tmp_path):
+    path = saved(tmp_path / "game.jsonl", replace(played(), players=["this:Player", "random"]))
+    room = lobby(file=lobbies.RecordFile(path, viewer=1))
+    frames = room.showings[room.show_record(1)].frames(1)[:-1]
+    assert {(frame.scene.to_move, frame.adviser, frame.action is None) for frame in frames} == {
+        (0, None, True),
+        (1, "greedy", False),
+    }
+    assert "this" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Host": "other.test"}, {"Host": "localhost.test"}, {"Origin": "http://other.test"}, {"Origin": "null"}]
+)
+def test_other_sites_are_refused(api, headers):
+    assert api.get("/setup", headers=headers).status_code == 403
+    assert api.post("/games", json={"players": ["greedy"]}, headers=headers).status_code == 403
+
+
+def test_localhost_is_answered_but_not_another_port_of_it(api):
+    assert api.get("/setup", headers={"Host": "localhost:9000", "Origin": "http://localhost:9000"}).status_code == 200
+    assert api.get("/setup", headers={"Host": "localhost:9000", "Origin": "http://localhost:9001"}).status_code == 403
+
+
+def test_malformed_and_huge_requests_are_refused(api):
+    as_json = {"Content-Type": "application/json"}
+    for body in (b"{", b"[]", b"\xff", b"[" * 50_000, b'{"players": ["\\ud800"]}', b'{"\\ud800": 1}'):
+        assert api.post("/games", content=body, headers=as_json).is_client_error
+    assert api.post("/games", content=b" " * 70_000, headers=as_json).status_code == 413
+
+
+def test_the_longest_untouched_game_makes_room(api, monkeypatch):
+    monkeypatch.setattr(lobbies, "MAX_GAMES", 2)
+    shelf = lobbies.Shelf()
+    first, second = shelf.add("first"), shelf.add("second")
+    assert shelf[first] == "first"
+    shelf.add("third")
+    assert shelf[first] == "first"
+    with pytest.raises(lobbies.GoneError):
+        shelf[second]
+    assert api.get(f"/games/{second}").status_code == 404
+
+
+def test_a_port_in_use_is_named(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert main(["play", "--web", "--port", str(port)]) == 2
+    assert f"port {port} is in use: choose another" in capsys.readouterr().err
+
+
+def test_the_command_serves_the_page_until_ctrl_c():
+    command = [sys.executable, "-m", "schwimmen_agents", "play", "greedy", "--coach", "greedy", "--web", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[4]
+            assert url.startswith("http://127.0.0.1:")
+            page = httpx.get(url, trust_env=False, timeout=60)
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.communicate()[1]
+    assert (server.returncode, page.status_code) == (0, 200)
+    assert page.headers["Content-Security-Policy"].startswith("default-src 'self'")

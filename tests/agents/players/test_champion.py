@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from positions import choice, position, positions
+from schwimmen_agents import evaluate, load_player, players
+from schwimmen_env.kernel import layout
+
+RECORDED = [
+    (["AS KS 7C", "8D 9H 7H"], "QS 8C 9C", 1, ["keep"], "swap 7C QS"),
+    (["AS KS 9S", "8D 9H 7H"], "7D 8C 9C", 1, ["keep"], "knock"),
+    (["7S 8C 9D", "8D 9H 7H"], "TD 8H 9C", 0, [], "take the middle"),
+    (["AS TS 9D", "8D 9H 7H"], "TD 8H 9C", 0, [], "keep"),
+    (["7S 8C 9D", "8D 9H 7H"], "TH QH 8H", 1, ["keep"], "swap all"),
+    (["KH 9C 8C", "7S 8D 9D"], "AH QH TC", 0, ["keep", "swap 7S AH", "pass", "swap 8D QH"], "pass"),
+    (["AC 9C 7S", "8D 9H 7H", "KD QD 8S", "TH JS 7D"], "8C KH TD", 3, ["keep"], "swap 7S 8C"),
+    (["9C 9S AH", "8D TH 7H", "KD QD JD"], "9D KH 7C", 1, ["keep", "knock"], "swap AH 9D"),
+]
+
+
+@pytest.mark.parametrize(("hands", "table", "dealer", "moves", "recorded"), RECORDED)
+def test_it_makes_its_recorded_choices(hands, table, dealer, moves, recorded):
+    assert choice(load_player("champion:1", deterministic=True), *position(hands, table, dealer, moves)) == recorded
+
+
+def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt():
+    for recorded in json.loads((Path(__file__).parents[2] / "fixtures/champion-1-probabilities.json").read_text()):
+        stored = np.array(recorded["observations"], np.int8), np.array(recorded["masks"], np.int8)
+        given = load_player("champion:1").probabilities(*stored)
+        np.testing.assert_allclose(given, recorded["probabilities"], atol=1e-4)
+
+
+@pytest.mark.parametrize(("seats", "margin"), [(2, 0.10), (4, 0.025)])
+def test_it_clearly_beats_greedy(seats, margin):
+    assert evaluate("champion", "greedy", num_players=seats, games=20_000).low > margin
+
+
+@pytest.mark.parametrize(("seats", "share"), [(2, 0.08), (4, 0.02)])
+def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(seats, share):
+    def with_and_without_tokens(episode):
+        observations, masks = positions(seats, episode=episode)
+        for tokens in (3, 0):
+            observations[:, layout.OWN_SEAT + layout.TOKENS] = tokens
+            yield load_player("champion").probabilities(observations, masks)
+
+    rich, swimming = with_and_without_tokens("match")
+    assert (rich.argmax(axis=1) != swimming.argmax(axis=1)).mean() > share
+    np.testing.assert_array_equal(*with_and_without_tokens("round"))
+
+
+def test_its_weights_are_small():
+    sizes = [file.stat().st_size for file in (Path(players.__file__).parent / "champions").glob("*.safetensors")]
+    assert 0 < max(sizes) < 5_000_000

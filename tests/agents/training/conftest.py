@@ -1,0 +1,10 @@
+import pytest
+
+from schwimmen_agents.training.runs import run
+
+
+@pytest.fixture(autouse=True)
+def short_scoring(monkeypatch):
+    monkeypatch.setattr(run, "_CURVE_GAMES", 200)
+    monkeypatch.setattr(run, "_FINAL_GAMES", 400)
+    monkeypatch.setattr(run, "warm_up", lambda: None)  # some tests count the updates

@@ -1,0 +1,145 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from schwimmen_agents import load_player, resume, train
+from schwimmen_agents.cli import main
+from schwimmen_agents.nn.checkpoints import run_checkpoints
+from schwimmen_agents.training.ppo.learner import Learner
+from schwimmen_agents.training.runs.folder import RunFolder
+from schwimmen_env import InputError
+from small_runs import ROLLOUT, SMALL_TOML, small
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+
+# Forks a run for each rename that it makes, and kills it just before that one: in the middle of a save.
+KILL_IN_EACH_SAVE = """
+import os, pathlib, signal, sys
+import torch._dynamo
+from small_runs import small
+from schwimmen_agents import train
+from schwimmen_agents.training import run
+
+run._CURVE_GAMES = run._FINAL_GAMES = 100
+train(small(), f"{sys.argv[1]}/whole")
+rename = pathlib.Path.replace
+for fatal in range(9):
+    if os.fork() == 0:
+        renames = iter(range(99))
+        pathlib.Path.replace = lambda *paths: (
+            os.kill(os.getpid(), signal.SIGKILL) if next(renames) == fatal else rename(*paths)
+        )
+        train(small(checkpoint_every=1e-6), f"{sys.argv[1]}/{fatal}")
+        os._exit(0)
+    assert os.WTERMSIG(os.wait()[1]) == signal.SIGKILL
+"""
+
+
+def test_a_run_killed_during_any_save_resumes_and_finishes_its_budget(tmp_path):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", KILL_IN_EACH_SAVE, tmp_path], check=True, env=environment, timeout=300)
+    assert train(small(), tmp_path / "0").steps == 3 * ROLLOUT, "killed before it had a configuration"
+    for fatal in range(1, 9):
+        run = tmp_path / str(fatal)
+        assert list(run.rglob("*.tmp"))
+        saved = {path: load_player(path).network.steer.weight for path in run.glob("checkpoints/*.safetensors")}
+        assert resume(run).steps == 3 * ROLLOUT
+        assert len(run_checkpoints(run)) == 3
+        assert all((load_player(path).network.steer.weight == weight).all() for path, weight in saved.items())
+        assert not list(run.rglob("*.tmp"))
+
+
+def test_a_second_run_is_kept_out_and_ctrl_c_saves(tmp_path):
+    (tmp_path / "small.toml").write_text(SMALL_TOML)
+    flags = [
+        "--config",
+        tmp_path / "small.toml",
+        "--seconds",
+        "300",
+        "--checkpoint-every",
+        "999",
+        "--out",
+        tmp_path / "run",
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "schwimmen_agents", "train", *flags],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert any("against greedy" in line for line in process.stderr)
+            with pytest.raises(InputError, match="another run is writing"):
+                resume(tmp_path / "run")
+            process.send_signal(signal.SIGINT)
+            assert "--resume" in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    folder = RunFolder(tmp_path / "run")
+    learner, history = folder.load(folder.read_config())
+    assert history.curve[-1].steps == learner.steps > 0
+    assert len(run_checkpoints(tmp_path / "run")) == 1
+
+
+def test_the_schedules_go_on_where_they_stopped(tmp_path, monkeypatch):
+    update, seen = Learner.update, []
+
+    def crash_in_the_third(learner, progress):
+        seen.append(progress)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+        return update(learner, progress)
+
+    monkeypatch.setattr(Learner, "update", crash_in_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        train(small(steps=4 * ROLLOUT, checkpoint_every=1e-6), tmp_path)
+    resume(tmp_path)
+    assert seen == [0, 0.25, 0.5, 0.5, 0.75]
+
+
+def test_a_full_disk_stops_the_run_and_the_last_checkpoint_stays(tmp_path, monkeypatch, capsys):
+    train(small(), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.safetensors")}
+    update = Learner.update
+
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_the_disk(learner, progress):
+        monkeypatch.setattr(os, "fsync", no_space)
+        return update(learner, progress)
+
+    monkeypatch.setattr(Learner, "update", fill_the_disk)
+    assert main(["train", "--resume", str(tmp_path), "--steps", "1"]) == 2
+    assert "resume.safetensors: No space left on device" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.safetensors")} == before
+    assert not list(tmp_path.rglob("*.tmp"))
+
+
+def test_nan_weights_stop_the_run_and_the_last_checkpoint_stays(tmp_path):
+    train(small(), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.safetensors")}
+    RunFolder(tmp_path).write_config(small(learning_rate=1e30, final_learning_rate=1e30))
+    with pytest.raises(InputError, match=r"NaN.*last checkpoint"):
+        resume(tmp_path, steps=5 * ROLLOUT)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.safetensors")} == before
+
+
+@pytest.mark.parametrize("damage", ["cut", "deleted", "other network"])
+def test_a_damaged_state_is_named_and_the_checkpoints_still_play(tmp_path, damage):
+    train(small(), tmp_path)
+    state = tmp_path / "resume.safetensors"
+    if damage == "cut":
+        state.write_bytes(state.read_bytes()[:-9])
+    elif damage == "deleted":
+        state.unlink()
+    else:
+        RunFolder(tmp_path).write_config(small(network={"width": 3}))
+    with pytest.raises(InputError, match=r"resume\.safetensors"):
+        resume(tmp_path)
+    assert load_player(tmp_path).network.shape.width == 16

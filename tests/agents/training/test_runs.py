@@ -1,0 +1,211 @@
+import json
+import shlex
+import shutil
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from positions import positions
+from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
+from schwimmen_agents.cli import main
+from schwimmen_agents.nn.checkpoints import run_checkpoints, weights_of
+from schwimmen_agents.training.ppo.learner import Learner, warm_up
+from schwimmen_agents.training.runs import run
+from schwimmen_agents.training.runs.folder import RunFolder
+from schwimmen_env import InputError, Rules
+from small_runs import ROLLOUT, SMALL_TOML, small
+
+ROOT = Path(__file__).parents[3]
+
+
+def weights(player):
+    return np.concatenate([array.ravel() for array in weights_of(load_player(player).network).values()])
+
+
+def test_a_short_run_really_learns(tmp_path):
+    train(TrainConfig(steps=600_000, games=1024), tmp_path)
+    assert evaluate(tmp_path, "greedy", games=20_000, seed=99).low > 0.03
+
+
+def test_the_folder_holds_the_whole_run(tmp_path):
+    config = small(players=3, rules="pagat", checkpoint_every=1e-6, score_every=1e-6)
+    result = train(config, tmp_path)
+    assert (result.steps, result.out) == (3 * ROLLOUT, tmp_path)
+    assert TrainConfig.from_file(tmp_path / "config.json") == config
+    assert json.loads((tmp_path / "config.json").read_text()).keys() > {setting.name for setting in fields(config)}
+    assert json.loads((tmp_path / "versions.json").read_text())["numpy"] == np.__version__
+    assert json.loads((tmp_path / "result.json").read_text())["mean"] == result.mean
+    assert Image.open(tmp_path / "learning_curve.png").size == (840, 480)
+    checkpoints = run_checkpoints(tmp_path)
+    assert len(checkpoints) == 3
+    assert (weights(tmp_path) == weights(checkpoints[-1])).all()
+    assert (weights(tmp_path) != weights(checkpoints[0])).any()
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("score/against_greedy")
+    curve = json.loads((tmp_path / "curve.json").read_text())["points"]
+    assert [(event.step, event.value) for event in logged] == [(p["steps"], pytest.approx(p["mean"])) for p in curve]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"players": 9, "episode": "match", "rules": "french"},
+        {"players": 4, "episode": "match", "reward": "lives", "every_seat": False},
+        {"rules": "mini", "opponent": "counter"},
+        {"tables": [{"players": 2}, {"players": 6, "episode": "match"}], "averaging": 0.9},
+        {"network": {"width": 16, "tactics": True}, "optimiser": "muon", "bfloat16": True},
+    ],
+)
+def test_any_table_trains(tmp_path, settings):
+    train(small(checkpoint_every=1e-6, **settings), tmp_path)
+    assert (weights(tmp_path) != weights(run_checkpoints(tmp_path)[0])).any()
+
+
+def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
+    train(small(seed=4), tmp_path / "first")
+    monkeypatch.setattr(run, "warm_up", warm_up)
+    train(small(seed=4, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
+    train(small(seed=5), tmp_path / "other")
+    assert run_checkpoints(tmp_path / "first")[-1].read_bytes() == run_checkpoints(tmp_path / "again")[-1].read_bytes()
+    assert (weights(tmp_path / "first") != weights(tmp_path / "other")).any()
+
+
+def test_resuming_goes_on_for_more_and_a_bare_resume_of_a_finished_run_changes_nothing(tmp_path):
+    train(small(), tmp_path)
+    first = weights(tmp_path)
+    assert resume(tmp_path).steps == 3 * ROLLOUT
+    assert (weights(tmp_path) == first).all()
+    assert resume(tmp_path, steps=2 * ROLLOUT).steps == 5 * ROLLOUT
+    assert (weights(run_checkpoints(tmp_path)[0]) == first).all()
+    assert resume(tmp_path, seconds=1e-6).steps == 6 * ROLLOUT
+
+
+@pytest.mark.parametrize("settings", [{}, {"optimiser": "muon"}])
+def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
+    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, **settings)
+    train(config, tmp_path)
+    twin = Learner(config)
+    for update in range(3):
+        twin.update(update / 3)
+    restored, _ = RunFolder(tmp_path).load(config)
+    assert (len(restored.league.selves), len(restored.league.exploiters), restored.updates) == (2, 1, 3)
+    assert restored.state().keys() == twin.state().keys()
+    for name, array in twin.state().items():
+        np.testing.assert_allclose(restored.state()[name], array, atol=1e-5, err_msg=name)
+
+
+def test_a_run_can_start_from_the_champion(tmp_path):
+    train(small(init="champion", learning_rate=1e-9, final_learning_rate=0), tmp_path)
+    np.testing.assert_allclose(weights(tmp_path), weights("champion"), atol=1e-5)
+
+
+def test_a_grown_network_starts_out_playing_as_the_small_one_did(tmp_path):
+    trained = train(small(), tmp_path / "small").out
+    larger = {"width": 70, "depth": 3, "action_width": 20, "opponent_width": 8, "tactics": True}
+    still = small(init=str(trained), grow=True, network=larger, learning_rate=1e-9, final_learning_rate=0)
+    grown = load_player(train(still, tmp_path / "grown").out)
+    asked = positions(3, games=8)
+    assert grown.network.shape == still.network
+    np.testing.assert_allclose(grown.probabilities(*asked), load_player(trained).probabilities(*asked), atol=1e-5)
+    with pytest.raises(InputError, match="width = 16, and cannot grow to 8"):
+        train(still.changed(network=larger | {"width": 8}), tmp_path / "shrunk")
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not an empty folder"):
+        train(small(), tmp_path)
+    train(small(), tmp_path / "run")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    with pytest.raises(InputError, match="--resume"):
+        train(small(seed=1), tmp_path / "run")
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_the_command_prints_the_score_and_what_to_try_next(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("small.toml").write_text("players = 5\nsteps = 9999999\n" + SMALL_TOML)
+    assert main(["train", "--config", "small.toml", "--steps", "600", "--players", "3"]) == 0
+    printed = capsys.readouterr()
+    assert "against greedy" in printed.err
+    assert "Trained for 1,024 steps" in printed.out
+    assert "95% interval" in printed.out
+    suggested = next(shlex.split(line)[1:] for line in printed.out.splitlines() if "schwimmen eval" in line)
+    assert main([*suggested, "--games", "30", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["games"] == 30
+    assert main(["train", "--config", "runs/run-1/config.json", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["out"] == str(Path("runs/run-2"))
+    assert (weights("runs/run-1") == weights("runs/run-2")).all()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--players", "10"], "from 2 to 9"),
+        (["--rules", "frensh"], "Did you mean 'french'"),
+        (["--seconds", "nan"], "seconds must be a number above 0"),
+        (["--steps", "0"], "steps must be"),
+        (["--opponent", "nobody"], "unknown player 'nobody'"),
+        (["--init", "greedy"], "init must be"),
+        (["--device", "abacus"], "device 'abacus'"),
+        (["--config", "missing.toml"], "cannot read missing.toml"),
+        (["--resume", "missing"], "no run folder"),
+        (["--resume", "missing", "--seed", "1"], "--seed cannot go with --resume"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_folder(tmp_path, monkeypatch, capsys, flags, words):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *flags]) == 2
+    printed = capsys.readouterr()
+    assert words in printed.err
+    assert (printed.out, len(printed.err.splitlines()), list(tmp_path.iterdir())) == ("", 1, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_configuration_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    text = '\r\n\r\nEpisode = "Match"\r\n\r\nlearning-rate = 1e-3\r\nsteps = 1e6\r\n[rules]\r\nlives = 2\r\n'
+    (tmp_path / "run.toml").write_bytes(text.encode(encoding))
+    expected = TrainConfig(episode="match", learning_rate=0.001, steps=1_000_000, rules=Rules(lives=2))
+    assert TrainConfig.from_file(tmp_path / "run.toml") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("entrophy = 0.1", "Did you mean 'entropy'"),
+        ("[network]\nwidht = 3", "Did you mean 'width'"),
+        ("[[tables]]\nplayers = 1", "from 2 to 9"),
+        ('gamma = "1"', "gamma must be a number"),
+        ("seconds = 1\nsteps = 1", "not both"),
+        ("games = 1000000\nrollout = 1000", "games times rollout"),
+        ("self_play = 0.9\npast_selves = 0.2", "more than 1"),
+        ('rule_players = "greedy"', "must be a list"),
+        ("games =", "not valid TOML"),
+        ('optimiser = "moun"', "Did you mean 'muon'"),
+        ("[network]\ntactics = true\nbeliefs = false", "needs beliefs"),
+        ("[[tables]]\nby_rounds = true", "by_rounds needs"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, words):
+    (tmp_path / "run.toml").write_text(text)
+    with pytest.raises(InputError, match=rf"run\.toml.*{words}"):
+        TrainConfig.from_file(tmp_path / "run.toml")
+
+
+def test_the_champions_configuration_is_what_made_it():
+    folder = ROOT / "agents/schwimmen_agents/players/champions"
+    runs = [TrainConfig.from_file(folder / f"1-{run}.toml") for run in ("first", "second", "third")]
+    assert runs[-1].network == load_player("champion:1").network.shape
+    assert sum(run.seconds for run in runs) <= 2 * 3600
+
+
+def test_a_run_folder_of_format_1_plays_as_it_did_and_resumes(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/run-format-1", tmp_path / "run")
+    recorded = json.loads((ROOT / "tests/fixtures/run-format-1-probabilities.json").read_text())
+    stored = np.array(recorded["observations"], np.int8), np.array(recorded["masks"], np.int8)
+    np.testing.assert_allclose(load_player(folder).probabilities(*stored), recorded["probabilities"], atol=1e-4)
+    steps = json.loads((folder / "result.json").read_text())["steps"]
+    assert resume(folder, steps=1).steps == steps + ROLLOUT

@@ -1,0 +1,117 @@
+"""Algorithms for the benchmark's tests: each does one thing that can be checked, and none needs time."""
+
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+from stable_baselines3 import A2C
+
+from schwimmen_agents.benchmark.execution.run import run_job
+from schwimmen_env import KNOCK, PASS
+
+
+class Fixed:
+    """Always chooses one action, legal or not."""
+
+    def __init__(self, env, seed, action=KNOCK):
+        self.env, self.seed, self.action = env, seed, action
+
+    def learn(self, steps):
+        print("chatter that must stay out of --json")
+        self.env.reset()
+        for _ in range(steps // self.env.num_envs):
+            self.env.step(np.full(self.env.num_envs, self.action))
+
+    def probabilities(self, inputs, action_masks):
+        return np.eye(12)[np.full(len(inputs), self.action)]
+
+    @staticmethod
+    def search_space(trial):
+        return {"action": trial.suggest_int("action", 0, 11)}
+
+
+class Insatiable(Fixed):
+    def learn(self, steps):
+        self.env.reset()
+        while True:
+            try:
+                self.env.step(np.full(self.env.num_envs, PASS))
+            except Exception:
+                continue
+
+
+class Modest(Fixed):
+    def learn(self, steps):
+        super().learn(steps // 2)
+
+
+class Lazy(Fixed):
+    def learn(self, steps):
+        pass
+
+
+class Raising(Fixed):
+    """Fails on every task while the file `broken` exists."""
+
+    def learn(self, steps):
+        if Path("broken").exists():
+            raise RuntimeError("<script>diverged</script>")
+        super().learn(steps)
+
+
+class Diverged(Fixed):
+    def probabilities(self, inputs, action_masks):
+        return np.full((len(inputs), 12), np.nan)
+
+
+class Dying(Fixed):
+    def learn(self, steps):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Counting(Fixed):
+    """Remembers how many decisions it has made in each game, and notes that beside each observation."""
+
+    def __init__(self, env, seed):
+        super().__init__(env, seed, PASS)
+        self.asked = []
+
+    def initial_memory(self, count):
+        return np.zeros((count, 1), np.int64)
+
+    def probabilities_with_memory(self, inputs, action_masks, memory):
+        self.asked += zip(inputs.copy(), memory[:, 0].tolist(), strict=True)
+        return self.probabilities(inputs, action_masks), memory + 1
+
+
+class Untunable(Fixed):
+    search_space = None
+
+
+class Mute:
+    def learn(self, steps):
+        pass
+
+
+class MyA2C(A2C):
+    pass
+
+
+class InlinePool:
+    """Runs jobs in the test's own process, and notes them. `limit` jobs later it is interrupted."""
+
+    def __init__(self):
+        self.capacity, self.limit, self.ran, self._waiting = 1, None, [], []
+
+    def start(self, job):
+        self._waiting.append(job)
+
+    def finished(self):
+        if len(self.ran) == self.limit:
+            raise KeyboardInterrupt
+        self.ran.append(job := self._waiting.pop(0))
+        return job, run_job(job)
+
+    def close(self):
+        self._waiting.clear()

@@ -1,0 +1,58 @@
+"""The web table on a port of its own, and a real browser to look at it."""
+
+import os
+import shutil
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+from playwright.sync_api import sync_playwright
+
+from schwimmen_agents.play.advice import load_coach
+from schwimmen_agents.play.session import seat_players
+from schwimmen_agents.play.web.app import create_app
+from schwimmen_agents.play.web.lobby import Lobby
+from schwimmen_agents.play.web.server import listen
+from schwimmen_env.options import game_options
+
+LAPTOP = {"viewport": {"width": 1366, "height": 700}}
+PHONE = {"viewport": {"width": 390, "height": 740}, "is_mobile": True, "has_touch": True}
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+def lobby(*names, seats=2, rules="standard", seed=0, coach="greedy", person=True, file=None):
+    occupants = [] if file else seat_players(names or ["greedy"], seats, person, seed)
+    return Lobby(game_options(seats, rules, "match"), occupants, load_coach(coach), seed, file)
+
+
+@contextmanager
+def served(lobby):
+    """Gives the page's address."""
+    server = uvicorn.Server(uvicorn.Config(create_app(lobby), log_level="warning", lifespan="off"))
+    with listen(0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("needs Chromium on the PATH (Debian: chromium)")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield browser
+        browser.close()
