@@ -53,7 +53,7 @@ class _OldPaths:
         public = getattr(new, "__all__", [name for name in vars(new) if not name.startswith("_")])
         vars(module).update(
             __all__=[*public, *(old for old, now in RENAMED.items() if now in public)],
-            __getattr__=lambda name: getattr(new, RENAMED.get(name, name)),
+            __getattr__=lambda name: getattr(new, RENAMED.get(name) or name),
         )
 
 
