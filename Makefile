@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint browser
+.PHONY: train test lint docs browser
 
 train: .venv/installed
 	$(BIN)/python train.py $(ARGS)
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build --strict
 
 # The page's tests drive a real browser.
 browser:
@@ -30,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable ".[dev,web,ray,openspiel]"
+	$(PIP) --editable ".[dev,docs,web,ray,openspiel]"
 	touch $@ .venv/installed

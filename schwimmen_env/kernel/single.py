@@ -1,4 +1,4 @@
-"""The calls that a face makes for one game: one call from Python for each thing it wants."""
+"""The calls that an environment makes for one game: one call from Python for each thing it wants."""
 
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.jit import compiled, inlined
