@@ -145,7 +145,7 @@ def limits() -> str:
         ("Bytes in a rules file", MAX_SETTINGS_BYTES),
         ("`lives`", rules.MAX_LIVES),
         ("`max_circuits`", rules.MAX_CIRCUITS),
-        ("Redeals in a row in a Gymnasium face", MAX_REDEALS),
+        ("Redeals in a row in a Gymnasium interface", MAX_REDEALS),
     ]
     return table(["What", "At most"], [(what, f"{most:,}") for what, most in rows])
 

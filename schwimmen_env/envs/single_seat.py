@@ -1,4 +1,4 @@
-"""The Gymnasium faces: seat 0 against a fixed opponent, in one game or in many."""
+"""The Gymnasium interfaces: seat 0 against a fixed opponent, in one game or in many."""
 
 from typing import Any
 

@@ -141,7 +141,7 @@ def test_our_best_response_equals_openspiels(rules, decks, player):
     game, found = load_game(rules=rules, decks=decks), ours(player, rules, decks)
     theirs = [BestResponsePolicy(game, seat, Sparse(game, player)).value(game.new_initial_state()) for seat in (0, 1)]
     assert [found.as_dealer, found.as_non_dealer] == pytest.approx(theirs, abs=1e-9)
-    assert max(theirs) < 0.4, "a reply that wins every round would show little"
+    assert max(theirs) < 0.4, "a best response that wins every round would show little"
 
 
 def test_mccfr_drives_the_exploitability_of_its_table_towards_zero():

@@ -47,7 +47,7 @@ BAD_DEALS = [
     ({"decks": itertools.repeat(DECK)}, "at most"),
     ([DECK], "options must be a dict"),
 ]
-FACES = [
+INTERFACES = [
     schwimmen_v0.env,
     lambda **options: BatchEnv(2, **options),
     lambda **options: gymnasium.make("Schwimmen-v0", **options),
@@ -81,7 +81,7 @@ def batch():
 
 @pytest.fixture
 def one():
-    """The single Gymnasium face, checked likewise, with the episode that follows."""
+    """The single Gymnasium interface, checked likewise, with the episode that follows."""
     env = gymnasium.make("Schwimmen-v0", illegal="raise").unwrapped
     env.reset(seed=0, options={"dealer": 0})
     twin = copy.deepcopy(env)
@@ -89,7 +89,7 @@ def one():
     np.testing.assert_equal([env.step(PASS), env.reset()], [twin.step(PASS), twin.reset()])
 
 
-@pytest.mark.parametrize("face", FACES)
+@pytest.mark.parametrize("interface", INTERFACES)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -105,9 +105,9 @@ def one():
         ({"illegal": "ignore"}, "unknown illegal 'ignore'"),
     ],
 )
-def test_bad_options(face, options, message):
+def test_bad_options(interface, options, message):
     with pytest.raises(ValueError, match=message):
-        face(**options)
+        interface(**options)
 
 
 @pytest.mark.parametrize(
@@ -176,24 +176,24 @@ def test_an_illegal_action_says_why(rules, moves, action, reason):
 
 
 def test_what_is_no_action(env, one):
-    for face, action in itertools.product((env, one), NOT_ACTIONS):
+    for interface, action in itertools.product((env, one), NOT_ACTIONS):
         with pytest.raises(InputError, match="an action must be a whole number from 0 to 11"):
-            face.step(action)
+            interface.step(action)
     with pytest.raises(InputError, match="illegal"):
         one.step(KNOCK)
 
 
 @pytest.mark.parametrize(("options", "message"), BAD_DEALS)
 def test_bad_deals(env, one, options, message):
-    for face in (env, one):
+    for interface in (env, one):
         with pytest.raises(InputError, match=message):
-            face.reset(options=options)
+            interface.reset(options=options)
 
 
 def test_bad_seeds(env, one, batch):
-    for face, seed in itertools.product((env, one, batch), (-1, 1.5, "7", True)):
+    for interface, seed in itertools.product((env, one, batch), (-1, 1.5, "7", True)):
         with pytest.raises(InputError, match="seed"):
-            face.reset(seed=seed)
+            interface.reset(seed=seed)
 
 
 def test_a_misspelt_option_is_ignored_with_a_warning_and_a_foreign_one_silently(recwarn):
@@ -212,7 +212,7 @@ def test_an_unknown_agent(env):
 
 
 def test_calls_before_reset():
-    env, batch, one, many = (face() for face in FACES)
+    env, batch, one, many = (interface() for interface in INTERFACES)
     calls = [env.last, env.state, env.snapshot, env.agent_iter, lambda: env.step(PASS), lambda: env.observe("player_0")]
     calls += [batch.state, lambda: batch.step([PASS] * 2), lambda: batch.reset(games=[0])]
     calls += [lambda: one.unwrapped.step(PASS), one.unwrapped.action_masks, lambda: many.step([PASS] * 2)]
@@ -231,9 +231,9 @@ def test_calls_after_the_end():
     one.reset(seed=0)
     while not one.step(KNOCK)[2]:
         pass
-    for face in (game.env, one):
+    for interface in (game.env, one):
         with pytest.raises(InputError, match=r"call reset\(\)"):
-            face.step(PASS)
+            interface.step(PASS)
 
 
 @pytest.mark.parametrize(

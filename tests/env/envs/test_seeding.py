@@ -24,7 +24,7 @@ def started(seed, **options):
 
 
 def gymnasium_steps(env, steps):
-    """Plays a Gymnasium face with unmasked actions, and returns all that it gave."""
+    """Plays a Gymnasium interface with unmasked actions, and returns all that it gave."""
     generator, seen = np.random.default_rng(0), []
     for _ in range(steps):
         seen.append(env.step(generator.integers(12, size=getattr(env, "num_envs", None))))
@@ -41,7 +41,7 @@ def batch_steps(batch, step, steps):
     return seen
 
 
-def gymnasium_faces(**options):
+def gymnasium_interfaces(**options):
     options = {"opponent": "random", "num_players": 3, **options}
     return [gymnasium.make("Schwimmen-v0", **options), gymnasium.make_vec("Schwimmen-v0", num_envs=5, **options)]
 
@@ -111,10 +111,10 @@ def test_a_batch_game_depends_on_the_seed_and_its_index_but_not_on_the_width():
     assert len({state.tobytes() for state in wide.state()}) == 50
 
 
-@pytest.mark.parametrize("face", [0, 1])
-def test_a_seed_fixes_the_gymnasium_faces_and_their_random_opponents(face):
+@pytest.mark.parametrize("interface", [0, 1])
+def test_a_seed_fixes_the_gymnasium_interfaces_and_their_random_opponents(interface):
     def run(seed):
-        env = gymnasium_faces(episode="round")[face]
+        env = gymnasium_interfaces(episode="round")[interface]
         return [given[0].tolist() for given in (env.reset(seed=seed), *gymnasium_steps(env, 40))]
 
     assert run(4) == run(4) != run(5)
@@ -130,7 +130,7 @@ def test_no_global_generator_is_touched(seed):
     batch = BatchEnv(4, seed=seed)
     step = batch.reset()
     batch.step(RandomPlayer(seed).act(step.observation, step.action_mask))
-    for env in gymnasium_faces():
+    for env in gymnasium_interfaces():
         env.reset(seed=seed)
         gymnasium_steps(env, 20)
     assert global_states() == before
@@ -158,9 +158,9 @@ def test_a_copy_of_a_batch_goes_on_alike(copier):
 
 
 @copiers
-@pytest.mark.parametrize("face", [0, 1])
-def test_a_copy_of_a_gymnasium_face_goes_on_alike(copier, face):
-    env = gymnasium_faces(rules={"lives": 1}, reward="lives")[face]
+@pytest.mark.parametrize("interface", [0, 1])
+def test_a_copy_of_a_gymnasium_interface_goes_on_alike(copier, interface):
+    env = gymnasium_interfaces(rules={"lives": 1}, reward="lives")[interface]
     env.reset(seed=0)
     gymnasium_steps(env, 3)
     twin = copier(env)
@@ -188,9 +188,9 @@ def test_what_a_batch_gave_never_changes():
     assert all(step_bytes(step) == then for step, then in kept)
 
 
-@pytest.mark.parametrize("face", [0, 1])
-def test_what_a_gymnasium_face_gave_never_changes(face):
-    env, kept = gymnasium_faces(episode="round")[face], []
+@pytest.mark.parametrize("interface", [0, 1])
+def test_what_a_gymnasium_interface_gave_never_changes(interface):
+    env, kept = gymnasium_interfaces(episode="round")[interface], []
     given = env.reset(seed=0)
     for _ in range(30):
         kept.append((given, copy.deepcopy(given)))

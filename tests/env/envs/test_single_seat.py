@@ -1,4 +1,4 @@
-"""The Gymnasium faces: seat 0 against opponents that move inside."""
+"""The Gymnasium interfaces: seat 0 against opponents that move inside."""
 
 from random import Random
 
@@ -37,7 +37,7 @@ class Knocker:
 
 
 class OneOfMany:
-    """The vector face with one game, called like the single one."""
+    """The vector interface with one game, called like the single one."""
 
     def __init__(self, **options):
         self.env = gymnasium.make_vec("Schwimmen-v0", num_envs=1, **options)
@@ -60,13 +60,13 @@ def many(num_envs, **options):
     return gymnasium.make_vec("Schwimmen-v0", num_envs=num_envs, **options)
 
 
-faces = pytest.mark.parametrize("face", [one, OneOfMany])
+interfaces = pytest.mark.parametrize("interface", [one, OneOfMany])
 
 
-@faces
-def test_each_opponent_sees_its_own_seats_observation(face):
+@interfaces
+def test_each_opponent_sees_its_own_seats_observation(interface):
     opponent = Passer()
-    env = face(num_players=3, episode="round", opponent=opponent)
+    env = interface(num_players=3, episode="round", opponent=opponent)
     observation, _ = env.reset(seed=0, options={"dealer": 1, "decks": [stacked(HANDS, TABLE)]})
     env.step(SWAP_ALL)
     assert text(decode(observation).hand) == HANDS[0]
@@ -74,60 +74,60 @@ def test_each_opponent_sees_its_own_seats_observation(face):
     assert [view.dealer for view in opponent.views] == [0, 2, 0, 2]
 
 
-@faces
-def test_a_loss_decided_on_another_seats_move_reaches_seat_0(face):
-    env = face(num_players=2, episode="round")
+@interfaces
+def test_a_loss_decided_on_another_seats_move_reaches_seat_0(interface):
+    env = interface(num_players=2, episode="round")
     env.reset(seed=0, options={"dealer": 1, "decks": [stacked([HANDS[0], "JH AH 7D"], TABLE)]})
     observation, reward, terminated, truncated, info = env.step(PASS)
     assert (reward, terminated, truncated, list(info["scores"])) == (-0.5, True, False, [9, 31])
     assert (text(decode(observation).hand), decode(observation).phase) == (HANDS[0], "over")
 
 
-@faces
-def test_the_reward_of_a_round_before_its_first_decision_is_carried_to_its_first_step(face):
-    env = face(num_players=2, reward="lives", opponent=Passer())
+@interfaces
+def test_the_reward_of_a_round_before_its_first_decision_is_carried_to_its_first_step(interface):
+    env = interface(num_players=2, reward="lives", opponent=Passer())
     decks = [stacked([HANDS[0], "JH QH AH"], "JC QS KD"), stacked(HANDS[:2], TABLE)]
     observation, info = env.reset(seed=0, options={"dealer": 1, "decks": decks})
     assert (decode(observation).me.tokens, info["redeals"]) == (2, 0)
     assert [env.step(PASS)[1] for _ in range(2)] == [-0.5, 0]
 
 
-@faces
-def test_the_rewards_of_several_rounds_between_two_decisions_add_up(face):
-    env = face(num_players=3, reward="lives", opponent=Passer())
+@interfaces
+def test_the_rewards_of_several_rounds_between_two_decisions_add_up(interface):
+    env = interface(num_players=3, reward="lives", opponent=Passer())
     dealt_31 = stacked([HANDS[0], "JH QH AH", HANDS[2]], "JC QS KD")
     env.reset(seed=0, options={"dealer": 0, "decks": [dealt_31] * 3})
     observation, reward, terminated, _, _ = env.step(PASS)
     assert (reward, terminated, decode(observation).me.tokens) == (pytest.approx(-2), False, 0)
 
 
-@faces
-def test_an_episode_that_is_over_before_its_first_decision_is_dealt_again(face):
-    env = face(num_players=2, episode="round", opponent=Passer())
+@interfaces
+def test_an_episode_that_is_over_before_its_first_decision_is_dealt_again(interface):
+    env = interface(num_players=2, episode="round", opponent=Passer())
     observation, info = env.reset(seed=0, options={"dealer": 1, "decks": [stacked([HANDS[0], "JH QH AH"], "JC QS KD")]})
     assert (info["redeals"], decode(observation).me.to_move) == (1, True)
     assert env.step(PASS)[1:3] == (0, False)
 
 
-@faces
-def test_a_match_that_it_leaves_before_its_first_decision_is_dealt_again_and_pays_nothing(face):
-    env = face(num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
+@interfaces
+def test_a_match_that_it_leaves_before_its_first_decision_is_dealt_again_and_pays_nothing(interface):
+    env = interface(num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
     decks = [stacked([HANDS[0], "JH QH AH", HANDS[2]], "JC QS KD")]
     observation, info = env.reset(seed=0, options={"dealer": 1, "decks": decks})
     assert (info["redeals"], [seat.in_play for seat in decode(observation).seats]) == (1, [True] * 3)
     assert env.step(PASS)[1:3] == (0, False)
 
 
-@faces
-def test_going_out_in_mid_match_ends_its_episode(face):
-    env = face(num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
+@interfaces
+def test_going_out_in_mid_match_ends_its_episode(interface):
+    env = interface(num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
     env.reset(seed=0, options={"dealer": 2, "decks": [deck_lost_by([0], THREE)]})
     observation, reward, terminated, _, info = env.step(KNOCK)
     assert (reward, terminated, info["placing"][0]) == (-0.5, True, 3)
     assert (text(decode(observation).hand), decode(observation).me.in_play) == ("7C 7S 8H", False)
 
 
-def test_after_it_goes_out_the_vector_face_starts_a_whole_new_match():
+def test_after_it_goes_out_the_vector_interface_starts_a_whole_new_match():
     env = many(2, num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
     env.reset(seed=0, options={"dealers": [2, 2], "decks": [[deck_lost_by([seat], THREE)] for seat in (0, 1)]})
     observations, rewards, terminated, _, _ = env.step(np.array([KNOCK, KNOCK]))
@@ -135,9 +135,9 @@ def test_after_it_goes_out_the_vector_face_starts_a_whole_new_match():
     assert [[seat.in_play for seat in decode(row).seats] for row in observations] == [[True] * 3, [True, False, True]]
 
 
-@faces
-def test_an_illegal_action_is_played_as_a_pass_and_counted(face):
-    env = face(num_players=3, episode="round", opponent=Passer())
+@interfaces
+def test_an_illegal_action_is_played_as_a_pass_and_counted(interface):
+    env = interface(num_players=3, episode="round", opponent=Passer())
     env.reset(seed=0, options={"dealer": 0, "decks": [stacked(HANDS, TABLE)]})
     observation, _, _, _, info = env.step(KNOCK)
     assert (text(decode(observation).hand), info["illegal_actions"]) == (HANDS[0], 1)
@@ -242,13 +242,13 @@ def test_gymnasiums_own_vector_env_merges_rounds_with_and_without_a_knocker(mode
     assert info.get("final_info", info)["knocker"].tolist() == [0, -1]
 
 
-@faces
-def test_after_an_opponents_mistake_no_action_is_played_for_the_wrong_seat(face):
+@interfaces
+def test_after_an_opponents_mistake_no_action_is_played_for_the_wrong_seat(interface):
     class Stumbler:
         def act(self, observations, masks):
             return np.full(len(masks), KNOCK)
 
-    env = face(num_players=3, episode="round", opponent=Stumbler())
+    env = interface(num_players=3, episode="round", opponent=Stumbler())
     deal = {"dealer": 2, "decks": [stacked(HANDS, TABLE)]}
     with pytest.raises(InputError, match="'Stumbler' chose the illegal action 11"):
         env.reset(seed=0, options=deal)

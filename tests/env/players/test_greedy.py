@@ -1,4 +1,4 @@
-"""The yardstick player, one rule at a time, and the random one."""
+"""The baseline player, one rule at a time, and the random one."""
 
 import itertools
 
