@@ -15,13 +15,13 @@ FORMAT = 1
 ENV = "schwimmen-v0"
 
 _REQUIRED = ("format", "env", "players", "rules", "episode", "dealer", "decks", "actions")
-_KEYS = (*_REQUIRED, "reward", "returns")
+_KEYS = (*_REQUIRED, "reward", "returns", "source")
 _TEXTS = [card_text(card) for card in range(NUM_CARDS)]
 _IDS = {text: card for card, text in enumerate(_TEXTS)}
 _MAX_RETURN = 10**6
 
 
-def record_line(record: Record) -> str:
+def record_line(record: Record, **more: str) -> str:
     """A record as one line of ASCII, with its line end."""
     fields = {
         "format": FORMAT,
@@ -35,7 +35,7 @@ def record_line(record: Record) -> str:
         "actions": list(map(int, record.actions)),
         "returns": None if record.returns is None else list(map(float, record.returns)),
     }
-    return json.dumps(fields, separators=(",", ":"), allow_nan=False) + "\n"
+    return json.dumps(fields | more, separators=(",", ":"), allow_nan=False) + "\n"
 
 
 def parse_record(given: object) -> Record:

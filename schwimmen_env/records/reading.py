@@ -1,23 +1,21 @@
 """Reads a record file as people and programs leave it, one game at a time."""
 
-import codecs
 import io
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
-from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.records.line import parse_record
 from schwimmen_env.records.record import Record
-from schwimmen_env.support.files import FilePath, without_repeats
+from schwimmen_env.support.files import FilePath, as_path, text_of, without_repeats
 
 MAX_LINE_CHARACTERS = 1 << 22
 MAX_FILE_BYTES = 1 << 36
 
-_MAX_MESSAGE = 400
+Parsed = TypeVar("Parsed")
 
 
 class CutOffWarning(UserWarning):
@@ -33,19 +31,23 @@ def read_records(path: FilePath, skip: int = 0) -> Iterator[Record]:
 
     The first `skip` games are passed over unchecked.
     """
+    return parsed_lines(path, checked_record, skip)
+
+
+def parsed_lines(path: FilePath, parse: Callable[[str], Parsed], skip: int = 0) -> Iterator[Parsed]:
+    """What `parse` makes of each game's line."""
     lines = _lines(path)
     games = sum(1 for _ in islice(lines, whole_number("skip", skip, 0, MAX_FILE_BYTES)))
     for number, text in lines:
         try:
-            record = parse_record(_json_value(text))
-            record.check()
+            parsed = parse(text)
         except InputError as error:
             if isinstance(error, _CutOffError) and games and next(lines, None) is None:
                 warnings.warn(f"{path} is cut off in line {number}: that game is left out", CutOffWarning, stacklevel=2)
                 return
-            raise InputError(f"{path}, line {number}: {_shortened(str(error))}") from None
+            raise InputError(f"{path}, line {number}: {error}") from None
         games += 1
-        yield record
+        yield parsed
     if not games:
         raise InputError(f"{path} holds no game")
 
@@ -58,39 +60,28 @@ def count_games(path: FilePath) -> int:
 def _lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
+        if as_path(path).stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        with Path(path).open("rb") as raw, _as_text(raw) as stream:
+        raw = as_path(path).open("rb")
+        with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "surrogateescape") as stream:
             for number in count(1):
                 if not (line := stream.readline(MAX_LINE_CHARACTERS + 1)):
                     return
                 if len(line.rstrip("\n")) > MAX_LINE_CHARACTERS:
                     raise InputError(f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters")
+                if not line.isascii():  # line by line, since a stream's first umlaut may come anywhere
+                    line = text_of(line.encode(errors="surrogateescape"), f"{path} (line {number})")
                 # Files that were joined carry a BOM each, and a crash can leave zeros at the end.
-                if text := _mended(line).strip("\ufeff\x00\x1a").strip():
+                if text := line.strip("\ufeff\x00\x1a").strip():
                     yield number, text
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
 
 
-def _as_text(raw: io.BufferedReader) -> io.TextIOWrapper:
-    if raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return io.TextIOWrapper(raw, "utf-16", errors="replace")
-    return io.TextIOWrapper(raw, "utf-8", errors="surrogateescape")
-
-
-def _mended(line: str) -> str:
-    """A line that is not UTF-8 is read as Windows-1252."""
+def checked_record(text: str) -> Record:
+    """The game in one line, if it keeps the rules."""
     try:
-        line.encode()
-    except UnicodeEncodeError:
-        return line.encode(errors="surrogateescape").decode("cp1252", errors="replace")
-    return line
-
-
-def _json_value(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        fields = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         stops_short = not text.endswith("}") or error.pos >= len(text) or error.msg.startswith("Unterminated")
         if text.startswith("{") and stops_short and error.msg != "Extra data":
@@ -100,9 +91,6 @@ def _json_value(text: str) -> Any:
         raise
     except (ValueError, RecursionError):
         raise InputError("not a record: it has a number too long, or is nested too deeply") from None
-
-
-def _shortened(message: str) -> str:
-    """A message quotes the value at fault, which can fill a line of the file."""
-    half = _MAX_MESSAGE // 2
-    return message if len(message) <= _MAX_MESSAGE else f"{message[:half]} ... {message[-half:]}"
+    record = parse_record(fields)
+    record.check()
+    return record

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from schwimmen_env.errors import InputError
-from schwimmen_env.options import GameOptions
+from schwimmen_env.options import GameOptions, why_illegal
 from schwimmen_env.state.game import Game
 
 _ROUNDING = 1e-6
@@ -44,7 +44,7 @@ class Record:
                 game.next_round()
                 rounds += 1
             if action not in game.legal_actions():
-                _refuse(game, action, f"move {number} (round {rounds})")
+                raise InputError(f"move {number} (round {rounds}): {why_illegal(game.array, action)}")
             yield game, int(action)
             game.play(action)
             if game.to_move is None:
@@ -68,11 +68,3 @@ class Record:
             raise InputError("returns are given, but the moves stop before the episode's end")
         if not all(abs(given - found) < _ROUNDING for given, found in zip(self.returns, returns, strict=True)):
             raise InputError(f"the moves give the returns {returns}, not {list(self.returns)}")
-
-
-def _refuse(game: Game, action: int, where: str) -> None:
-    """Raise with the game's own reason."""
-    try:
-        game.play(action)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None

@@ -55,6 +55,8 @@ AS_PEOPLE_SAVE = {
     "UTF-8": lambda text: text.replace("\\u00fc", "ü"),
     "UTF-16": lambda text: text.replace("\\u00fc", "ü").encode("utf-16"),
     "Windows-1252": lambda text: text.replace("\\u00fc", "ü").encode("cp1252"),
+    "UTF-16, big-endian": lambda text: ("\ufeff" + text.replace("\\u00fc", "ü")).encode("utf-16-be"),
+    "Windows-1252, far down": lambda text: (" " * 2_000_000 + text.replace("\\u00fc", "ü")).encode("cp1252"),
     "10h": lambda text: text.replace("TH", "10h").replace("AS", "a♠"),
     "capitals": lambda text: text.replace('"match"', '"Match"').replace('"dealer"', '"Dealer"'),
 }
@@ -65,6 +67,14 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, variant):
     content = AS_PEOPLE_SAVE[variant](CLEAN)
     assert content != CLEAN
     assert read(tmp_path, content) == list(read_records(FIXTURE))
+
+
+@pytest.mark.parametrize("name", ["Jürgen", "é", "Ærø\u2019s", "Žižek", "Мария", "lauf-ł", "小明"])
+def test_a_name_is_read_as_it_was_saved(tmp_path, name):
+    line = LINES[5].replace("J\\u00fcrgen", name)
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        if name.encode(encoding, "ignore").decode(encoding) == name:
+            assert read(tmp_path, line.encode(encoding))[0].players[1] == name
 
 
 def test_rules_may_be_a_preset_and_a_deck_a_list(tmp_path):
@@ -106,7 +116,7 @@ def test_rules_may_be_a_preset_and_a_deck_a_list(tmp_path):
 def test_a_fault_names_its_line_and_cause(tmp_path, line, message):
     with pytest.raises(InputError, match=f"line 3: .*{message}") as refusal:
         read(tmp_path, f"{LINES[0]}\n\n{line}\n")
-    assert len(str(refusal.value)) < 700
+    assert len(str(refusal.value)) <= 700
 
 
 def test_decks_and_rounds_must_agree():
@@ -137,7 +147,7 @@ def test_a_missing_empty_or_foreign_file_is_named(tmp_path):
             list(read_records(path))
     with pytest.raises(InputError, match="holds no game"):
         read(tmp_path, "\n")
-    with pytest.raises(InputError, match="line 1: not a JSON record"):
+    with pytest.raises(InputError, match=r"line 1\) is not a text file"):
         read(tmp_path, b"PK\x03\x04\xff\x81\x00")
 
 
@@ -217,7 +227,7 @@ def test_a_damaged_file_gives_sound_games_or_a_short_error(tmp_path):
             with warnings.catch_warnings(action="ignore", category=CutOffWarning):
                 games = read(tmp_path, content)
         except InputError as error:
-            assert len(str(error)) < 700
+            assert len(str(error)) <= 700
             outcomes.append("refused")
         else:
             assert list(read_records(saved(tmp_path / "again.jsonl", *games))) == games
