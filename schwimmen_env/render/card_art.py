@@ -2,6 +2,8 @@
 
 import math
 from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -22,9 +24,11 @@ _CROWNS = {
 
 
 @cache
-def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    """The typeface inside Pillow, which has no suit symbols."""
-    return ImageFont.load_default(size)
+def font(size: int, is_ascii: bool = True) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """The typeface inside Pillow. It has little beyond ASCII, so other text gets matplotlib's, if that is installed."""
+    package = None if is_ascii else find_spec("matplotlib")
+    file = package and Path(package.origin or "").parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+    return ImageFont.truetype(file, size) if file and file.exists() else ImageFont.load_default(size)
 
 
 @cache

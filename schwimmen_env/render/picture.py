@@ -4,11 +4,12 @@ import io
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 
 from PIL import Image, ImageDraw, ImageOps
 
 from schwimmen_env.cards import SUIT_SYMBOLS
-from schwimmen_env.errors import InputError, whole_number
+from schwimmen_env.errors import InputError
 from schwimmen_env.records import Record
 from schwimmen_env.render.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, INK, RED, card_image, font, rounded, suit_mask
 from schwimmen_env.render.scene import Scene, SeatScene, record_scenes
@@ -40,15 +41,9 @@ def picture(scene: Scene) -> Image.Image:
 
 def write_gif(path: FilePath, record: Record, viewer: int | None = None, only_round: int | None = None) -> int:
     """Save a game, or one round of it (from 1), with a frame for each position. Returns their number."""
-    if only_round is not None:
-        whole_number("the round", only_round, 1, len(record.decks))
-    scenes = []
-    for scene, _, _ in record_scenes(record, viewer, only_round or 1):
-        if only_round not in (None, scene.round):
-            break
-        scenes.append(scene)
-        if len(scenes) > MAX_GIF_FRAMES:
-            raise InputError(f"a GIF holds up to {MAX_GIF_FRAMES:,} positions, and this game has more: pick one round")
+    scenes = [scene for scene, _, _ in islice(record_scenes(record, viewer, only_round), MAX_GIF_FRAMES + 1)]
+    if len(scenes) > MAX_GIF_FRAMES:
+        raise InputError(f"a GIF holds up to {MAX_GIF_FRAMES:,} positions, and this game has more: pick one round")
     # One palette for all frames lets the file hold only what changes.
     palette = _palette(picture(scenes[-1]))
     gif = io.BytesIO()
@@ -154,7 +149,8 @@ def _write(
 ) -> None:
     """One line with our own suit symbols, shrunk to fit `room`. `align` is `l`, `m` or `r`."""
     pieces = [piece for piece in re.split(f"([{SUIT_SYMBOLS}])", text) if piece]
-    widths = [0.85 * size if piece in SUIT_SYMBOLS else font(size).getlength(piece) for piece in pieces]
+    face = font(size, all(piece.isascii() or piece in SUIT_SYMBOLS for piece in pieces))
+    widths = [0.85 * size if piece in SUIT_SYMBOLS else face.getlength(piece) for piece in pieces]
     if sum(widths) > room:
         smaller = (text, size - 1) if size > 11 else (text[:-5] + "...", size)
         return _write(image, x, y, *smaller, colour, align, room)
@@ -164,6 +160,6 @@ def _write(
             mask = suit_mask(SUIT_SYMBOLS.index(piece), round(0.75 * size))
             image.paste("#ff8078" if piece in "♥♦" else colour, (round(at + 1), y - mask.height // 2), mask)
         else:
-            ImageDraw.Draw(image).text((round(at), y), piece, colour, font(size), "lm")
+            ImageDraw.Draw(image).text((round(at), y), piece, colour, face, "lm")
         at += width
     return None

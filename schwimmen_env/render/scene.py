@@ -84,16 +84,18 @@ def scene_of(game: Ints, names: Sequence[str], viewer: int | None = None, moves:
 
 
 def record_scenes(
-    record: Record, viewer: int | None = None, start: int = 1
+    record: Record, viewer: int | None = None, only_round: int | None = None
 ) -> Iterator[tuple[Scene, Game, int | None]]:
-    """What `Record.replay` gives from round `start` on, each position with its scene."""
+    """What `Record.replay` gives, or that of one round (from 1), each position with its scene."""
     if viewer is not None:
         whole_number("the seat", viewer, 0, record.options.num_players - 1)
+    if only_round is not None:
+        whole_number("the round", only_round, 1, len(record.decks))
     names = shown_names(record.players)
     moves: list[Move] = []
     pending: tuple[Snapshot, int] | None = None
     for game, action in record.replay():
-        if game.array[s.ROUND] + 1 < start:
+        if only_round not in (None, game.array[s.ROUND] + 1):
             continue
         now = game.snapshot()
         moves = [*moves, move_between(*pending, now)] if pending else []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from PIL import Image
 from recorded import FIXTURE, one_round, played, saved
 from schwimmen_agents.cli import main
 from schwimmen_env import KNOCK, PASS, InputError, schwimmen_v0
+from schwimmen_env.render import card_art
 from schwimmen_env.render import picture as pictures
 from schwimmen_env.render.card_art import card_image
 from schwimmen_env.render.scene import record_scenes
@@ -38,6 +41,17 @@ def test_every_card_in_play_lies_uncovered(seats):
     for card in [*scene.table, *(card for seat in scene.seats for card in seat.cards)]:
         rows = np.array(card_image(card).convert("RGB"))[10:80:7, 4:-4]
         assert all(row.tobytes() in pixels for row in rows)
+
+
+def test_letters_beyond_ascii_are_drawn_and_without_matplotlib_the_rest_is(monkeypatch):
+    def pictures_of(*names):
+        games = (replace(one_round("AH", []), players=[name, "b"]) for name in names)
+        return {pictures.picture(next(record_scenes(game))[0]).tobytes() for game in games}
+
+    assert len(pictures_of("ü", "ö", "Ж", "Я")) == 4
+    monkeypatch.setattr(card_art, "find_spec", lambda name: None)
+    monkeypatch.setattr(pictures, "font", card_art.font.__wrapped__)
+    assert len(pictures_of("aЖ", "bЖ")) == 2
 
 
 def gif_frames(tmp_path, top, *flags):
