@@ -1,13 +1,8 @@
 """`schwimmen play`."""
 
 import argparse
-from typing import TYPE_CHECKING
 
-from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag
-
-if TYPE_CHECKING:
-    from schwimmen_agents.play.session import Occupant
-    from schwimmen_env.options import GameOptions
+from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag, rules_file
 
 DEFAULT_PLAYER = "champion"
 
@@ -36,25 +31,26 @@ def add_web_flags(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
-    from schwimmen_agents.play.terminal.game import sit_in_terminal
+    from schwimmen_agents.play.session import seat_players
+    from schwimmen_agents.play.terminal.game import play_in_terminal
     from schwimmen_agents.play.web.lobby import Lobby
     from schwimmen_agents.play.web.server import listen, serve
+    from schwimmen_agents.players.loading import player_files
     from schwimmen_env.errors import InputError
+    from schwimmen_env.options import game_options
+    from schwimmen_env.support.files import check_outputs
 
+    names, with_person, seed = arguments.names or [DEFAULT_PLAYER], not arguments.watch, arguments.seed
+    inputs = [file for name in (*names, arguments.coach) for file in player_files(name)]
+    check_outputs([arguments.record], [*inputs, rules_file(arguments)])
+    seats = max(len(names) + with_person, 2) if arguments.players is None else arguments.players
+    options = game_options(seats, arguments.rules, arguments.episode, arguments.reward)
     if not arguments.web:
-        sit_in_terminal(*_table(arguments), arguments.coach, arguments.seed, arguments.record)
+        occupants = seat_players(names, seats, with_person, seed)
+        play_in_terminal(options, occupants, arguments.coach, seed, arguments.record)
     elif arguments.record:
         raise InputError("--record is for the terminal: the page has a Save button")
     else:
         with listen(arguments.port) as listener:
-            serve(Lobby(*_table(arguments), load_coach(arguments.coach), arguments.seed), listener)
-
-
-def _table(arguments: argparse.Namespace) -> tuple["GameOptions", list["Occupant"]]:
-    from schwimmen_agents.play.session import seat_players
-    from schwimmen_env.options import game_options
-
-    names, with_person = arguments.names or [DEFAULT_PLAYER], not arguments.watch
-    seats = max(len(names) + with_person, 2) if arguments.players is None else arguments.players
-    options = game_options(seats, arguments.rules, arguments.episode, arguments.reward)
-    return options, seat_players(names, seats, with_person, arguments.seed)
+            occupants = seat_players(names, seats, with_person, seed)
+            serve(Lobby(options, occupants, load_coach(arguments.coach), seed), listener)

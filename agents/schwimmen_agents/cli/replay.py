@@ -39,12 +39,16 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _replay(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
-    from schwimmen_agents.play.watching import Showing, nth_record, watch_in_terminal
+    from schwimmen_agents.play.replay import Replay, nth_record
+    from schwimmen_agents.play.terminal.replay import watch_in_terminal
     from schwimmen_agents.play.web.lobby import Lobby, RecordFile
     from schwimmen_agents.play.web.server import listen, serve
+    from schwimmen_agents.players.loading import player_files
     from schwimmen_env.records import read_records
     from schwimmen_env.render.picture import write_gif
+    from schwimmen_env.support.files import check_outputs
 
+    check_outputs([arguments.gif], [arguments.file, *player_files(arguments.coach or DEFAULT_PLAYER)])
     number = 1 if arguments.game is None else arguments.game
     games = read_records(arguments.file)  # read once, since it may be a pipe
     record = next(games) if arguments.game is None else nth_record(arguments.file, number)
@@ -57,8 +61,8 @@ def _replay(arguments: argparse.Namespace) -> None:
     else:
         if not arguments.check:
             coach = load_coach(arguments.coach) if arguments.coach else None
-            showing = Showing(record, [coach] * record.options.num_players, arguments.seat)
-            if not watch_in_terminal(showing, arguments.round):
+            replay = Replay(record, [coach] * record.options.num_players, arguments.seat)
+            if not watch_in_terminal(replay.frames(arguments.round)):
                 return
         if arguments.game is None:
             print(f"Checked against the rules: {1 + sum(1 for _ in games):,} game(s), all sound.")

@@ -1,15 +1,17 @@
 """The moves open to a seat, with the probability that a player gives each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from schwimmen_agents.play.session import Occupant
-from schwimmen_agents.players import load_player
+import numpy as np
+
+from schwimmen_agents.play.session import Occupant, seat_players
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.errors import InputError
-from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.players.checked import SeatedPlayer
 from schwimmen_env.render.moves import card_labels
-from schwimmen_env.state.game import Game
 from schwimmen_env.state.view import View, decode
+from schwimmen_env.support.arrays import Bytes
 
 # A network gives equal moves, such as taking a jack or a king, probabilities that differ by a hair.
 _AS_GOOD = 0.01
@@ -34,37 +36,32 @@ class Difference:
     coachs: Choice
 
 
-def gives_probabilities(occupant: Occupant) -> bool:
-    """Whether it can advise."""
-    return callable(getattr(occupant.player, "probabilities", None))
-
-
 def load_coach(name: str) -> Occupant:
     """A player that gives probabilities."""
-    coach = Occupant(name, load_player(name, seed=0))
-    if not gives_probabilities(coach):
+    [coach] = seat_players([name], 1, with_person=False, seed=0)
+    if not coach.can_advise:
         raise InputError(f"player {name!r} cannot coach: it gives no probabilities")
     return coach
 
 
-def choices(game: Game, adviser: Occupant) -> list[Choice]:
-    """The mover's legal moves, most probable first. The adviser sees only what the mover does."""
-    assert game.to_move is not None
-    observation, mask = game.observe(game.to_move)
-    probabilities = CheckedPlayer(adviser.player).choose(observation[None], mask[None]).distribution()[0]
+def choices(seen: Sequence[tuple[Bytes, Bytes]], adviser: Occupant) -> list[Choice]:
+    """The legal moves at the last of a seat's decisions, most probable first. The earlier ones fill a memory."""
+    assert adviser.player is not None
+    seated = SeatedPlayer(adviser.player, 1)
+    for observation, mask in seen if adviser.player.has_memory else seen[-1:]:
+        probabilities = seated.choose(np.array([0]), observation[None], mask[None]).distribution()[0].tolist()
     view = decode(observation)
-    found = [Choice(action, _words(view, action), float(probabilities[action])) for action in game.legal_actions()]
+    found = [Choice(action, _words(view, action), probabilities[action]) for action in np.flatnonzero(mask).tolist()]
     return sorted(found, key=lambda choice: -choice.probability)
 
 
-def difference(game: Game, coach: Occupant, action: int) -> Difference | None:
+def difference(seen: Sequence[tuple[Bytes, Bytes]], coach: Occupant, action: int) -> Difference | None:
     """How a legal action, not yet played, departs from the coach's favourite."""
-    assert game.to_move is not None
-    advice = choices(game, coach)
+    advice = choices(seen, coach)
     yours = next(choice for choice in advice if choice.action == action)
     if yours.probability > advice[0].probability - _AS_GOOD:
         return None
-    view = decode(game.observe(game.to_move)[0])
+    view = decode(seen[-1][0])
     return Difference(view.hand, view.table, yours, advice[0])
 
 

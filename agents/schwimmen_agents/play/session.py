@@ -8,12 +8,12 @@ import numpy as np
 from schwimmen_agents.players import load_player
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions
-from schwimmen_env.players import Player
-from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.records import Record
 from schwimmen_env.render.moves import Move, move_between
 from schwimmen_env.render.scene import Scene, scene_of, shown_names
 from schwimmen_env.state.game import Game
+from schwimmen_env.support.arrays import Bytes
 
 PERSON_SEAT = 0
 
@@ -23,7 +23,11 @@ class Occupant:
     """Who takes a seat. A person has no `player`."""
 
     name: str
-    player: Player | None = None
+    player: CheckedPlayer | None = None
+
+    @property
+    def can_advise(self) -> bool:
+        return self.player is not None and self.player.gives_probabilities
 
 
 PERSON = Occupant("person")
@@ -39,6 +43,9 @@ class Session:
         self.steps = 0
         """Moves and deals so far. It tells a move on the present position from a stale one."""
         self._names = shown_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
+        self.seen: list[tuple[Bytes, Bytes]] = []
+        """The observation and mask at each of the person's decisions, the pending one too."""
+        self._seated = {seat: SeatedPlayer(one.player, 1) for seat, one in enumerate(occupants) if one.player}
         self._dealer = self.game.snapshot().dealer
         self._decks: list[list[int]] = []
         self._actions: list[int] = []
@@ -69,12 +76,8 @@ class Session:
             raise InputError("it is your turn")
         else:
             observation, mask = self.game.observe(seat)
-            player = self.occupants[seat].player
-            self._play(
-                int(
-                    CheckedPlayer(player).choose(observation[None], mask[None], np.array([self.game.draw()])).actions[0]
-                )
-            )
+            draw = np.array([self.game.draw()])
+            self._play(int(self._seated[seat].choose(np.array([0]), observation[None], mask[None], draw).actions[0]))
 
     def play_out(self) -> None:
         """Play to the end, which takes a table without a person in play."""
@@ -122,6 +125,8 @@ class Session:
     def _look(self) -> None:
         self.scene: Scene = scene_of(self.game.array, self._names, self.viewer, self._moves)
         self.log += self.scene.news
+        if self.waiting_for == "person":
+            self.seen.append(self.game.observe(PERSON_SEAT))
 
 
 def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Occupant]:
@@ -129,14 +134,12 @@ def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int 
     free = seats - with_person
     if len(names) > free:
         raise InputError(f"{len(names)} players are named, but a table of {seats} has room for {free}")
-    loaded = {name: Occupant(name, load_player(name, seed)) for name in dict.fromkeys(names)}
+    loaded = {name: Occupant(name, CheckedPlayer(load_player(name, seed), name)) for name in dict.fromkeys(names)}
     return [PERSON] * with_person + [loaded[names[seat % len(names)]] for seat in range(free)]
 
 
-def try_out(options: GameOptions, occupants: Sequence[Occupant]) -> None:
+def check_players(options: GameOptions, occupants: Sequence[Occupant]) -> None:
     """Ask each player once. One that does not fit this table then fails before the deal, and all are warmed up."""
-    game = Game(options, seed=0, dealer=0)
-    observation, mask = game.observe(0)
-    for player in {occupant.name: occupant.player for occupant in occupants}.values():
-        if player is not None:
-            CheckedPlayer(player).choose(observation[None], mask[None])
+    observation, mask = Game(options, seed=0, dealer=0).observe(0)
+    for player in dict.fromkeys(occupant.player for occupant in occupants if occupant.player):
+        player.choose(observation[None], mask[None], memory=player.initial_memory(1))

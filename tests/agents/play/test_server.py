@@ -146,7 +146,7 @@ def test_a_request_picks_only_among_what_the_command_line_named(api, table):
 def test_a_record_loads_no_player_and_a_seats_view_keeps_the_others_moves_hidden(tmp_path):
     path = saved(tmp_path / "game.jsonl", replace(played(), players=["this:Player", "random"]))
     room = lobby(file=lobbies.RecordFile(path, viewer=1))
-    frames = room.showings[room.show_record(1)].frames(1)[:-1]
+    frames = room.replays[room.show_record(1)].frames(1)[:-1]
     assert {(frame.scene.to_move, frame.adviser, frame.action is None) for frame in frames} == {
         (0, None, True),
         (1, "greedy", False),
@@ -176,13 +176,13 @@ def test_malformed_and_huge_requests_are_refused(api):
 
 def test_the_longest_untouched_game_makes_room(api, monkeypatch):
     monkeypatch.setattr(lobbies, "MAX_GAMES", 2)
-    shelf = lobbies.Shelf()
-    first, second = shelf.add("first"), shelf.add("second")
-    assert shelf[first] == "first"
-    shelf.add("third")
-    assert shelf[first] == "first"
+    store = lobbies.Store()
+    first, second = store.add("first"), store.add("second")
+    assert store[first] == "first"
+    store.add("third")
+    assert store[first] == "first"
     with pytest.raises(lobbies.GoneError):
-        shelf[second]
+        store[second]
     assert api.get(f"/games/{second}").status_code == 404
 
 

@@ -1,5 +1,6 @@
 import io
 import sys
+from itertools import accumulate
 
 import pytest
 
@@ -113,6 +114,28 @@ def test_ctrl_c_keeps_the_finished_rounds_and_the_earlier_games(run, tmp_path):
     *earlier, mine = read_records(path)
     assert earlier == list(read_records(FIXTURE))
     assert (len(mine.decks), mine.returns) == (output.count("\nShowdown\n"), None)
+
+
+def test_each_round_is_in_the_file_before_the_next_question(run, tmp_path):
+    class Killable(io.StringIO):
+        def readline(self, size):
+            on_disk.append([len(game.decks) for game in read_records(path)] if path.exists() else [0])
+            return super().readline(size)
+
+    path, on_disk = tmp_path / "mine.jsonl", []
+    *before_questions, _ = (
+        run([*PLAY, "--record", path], Killable("pass\n" * 12)).replace("> \n", "> pass").split("> pass")
+    )
+    assert on_disk == [[shown] for shown in accumulate(part.count("\nShowdown\n") for part in before_questions)]
+    assert on_disk[-1] > [1]
+
+
+def test_no_output_replaces_an_input(run, short_game, tmp_path):
+    (rules := tmp_path / "rules.toml").touch()
+    before = short_game.read_bytes()
+    assert "reads or writes that file" in run(["replay", short_game, "--gif", short_game], status=2)
+    assert "reads or writes that file" in run([*PLAY, "--rules", rules, "--record", rules], PASSES, status=2)
+    assert (short_game.read_bytes(), rules.read_bytes()) == (before, b"")
 
 
 def test_colour_is_for_terminals_without_no_color(run, monkeypatch):

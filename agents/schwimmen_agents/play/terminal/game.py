@@ -1,23 +1,21 @@
 """A person plays in the terminal."""
 
-import os
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
-from pathlib import Path
 from textwrap import fill
 
 from schwimmen_agents.play.advice import choices, load_coach
+from schwimmen_agents.play.replay import replay_of
 from schwimmen_agents.play.rules_summary import rules_summary
-from schwimmen_agents.play.session import PERSON_SEAT, Occupant, Session, try_out
+from schwimmen_agents.play.session import PERSON_SEAT, Occupant, Session, check_players
+from schwimmen_agents.play.terminal.replay import watch_in_terminal
 from schwimmen_agents.play.terminal.screen import Screen
 from schwimmen_agents.play.terminal.typed import COMMANDS, offer, plain, typed_action
-from schwimmen_agents.play.watching import showing_of, watch_in_terminal
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions
-from schwimmen_env.records import Record, RecordWriter, read_records
+from schwimmen_env.records.writing import SharedRecords
 from schwimmen_env.render.scene import shown_names
 from schwimmen_env.state.view import decode
 from schwimmen_env.support.files import FilePath
@@ -34,48 +32,29 @@ _HELP = """\
   quit        leave"""
 
 
-def sit_in_terminal(
+def play_in_terminal(
     options: GameOptions, occupants: Sequence[Occupant], coach: str, seed: int | None, record: FilePath | None
 ) -> None:
-    """Play, or without a person watch. The finished rounds are added to `record`, also after Ctrl-C."""
-    if record is not None:
-        _check_record_file(Path(record))
-    try_out(options, occupants)
+    """Play, or without a person watch. Each round is saved to `record` before its showdown is shown."""
+    file = None if record is None else SharedRecords(record)
+    check_players(options, occupants)
     session = Session(options, occupants, seed)
-    try:
-        if session.viewer is None:
-            session.play_out()
-            watch_in_terminal(showing_of(session, None))
-        else:
-            _play(session, coach)
-    finally:
-        if record is not None:
-            _add_to_record_file(Path(record), session)
+
+    def save() -> None:
+        if file and session.scene.verdict:
+            file.save(session.record())
+
+    if session.viewer is None:
+        session.play_out()
+        save()
+        watch_in_terminal(replay_of(session, None).frames())
+    else:
+        _play(session, coach, save)
+    if file:
+        print(f"Saved {session.finished_rounds} round(s) to {record}.", file=sys.stderr)
 
 
-def _check_record_file(path: Path) -> None:
-    """Find out before the game, and not after it, that it cannot be saved."""
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: its folder is missing or read-only")
-    for _ in _earlier_games(path):
-        pass
-
-
-def _earlier_games(path: Path) -> Iterable[Record]:
-    return read_records(path) if path.exists() and path.stat().st_size else ()
-
-
-def _add_to_record_file(path: Path, session: Session) -> None:
-    if not session.finished_rounds:
-        print(f"No round was finished, so nothing is saved to {path}.", file=sys.stderr)
-        return
-    with RecordWriter(path) as writer:
-        for record in chain(_earlier_games(path), [session.record()]):
-            writer.write(record)
-    print(f"Saved {session.finished_rounds} round(s) to {path}.", file=sys.stderr)
-
-
-def _play(session: Session, coach: str) -> None:
+def _play(session: Session, coach: str, save: Callable[[], None]) -> None:
     """Until the game ends, the person quits or the input ends."""
     screen = Screen()
     screen.say("Schwimmen. Type help for the moves, or rules for the rules.", "bold")
@@ -88,6 +67,7 @@ def _play(session: Session, coach: str) -> None:
             else:
                 _let_follow(screen, session)
                 session.advance()
+            save()
             screen.tell(session.scene)
     if not session.game.is_over:
         screen.say("You left the table.")
@@ -123,7 +103,7 @@ def _ask_move(screen: Screen, session: Session, coach: str) -> int:
 
 def _answer(screen: Screen, session: Session, coach: str, command: str) -> None:
     if command == "hint":
-        screen.advise(shown_names([coach])[0], choices(session.game, load_coach(coach)))
+        screen.advise(shown_names([coach])[0], choices(session.seen, load_coach(coach)))
     elif command == "help":
         screen.say(_HELP)
     else:

@@ -52,14 +52,13 @@ def create_app(lobby: Lobby) -> FastAPI:
     app.middleware("http")(_guard)
     app.exception_handler(InputError)(_explain_refusal)
     app.exception_handler(RequestValidationError)(_explain_malformed)
-    app.include_router(_playing(lobby), prefix="/api")
-    app.include_router(_watching(lobby), prefix="/api")
+    app.include_router(_api(lobby))
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app
 
 
-def _playing(lobby: Lobby) -> APIRouter:
-    routes = APIRouter()
+def _api(lobby: Lobby) -> APIRouter:
+    routes = APIRouter(prefix="/api")
 
     @routes.get("/setup")
     async def setup() -> dict[str, Any]:
@@ -87,12 +86,6 @@ def _playing(lobby: Lobby) -> APIRouter:
     async def save(key: str) -> Response:
         return _download(lobby.games[key].session.record())
 
-    return routes
-
-
-def _watching(lobby: Lobby) -> APIRouter:
-    routes = APIRouter()
-
     @routes.post("/showings")
     async def of_players(table: _Table) -> dict[str, str]:
         return {"key": lobby.show_players(table.players, table.rules)}
@@ -107,16 +100,16 @@ def _watching(lobby: Lobby) -> APIRouter:
 
     @routes.get("/showings/{key}/rounds/{number}")
     async def frames(key: str, number: int) -> dict[str, Any]:
-        showing = lobby.showings[key]
+        replay = lobby.replays[key]
         return {
-            "frames": list(map(asdict, showing.frames(number))),
-            "rounds": len(showing.record.decks),
-            "rules": rules_summary(showing.record.options),
+            "frames": list(map(asdict, replay.frames(number))),
+            "rounds": len(replay.record.decks),
+            "rules": rules_summary(replay.record.options),
         }
 
     @routes.get("/showings/{key}/record")
-    async def save(key: str) -> Response:
-        return _download(lobby.showings[key].record)
+    async def save_replay(key: str) -> Response:
+        return _download(lobby.replays[key].record)
 
     return routes
 

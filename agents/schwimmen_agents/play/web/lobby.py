@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Generic, TypeVar
 
 from schwimmen_agents.play.advice import Difference, choices, difference
+from schwimmen_agents.play.replay import Replay, nth_record, replay_of
 from schwimmen_agents.play.rules_summary import rules_summary
-from schwimmen_agents.play.session import PERSON, Occupant, Session, try_out
-from schwimmen_agents.play.watching import Showing, nth_record, showing_of
+from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_env.errors import InputError, unknown
 from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.records.reading import count_games
@@ -30,7 +30,7 @@ class StaleError(InputError):
     """A request was made for a position that has passed."""
 
 
-class Shelf(Generic[Item]):
+class Store(Generic[Item]):
     """Up to MAX_GAMES things under keys that nobody can guess. The one longest untouched makes room."""
 
     def __init__(self) -> None:
@@ -65,9 +65,8 @@ class CoachedGame:
         return self
 
     def play(self, action: int) -> None:
-        game = self.session.game
-        is_open = self.session.waiting_for == "person" and action in game.legal_actions()
-        departure = difference(game, self.coach, action) if is_open else None
+        is_open = self.session.waiting_for == "person" and action in self.session.game.legal_actions()
+        departure = difference(self.session.seen, self.coach, action) if is_open else None
         self.session.play(action)
         self.differences += [departure] if departure else []
 
@@ -83,7 +82,7 @@ class CoachedGame:
     def state(self) -> dict[str, Any]:
         """Made of the person's scene and observation alone."""
         session = self.session
-        advice = choices(session.game, self.coach) if session.waiting_for == "person" else []
+        advice = choices(session.seen, self.coach) if session.waiting_for == "person" else []
         return {
             "step": session.steps,
             "waiting_for": session.waiting_for,
@@ -117,17 +116,17 @@ class Lobby:
         seed: int | None = None,
         file: RecordFile | None = None,
     ) -> None:
-        self.games: Shelf[CoachedGame] = Shelf()
-        self.showings: Shelf[Showing] = Shelf()
+        self.games: Store[CoachedGame] = Store()
+        self.replays: Store[Replay] = Store()
         self._options, self._occupants, self._coach, self._file = options, occupants, coach, file
         self._seed = checked_seed(seed)
         self._players = {occupant.name: occupant for occupant in occupants if occupant is not PERSON}
         self._rules = {rules_name(options.rules): options.rules} | PRESETS
         self._games_in_file = count_games(file.path) if file else 0
         # What the command line got wrong should show there, and not on the page.
-        try_out(options, [*occupants, coach])
+        check_players(options, [*occupants, coach])
         if file:
-            self.showings[self.show_record(file.game)].frames(file.round)
+            self.replays[self.show_record(file.game)].frames(file.round)
 
     def setup(self) -> dict[str, Any]:
         """What the page may ask for, and what it opens with."""
@@ -147,19 +146,19 @@ class Lobby:
     def show_players(self, players: Sequence[str], rules: str | None) -> str:
         session = self._session(self._named(players), rules)
         session.play_out()
-        return self.showings.add(showing_of(session, self._coach))
+        return self.replays.add(replay_of(session, self._coach))
 
     def show_game(self, key: str) -> str:
         session = self.games[key].session
         if not session.game.is_over:
             raise InputError("a game can be watched with open cards once it is over")
-        return self.showings.add(showing_of(session, self._coach))
+        return self.replays.add(replay_of(session, self._coach))
 
     def show_record(self, number: int) -> str:
         if self._file is None:
             raise GoneError("the server was started without a record file")
         record = nth_record(self._file.path, number)
-        return self.showings.add(Showing(record, [self._coach] * record.options.num_players, self._file.viewer))
+        return self.replays.add(Replay(record, [self._coach] * record.options.num_players, self._file.viewer))
 
     def _named(self, names: Sequence[str]) -> list[Occupant]:
         for name in names:
@@ -172,7 +171,7 @@ class Lobby:
             raise unknown("rules", rules, self._rules)
         chosen = self._options.rules if rules is None else self._rules[rules]
         options = game_options(len(occupants), chosen, self._options.episode, self._options.reward)
-        try_out(options, [*occupants, self._coach])
+        check_players(options, [*occupants, self._coach])
         session = Session(options, occupants, self._seed)
         self._seed = session.game.next_seed()
         return session

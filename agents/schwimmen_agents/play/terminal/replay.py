@@ -1,0 +1,32 @@
+"""Steps through a finished game in the terminal."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from schwimmen_agents.play.replay import Frame
+from schwimmen_agents.play.terminal.screen import Screen
+from schwimmen_agents.play.terminal.typed import COMMANDS, plain
+
+
+def watch_in_terminal(frames: Sequence[Frame]) -> bool:
+    """At a keyboard, step back and forth; through a pipe, print it all. Returns whether the person stayed."""
+    screen, at = Screen(), 0
+    with suppress(EOFError):
+        while at < len(frames):
+            frame = frames[at]
+            screen.tell(frame.scene)
+            if not frame.scene.verdict:
+                screen.show(frame.scene)
+            if frame.adviser:
+                screen.advise(frame.adviser, frame.choices)
+            at = _next_frame(screen, frames, at) if screen.is_interactive else at + 1
+    return at == len(frames)
+
+
+def _next_frame(screen: Screen, frames: Sequence[Frame], at: int) -> int:
+    answer = plain(screen.ask(f"{at + 1}/{len(frames)}  Enter: on, b: back, s: to the showdown, q: quit >"))
+    if COMMANDS.get(answer) == "quit":
+        raise EOFError
+    if answer in ("s", "showdown"):
+        return next((later for later in range(at + 1, len(frames)) if frames[later].scene.verdict), len(frames))
+    return max(at - 1, 0) if answer in ("b", "back") else at + 1
