@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from recorded import FIXTURE
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.evaluation import mixed_table, tournament
@@ -18,6 +19,7 @@ from schwimmen_agents.evaluation.output import result_text, write_csv, write_rep
 from schwimmen_agents.evaluation.stats import ratings
 from schwimmen_agents.nn.checkpoints import checkpoint_path, save_network
 from schwimmen_agents.reporting import progress
+from schwimmen_env.records import read_records
 
 NAMES = ['<script>alert("x")</script>', '=1+1,"$\\frac{$"', "\x1b[2J[red]a\nb"]
 
@@ -181,3 +183,11 @@ def test_a_name_that_the_output_cannot_spell_is_escaped(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
     assert main(["eval", "lauf-ł.py:GreedyPlayer", "random", "--games", "10"]) == 0
     assert rb"lauf-\u0142" in written.getvalue()
+
+
+def test_a_record_keeps_the_games_that_were_played_and_replaces_its_own(tmp_path):
+    shutil.copy(FIXTURE, "games.jsonl")
+    for _ in range(2):
+        assert main(["eval", "greedy", "random", "--games", "4", "--record", "games.jsonl"]) == 0
+        games = list(read_records("games.jsonl"))
+        assert (len(games), games[:6]) == (10, list(read_records(FIXTURE)))

@@ -1,21 +1,21 @@
 """Saves the games of an evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from schwimmen_agents.evaluation.arena.games import Decisions, Watcher
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
-from schwimmen_env.records import Record, RecordWriter
+from schwimmen_env.records import Record
 from schwimmen_env.support.arrays import Array, Floats, Ints
 
 
 class Recorder(Watcher):
     """Writes the games of each batch when it ends, in the order of their deals."""
 
-    def __init__(self, writer: RecordWriter, names: Sequence[str]) -> None:
-        self._writer = writer
+    def __init__(self, write: Callable[[Record], None], names: Sequence[str]) -> None:
+        self._write = write
         self._names = names
 
     def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
@@ -32,9 +32,7 @@ class Recorder(Watcher):
         games = zip(self._seating, self._dealers, _by_game(self._decks), _by_game(self._actions), returns, strict=True)
         for seating, dealer, decks, actions, paid in games:
             players = [self._names[index] for index in seating]
-            self._writer.write(
-                Record(self._options, players, int(dealer), decks.tolist(), actions.tolist(), paid.tolist())
-            )
+            self._write(Record(self._options, players, int(dealer), decks.tolist(), actions.tolist(), paid.tolist()))
 
 
 def _by_game(parts: Sequence[tuple[Ints, Array]]) -> list[Array]:

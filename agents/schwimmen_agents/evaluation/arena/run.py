@@ -21,7 +21,7 @@ from schwimmen_agents.evaluation.stats.intervals import Estimate, Moments, retur
 from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import GameOptions, checked_seed
-from schwimmen_env.records import RecordWriter
+from schwimmen_env.records.writing import SharedRecords
 from schwimmen_env.support.arrays import Floats, Ints
 
 _WIDE = 8192
@@ -64,7 +64,8 @@ class Arena:
         with ExitStack() as stack:
             watchers: list[Watcher] = [counter] if counter else []
             if self.settings.record is not None:
-                watchers.append(Recorder(stack.enter_context(RecordWriter(self.settings.record)), self.names))
+                write = stack.enter_context(SharedRecords(self.settings.record).evaluation())
+                watchers.append(Recorder(write, self.names))
             deals = self._prepare(games)
             pilot_games = self._progress.restart(deals * self.schedule.games_per_deal)
             for corrected, uncorrected in self._play(SCORED, 0, deals, watchers):

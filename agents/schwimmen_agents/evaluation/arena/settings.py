@@ -35,7 +35,7 @@ class Settings:
     habits: bool = False
     """Count how each player plays."""
     record: FilePath | None = None
-    """A JSON Lines file to save the scored games in."""
+    """A JSON Lines file for the scored games. They replace an earlier evaluation's there, and its other games stay."""
     batch_size: int | None = None
     """Games played side by side."""
     progress: Callable[[int, int | None], None] | None = None
