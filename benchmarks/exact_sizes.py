@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from schwimmen_agents.solving.exact.bounds import find_bounds
 from schwimmen_agents.solving.exact.lines import all_deals
 from schwimmen_agents.solving.exact.positions import Layer
-from schwimmen_agents.solving.exact.prospects import find_prospects
-from schwimmen_agents.solving.exact.response import as_subject
+from schwimmen_agents.solving.exact.response import as_policy
 from schwimmen_agents.solving.exact.size import estimated_histories
 from schwimmen_agents.solving.exact.steps import Histories
 from schwimmen_agents.solving.exact.walk import Tree, Walk
@@ -47,7 +47,7 @@ def information_states(rules: Rules) -> int:
     """With no line skipped, a player that tries everything is asked about each of its states once."""
     tree, total = tree_of(rules), 0
     for seat in range(2):
-        walk = Walk(tree, as_subject("random", rules), seat, find_prospects(tree.layers, seat, prune=False))
+        walk = Walk(tree, as_policy("random", rules), seat, find_bounds(tree.layers, seat, prune=False))
         walk.value()
         total += walk.asked
     return total
@@ -56,7 +56,7 @@ def information_states(rules: Rules) -> int:
 def states_asked(rules: Rules) -> str:
     tree, mean, variance = tree_of(rules), 0.0, 0.0
     for seat in range(2):
-        walk = SampledWalk(tree, as_subject("random", rules), seat, tree.prospects[seat])
+        walk = SampledWalk(tree, as_policy("random", rules), seat, tree.bounds[seat])
         walk.value()
         mean += float(np.mean(walk.scaled))
         variance += float(np.var(walk.scaled, ddof=1)) / SAMPLED_OPENINGS

@@ -9,10 +9,10 @@ import time
 import numpy as np
 
 from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.solving.exact.bounds import ANY_ACTION, find_bounds
 from schwimmen_agents.solving.exact.lines import DEALER
 from schwimmen_agents.solving.exact.positions import HALVES, NO_POSITION
-from schwimmen_agents.solving.exact.prospects import ANY_ACTION, find_prospects
-from schwimmen_agents.solving.exact.response import as_subject, whole_tree
+from schwimmen_agents.solving.exact.response import as_policy, whole_tree
 from schwimmen_agents.solving.exact.walk import Walk
 from schwimmen_env import KNOCK, NUM_ACTIONS
 from schwimmen_env.options import game_options
@@ -22,8 +22,8 @@ MINI = game_options(2, "mini", "round")
 
 
 def altered_value(player: str, allowed: int = ANY_ACTION, sees_all: bool = False) -> float:
-    tree, subject = whole_tree(MINI), as_subject(player, MINI.rules)
-    walks = [Walk(tree, subject, seat, find_prospects(tree.layers, seat, allowed)) for seat in range(2)]
+    tree, policy = whole_tree(MINI), as_policy(player, MINI.rules)
+    walks = [Walk(tree, policy, seat, find_bounds(tree.layers, seat, allowed)) for seat in range(2)]
     return sum(walk.value(sees_all) for walk in walks) / 2
 
 
@@ -50,7 +50,7 @@ def main() -> None:
         times = f"{time.perf_counter() - wall:.1f} s ({time.process_time() - cpu:.1f} s of CPU)"
         print(f"{player}: {found.value:.4f} in {times}, {found.states:,} states asked", flush=True)
         if not arguments.time_only:
-            print(f"  if the reply saw all cards: {altered_value(player, sees_all=True):.4f}")
+            print(f"  if the responder saw all cards: {altered_value(player, sees_all=True):.4f}")
             print(f"  if it could not knock:      {altered_value(player, ANY_ACTION ^ 1 << KNOCK):.4f}", flush=True)
     if not arguments.time_only:
         values = open_card_values()

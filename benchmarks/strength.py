@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.solving.determinization import policy_of
 from schwimmen_env import BatchEnv
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import SamplingPlayer
+from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.support.arrays import Floats
 
 SEED = 2026
@@ -62,12 +62,12 @@ class TokenBlind(SamplingPlayer):
 
     def __init__(self) -> None:
         super().__init__(0)
-        self._champion = load_player("champion")
+        self._champion = CheckedPlayer(load_player("champion"))
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows = np.array(observations)
         rows[:, layout.IS_MATCH] = 0
-        return policy_of(self._champion, rows, np.asarray(action_masks))
+        return self._champion.choose(rows, np.asarray(action_masks)).distribution()
 
 
 def tokens() -> None:

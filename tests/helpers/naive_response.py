@@ -58,7 +58,7 @@ def lookalike_decks(rules, seed, open_cards=5):
 
 
 def naive_value(player, rules, decks, seat):
-    """What the best reply in `seat` wins when seat 0 deals. It recalls its observation after every decision."""
+    """What the best response in `seat` wins when seat 0 deals. It recalls its observation after every decision."""
     options = game_options(2, rules, "round")
     memory = player.initial_memory(1) if hasattr(player, "initial_memory") else None
     worlds = [(Game(options, 0, 0, [deck]), 1 / len(decks), memory) for deck in decks]

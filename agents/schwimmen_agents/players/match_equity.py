@@ -1,4 +1,4 @@
-"""How a match stands between rounds."""
+"""Match equity: what the tokens that are left are worth."""
 
 from schwimmen_env.kernel.api import compiled, inlined, seat_at
 from schwimmen_env.kernel.api import state as s

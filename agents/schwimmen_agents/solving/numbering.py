@@ -1,4 +1,4 @@
-"""Gives equal keys equal numbers, several times faster than sorting them would."""
+"""The hash table of states: it gives equal keys equal numbers, several times faster than sorting them would."""
 
 import numpy as np
 
@@ -6,24 +6,40 @@ from schwimmen_env.kernel.api import compiled, hashed
 from schwimmen_env.support.arrays import Array, Ints
 
 
+class Numbering:
+    """Numbers up to `capacity` keys in the order of their first appearance."""
+
+    def __init__(self, capacity: int) -> None:
+        self._slots = np.zeros(1 << (3 * capacity // 2).bit_length(), np.int32)
+        self._keys = np.empty(capacity, np.int64)
+        self.size = 0
+
+    def add(self, keys: Ints) -> tuple[Array, Array]:
+        """Each key's number, and where each new number first appears."""
+        if self.size + len(keys) > len(self._keys):
+            raise OverflowError(f"the table holds at most {len(self._keys):,} keys")
+        numbers, firsts = np.empty((2, len(keys)), np.int32)
+        before, self.size = self.size, _number(keys, self._slots, self._keys, self.size, numbers, firsts)
+        return numbers, firsts[: self.size - before]
+
+
 def numbered(keys: Ints) -> tuple[Array, Array]:
-    """Each key's number, in the order of first appearance, and where each number first appears."""
-    slots = np.zeros(1 << (2 * len(keys)).bit_length(), np.int32)
-    numbers, firsts = np.empty((2, len(keys)), np.int32)
-    return numbers, firsts[: _number(keys, slots, numbers, firsts)]
+    """`Numbering.add`, for a table that is used once."""
+    return Numbering(len(keys)).add(keys)
 
 
 @compiled
-def _number(keys: Ints, slots: Array, numbers: Array, firsts: Array) -> int:
-    """A hash table with linear probing. A slot holds 1 more than the index of a key's first appearance."""
-    found, last = 0, len(slots) - 1
+def _number(keys: Ints, slots: Array, known: Ints, before: int, numbers: Array, firsts: Array) -> int:
+    """Linear probing. A slot holds 1 more than a number."""
+    size, last = before, len(slots) - 1
+    for at in range(len(keys) if before else 0):  # touching all the slots first lets their cache misses overlap
+        numbers[at] = slots[hashed(keys[at], 0) & last]
     for at in range(len(keys)):
         slot = hashed(keys[at], 0) & last
-        while slots[slot] and keys[slots[slot] - 1] != keys[at]:
+        while slots[slot] and known[slots[slot] - 1] != keys[at]:
             slot = (slot + 1) & last
-        if slots[slot]:
-            numbers[at] = numbers[slots[slot] - 1]
-        else:
-            slots[slot], numbers[at], firsts[found] = at + 1, found, at
-            found += 1
-    return found
+        if not slots[slot]:
+            slots[slot], known[size], firsts[size - before] = size + 1, keys[at], at
+            size += 1
+        numbers[at] = slots[slot] - 1
+    return size

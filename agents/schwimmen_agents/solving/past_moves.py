@@ -1,7 +1,7 @@
 """Works out, from one observation, the positions in which the others made their recent moves.
 
 An observation dates the cards that each seat took and laid in its last three turns. Those turns are taken back as far
-as that leaves no doubt, and the kernel then plays them forward again.
+as they are certain, and the kernel then plays them forward again.
 """
 
 from dataclasses import dataclass
@@ -10,11 +10,13 @@ import numpy as np
 
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import card_set, members
-from schwimmen_env.kernel.api import marks, try_action
+from schwimmen_env.errors import InputError
+from schwimmen_env.kernel.api import deal_unseen, marks, rebuild, try_action
 from schwimmen_env.kernel.api import state as s
-from schwimmen_env.state.view import Turn, View
-from schwimmen_env.support.arrays import Array, Ints
+from schwimmen_env.state.view import Turn, View, decode
+from schwimmen_env.support.arrays import Array, Bytes, Ints
 
+_TRIES = 2000
 _ACTIONS = {"swap": None, "swap_all": SWAP_ALL, "pass": PASS, "knock": KNOCK}
 
 
@@ -27,12 +29,10 @@ class Move:
     laid: int = 0
     took: int = 0
 
-    def action_ids(self, hands: Ints, table: int) -> Ints:
-        """The id that it had, for each hand that the seat might have held."""
-        if self.action is not None:
-            return np.full(len(hands), self.action)
-        hand_slots: Ints = np.bitwise_count(hands & (self.laid - 1)).astype(np.int64)
-        return 3 * hand_slots + (table & (self.took - 1)).bit_count()
+    def action_in(self, game: Ints) -> int:
+        """The id that it has in a game."""
+        hand, table = int(game[hand_at(self.seat)]), int(game[s.TABLE])
+        return self.action or 3 * (hand & self.laid - 1).bit_count() + (table & self.took - 1).bit_count()
 
 
 def hand_at(seat: int) -> int:
@@ -40,24 +40,36 @@ def hand_at(seat: int) -> int:
     return s.SEATS + s.SEAT_SIZE * seat + s.HAND
 
 
-def past_moves(view: View, world: Ints) -> list[tuple[Move, Ints]] | None:
-    """The recent moves, each with the game before it, in a `world` built from the view and one guess at the cards.
+def recent_history(observation: Bytes, generator: np.random.Generator) -> list[tuple[Ints, int]]:
+    """`past_moves` with some hidden cards that fit them, and then the present position, with no action of note."""
+    view = decode(observation)
+    world = np.empty(s.game_size(view.num_players), np.int64)
+    for _ in range(_TRIES):
+        rebuild(observation, world)
+        deal_unseen(world, int(generator.integers(2**63)))
+        if (past := past_moves(view, world)) is not None:
+            world[s.DECISIONS] = len(past)
+            return [*past, (world, PASS)]
+    raise InputError(f"no game leads to this observation: {_TRIES:,} deals of the unseen cards all end it sooner")
 
-    `None` if the guess cannot be right, because the round would have ended on the way.
+
+def past_moves(view: View, world: Ints) -> list[tuple[Ints, int]] | None:
+    """The game before each recent move, and its action, in a `world` that is a determinization of the view.
+
+    `None` if its cards cannot be right, because the round would have ended on the way.
     """
     game = world.copy()
     moves = _take_back(view, game)
     past = []
     for index, move in enumerate(moves):
-        past.append((move, game.copy()))
-        hand = game[hand_at(move.seat), None]
-        if game[s.MOVER] != move.seat or try_action(game, int(move.action_ids(hand, int(game[s.TABLE]))[0])) < 0:
+        past.append((game.copy(), move.action_in(game)))
+        if game[s.MOVER] != move.seat or try_action(game, past[-1][1]) < 0:
             return None
         is_last = index == len(moves) - 1
         if game[s.PHASE] == s.KNOCK_DECISION and not (is_last and view.phase == "knock_decision"):
             knocked = view.knocker == move.seat and all(later.seat != move.seat for later in moves[index + 1 :])
-            past.append((Move(move.seat, KNOCK if knocked else PASS), game.copy()))
-            try_action(game, KNOCK if knocked else PASS)
+            past.append((game.copy(), KNOCK if knocked else PASS))
+            try_action(game, past[-1][1])
     return past
 
 
@@ -107,7 +119,7 @@ def _passes_before(view: View, turns: list[tuple[int, Turn]], back: int, played:
 
 
 def _move_of(game: Ints, seat: int, turn: Turn, laid_since: int) -> Move | None:
-    """The cards of a turn, given the game just after it; `None` if they are in doubt."""
+    """The cards of a turn, given the game just after it; `None` if they are not certain."""
     if turn.kind == "swap_all":
         return Move(seat, SWAP_ALL, laid=int(game[s.TABLE]), took=int(game[hand_at(seat)]))
     if turn.kind != "swap":

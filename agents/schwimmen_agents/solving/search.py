@@ -1,82 +1,88 @@
-"""`search`: guesses the hidden cards, then plays each action out to the showdown on the kernel."""
+"""`search`: draws the hidden cards from their posterior, then rolls each action out to the showdown on the kernel."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_agents.players.match_equity import round_worths
-from schwimmen_agents.solving.determinization import Guess, guess, policy_of
+from schwimmen_agents.solving.determinization import Posterior
+from schwimmen_agents.solving.past_moves import recent_history
+from schwimmen_agents.solving.rollouts import roll_out
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.api import layout
+from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions, checked_seed
 from schwimmen_env.players import Player
 from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.players.protocol import checked_batch, has_memory, player_name
 from schwimmen_env.state.view import decode
 from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
+from schwimmen_env.support.released import renamed
 
 _POSITIONS_AT_ONCE = 32
 _SMALLEST_CHANCE = 1e-4
 
 
+@renamed(doubt="noise")
 @dataclass(frozen=True)
-class Manner:
+class SearchSettings:
     """How hard a search looks, and how far it trusts its model."""
 
     stages: tuple[tuple[int, int], ...]
     """Heads-up, how many actions each stage keeps, and in how many new worlds it plays them. More seats get fewer."""
     sets_of_cards: int
     """How many sets of hidden cards it weighs, heads-up."""
-    doubt: float
-    """The share of the others' moves that may be slips rather than the model's choice."""
+    noise: float
+    """The share of the others' moves that may be random rather than the model's choice."""
     worth_per_log_chance: float
-    """Before any playout, an action is taken to be worse by this much for each factor e that it is less likely, ..."""
+    """Before any rollout, an action is taken to be worse by this much for each factor e that it is less likely, ..."""
     prior_spread: float
-    """... give or take this much. So a noisy playout does not overrule a good policy, and a clear one does."""
+    """... give or take this much. So a noisy rollout does not overrule a good policy, and a clear one does."""
     least_chance: float
     """Actions that are less likely than this are not tried."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.doubt <= 1:
-            raise InputError(f"doubt must be above 0 and at most 1, not {self.doubt!r}")
+        if not 0 < self.noise <= 1:
+            raise InputError(f"noise must be above 0 and at most 1, not {self.noise!r}")
 
 
-WARY = Manner(((4, 40), (2, 100)), 200, 0.15, 0.06, 0.025, 0.003)
+WARY = SearchSettings(((4, 40), (2, 100)), 200, 0.15, 0.06, 0.025, 0.003)
 """For opponents who may play otherwise than the model."""
-SURE = Manner(((NUM_ACTIONS, 24), (4, 72), (2, 200)), 450, 1e-3, 0.006, 0.04, 0.0)
+SURE = SearchSettings(((NUM_ACTIONS, 24), (4, 72), (2, 200)), 450, 1e-3, 0.006, 0.04, 0.0)
 """For an attack on the model itself. Only a rough memory of old moves can mislead it."""
 
 
+@renamed(manner="settings")
 class SearchPlayer:
     """A local best response to `model`, who is taken to play every other seat.
 
-    `own` plays its later turns in the playouts, and says which actions are promising; by default that is the model too.
+    `own` plays its later turns in the rollouts, and says which actions are promising; by default that is the model too.
     """
 
     name = "search"
 
     def __init__(
-        self, model: Player, own: Player | None = None, manner: Manner = WARY, seed: int | None = None
+        self, model: Player, own: Player | None = None, settings: SearchSettings = WARY, seed: int | None = None
     ) -> None:
         if has_memory(model):
             raise InputError(
                 f"the search cannot model {player_name(model)!r}, whose play depends on a memory of its own"
             )
-        self.model, self.own, self.manner = model, own or model, manner
+        self.model, self.own, self.settings = model, own or model, settings
         self._generator = np.random.default_rng(checked_seed(seed))
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
         rows, masks = checked_batch(observations, action_masks)
-        chances = policy_of(self.own, rows, masks)
-        worth_trying = (masks != 0) & (chances >= self.manner.least_chance)
+        chances = CheckedPlayer(self.own).choose(rows, masks).distribution()
+        worth_trying = (masks != 0) & (chances >= self.settings.least_chance)
         by_game: dict[GameOptions, list[int]] = {}
         for index in np.flatnonzero(worth_trying.sum(axis=1) > 1).tolist():
             view = decode(rows[index])
             by_game.setdefault(GameOptions(view.num_players, view.rules, view.episode, view.reward), []).append(index)
-        prior = self.manner.worth_per_log_chance * np.log(np.maximum(chances, _SMALLEST_CHANCE))
+        prior = self.settings.worth_per_log_chance * np.log(np.maximum(chances, _SMALLEST_CHANCE))
         actions: Ints = chances.argmax(axis=1)
         for options, indices in by_game.items():
             for start in range(0, len(indices), _POSITIONS_AT_ONCE):
@@ -85,50 +91,46 @@ class SearchPlayer:
         return actions
 
     def _choose(self, options: GameOptions, observations: Bytes, worth_trying: Flags, prior: Floats) -> Ints:
-        manner = self.manner
+        settings = self.settings
         in_play = 1 + observations[:, layout.COMMON_SIZE + layout.IN_PLAY :: layout.OPPONENT_SIZE].sum(axis=1).max()
         effort = (2 / in_play) ** 1.3
-        sets = max(int(manner.sets_of_cards * effort), 24)
-        guesses = [guess(observation, self.model, manner.doubt, sets, self._generator) for observation in observations]
+        sizes = [max(int(worlds * effort), 3) for _, worlds in settings.stages]
+        worlds = self.worlds(observations, sum(sizes), max(int(settings.sets_of_cards * effort), 24))
         worth = np.where(worth_trying, prior, -np.inf)
         returns = np.zeros((len(prior), NUM_ACTIONS, 0))
-        for most, worlds in manner.stages:
+        for (most, _), part in zip(settings.stages, np.split(worlds, np.cumsum(sizes), axis=1), strict=False):
             kept = np.isfinite(worth) & ((-worth).argsort(axis=1, kind="stable").argsort(axis=1) < most)
-            played = self._play_out(options, guesses, kept, max(int(worlds * effort), 3))
-            returns = np.concatenate([returns, played], axis=2)
-            worth = np.where(kept, _posterior(returns, np.where(kept, prior, -np.inf), manner.prior_spread), -np.inf)
+            returns = np.concatenate([returns, self._roll_out(options, part, kept)], axis=2)
+            worth = np.where(kept, _advantages(returns, np.where(kept, prior, -np.inf), settings.prior_spread), -np.inf)
         return np.asarray(worth.argmax(axis=1))
 
-    def _play_out(self, options: GameOptions, guesses: list[Guess], kept: Flags, worlds: int) -> Floats:
-        """`(positions, 12, worlds)`: the worth of each kept action. A position's actions share worlds and luck."""
+    def worlds(self, observations: Bytes, count: int, pool_size: int) -> Ints:
+        """`(observations, count, game)`: determinizations, each from a pool of so many hands for each opponent."""
+        histories = [recent_history(observation, self._generator) for observation in observations]
+        positions, actions = (np.array(column) for column in zip(*itertools.chain(*histories), strict=True))
+        posterior = Posterior(positions, actions, CheckedPlayer(self.model), self.settings.noise)
+        rows = np.cumsum([len(history) for history in histories]) - 1
+        everyone = np.ones((len(rows), positions[0, s.NUM_PLAYERS]), bool)
+        worlds = posterior.worlds(rows, np.full_like(rows, count), np.full_like(rows, pool_size), everyone, False)
+        return worlds.reshape(len(rows), count, -1)
+
+    def _roll_out(self, options: GameOptions, worlds: Ints, kept: Flags) -> Floats:
+        """`(positions, 12, worlds)`: the worth of each kept action. A position's actions share their random numbers."""
         positions, actions = np.nonzero(kept)
-        games = np.stack([each.worlds(worlds, self._generator) for each in guesses])[positions]
-        batch = BatchEnv(len(positions) * worlds, options.num_players, options.rules, options.episode, options.reward)
-        batch.restore(games := games.reshape(batch.num_games, -1))
-        rows, moves, worth = np.arange(batch.num_games), actions.repeat(worlds), np.empty(batch.num_games)
-        while len(rows):
-            step = batch.step(moves, rows)
-            ended, worths = rows[step.round_over], step.rewards[step.round_over]
-            if options.episode == "match" and options.reward == "win":
-                round_worths(games[ended], step.showdowns.games, worths)
-            worth[ended] = worths[:, 0]
-            running = np.flatnonzero(~step.round_over)
-            rows, moves = rows[running], np.empty(len(running), np.int64)
-            is_own = (step.seat[running] == 0) & (self.own is not self.model)
-            for player, turn in ((self.own, is_own), (self.model, ~is_own)):
-                if len(at := running[turn]):
-                    moves[turn] = (
-                        CheckedPlayer(player)
-                        .choose(step.observation[at], step.action_mask[at], batch.draws(rows[turn]))
-                        .actions
-                    )
-        returns = np.zeros((*kept.shape, worlds))
-        returns[positions, actions] = worth.reshape(-1, worlds)
+        games, count = worlds[positions].reshape(-1, worlds.shape[2]), worlds.shape[1]
+        seating = np.zeros((len(games), options.num_players), np.int64)
+        seating[:, 0] = self.own is not self.model
+        players = [CheckedPlayer(self.model), CheckedPlayer(self.own)]
+        worths, showdowns = roll_out(options, games, actions.repeat(count), players, seating)
+        if options.episode == "match" and options.reward == "win":
+            round_worths(games, showdowns, worths)
+        returns = np.zeros((*kept.shape, count))
+        returns[positions, actions] = worths[:, 0].reshape(-1, count)
         return returns
 
 
-def _posterior(returns: Floats, prior: Floats, spread: float) -> Floats:
-    """How much better each action is than the policy's favourite: the playouts and the prior, each by its precision."""
+def _advantages(returns: Floats, prior: Floats, spread: float) -> Floats:
+    """How much better each action is than the policy's favourite: the rollouts and the prior, each by its precision."""
     rows, worlds, favourite = np.arange(len(returns)), returns.shape[2], prior.argmax(axis=1)
     gains = returns - returns[rows, favourite, None]
     # The added term stands for one world with another outcome, which a small sample may have missed.

@@ -3,9 +3,9 @@ import pytest
 
 from positions import positions
 from schwimmen_agents.benchmark.algorithms.feature_memo import FeatureMemo
-from schwimmen_agents.benchmark.algorithms.policy_player import as_player, as_solver_subject
+from schwimmen_agents.benchmark.algorithms.policy_player import as_memoised_player, as_player
 from schwimmen_agents.solving.exact.lines import all_deals
-from schwimmen_agents.solving.exact.response import as_subject, solve
+from schwimmen_agents.solving.exact.response import as_policy, solve
 from schwimmen_agents.solving.exact.walk import Tree
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.options import game_options
@@ -36,7 +36,7 @@ def test_observations_share_a_number_just_if_their_features_and_masks_are_equal(
     )
     assert (memo.features[numbers] == feature_bytes(observations)).all()
     assert (memo.numbers(observations, masks) == numbers).all()
-    assert memo.size == len(np.unique(np.hstack([feature_bytes(observations), masks]), axis=0)) < len(masks)
+    assert memo.rows.size == len(np.unique(np.hstack([feature_bytes(observations), masks]), axis=0)) < len(masks)
 
 
 @pytest.mark.parametrize("kind", [Linear, Remembering])
@@ -44,6 +44,6 @@ def test_the_memo_changes_no_exact_value_from_one_policy_to_the_next(kind):
     options, memo = game_options(2, "mini", "round"), FeatureMemo()
     tree = Tree(options, np.ascontiguousarray(all_deals(options.rules)[::900]))
     for seed in range(2):
-        players = as_player("plain", kind(seed), "features"), as_solver_subject("memo", kind(seed), memo)
-        plain, remembered = (solve(tree, as_subject(player, options.rules)).value for player in players)
+        players = as_player("plain", kind(seed), "features"), as_memoised_player("memo", kind(seed), memo)
+        plain, remembered = (solve(tree, as_policy(player, options.rules)).value for player in players)
         assert remembered == pytest.approx(plain, abs=1e-12)

@@ -5,12 +5,11 @@ from arena_players import Patient, Sloppy, Wrapped, half_width
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.evaluation.aivat.baselines import seat_baseline
-from schwimmen_agents.evaluation.aivat.correction import Correction
-from schwimmen_agents.evaluation.aivat.history import History, joined
-from schwimmen_agents.evaluation.aivat.worlds import possible_worlds
+from schwimmen_agents.evaluation.aivat.correction import Correction, History, joined
 from schwimmen_agents.evaluation.arena.entrants import enter
 from schwimmen_agents.evaluation.arena.games import Watcher, play_games
 from schwimmen_agents.evaluation.arena.schedule import Schedule, by_place, duel_lineup
+from schwimmen_agents.solving.determinization import Posterior
 from schwimmen_env import BatchEnv, Rules
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.envs.step import Showdowns, observe_rows
@@ -41,7 +40,7 @@ def standard_errors_from_zero(samples):
         (Sloppy(), "greedy", "greedy", (2, Rules(lives=1), "match", "lives"), 3000),
     ],
 )
-def test_the_luck_that_is_taken_out_has_mean_zero(player, opponent, baseline, game, deals):
+def test_the_control_variate_has_mean_zero(player, opponent, baseline, game, deals):
     def correction(entrants, lineup):
         return Correction(seat_baseline(enter([baseline], 0)[0], entrants, lineup), rollouts=2)
 
@@ -70,7 +69,8 @@ def test_other_worlds_look_the_same_to_the_mover_and_are_as_likely_as_the_real_o
     real, movers, each = history.positions[rows], movers[rows], np.arange(len(rows))
 
     def worlds(fast):
-        return possible_worlds(history, history.telling_decisions(), rows, np.full(len(rows), 2), fast)[1::2].copy()
+        posterior, twice = Posterior(history.positions, history.actions, fast), np.full(len(rows), 2)
+        return posterior.worlds(rows, twice, 14 * twice, history.fast_seats[rows], is_true=True)[1::2].copy()
 
     def surprise(worlds):
         """How far the others' scores are from the real ones, with a game's decisions as one sample."""

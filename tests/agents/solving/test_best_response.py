@@ -6,9 +6,9 @@ import pytest
 from naive_response import Moody, Quirky, lookalike_decks, naive_value
 from schwimmen_agents import evaluate
 from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.solving.exact.bounds import find_bounds
 from schwimmen_agents.solving.exact.lines import all_deals
-from schwimmen_agents.solving.exact.prospects import find_prospects
-from schwimmen_agents.solving.exact.response import as_subject, solve, whole_tree
+from schwimmen_agents.solving.exact.response import as_policy, solve, whole_tree
 from schwimmen_agents.solving.exact.size import estimated_histories
 from schwimmen_agents.solving.exact.walk import Tree, Walk
 from schwimmen_env import PASS, PRESETS, BatchEnv, GreedyPlayer, InputError, Rules
@@ -39,27 +39,27 @@ def tree_of(rules, decks):
 )
 def test_the_value_is_that_of_a_brute_force(rules, player, deals):
     decks = lookalike_decks(rules, *deals)
-    tree, subject = tree_of(rules, decks), as_subject(player, rules)
-    found, expected = solve(tree, subject), [naive_value(player, rules, decks, seat) for seat in range(2)]
+    tree, policy = tree_of(rules, decks), as_policy(player, rules)
+    found, expected = solve(tree, policy), [naive_value(player, rules, decks, seat) for seat in range(2)]
     assert [found.as_dealer, found.as_non_dealer] == pytest.approx(expected, abs=1e-12)
     assert found.value == pytest.approx(np.mean(expected), abs=1e-12)
     for seat in range(2):
-        peeking = Walk(tree, subject, seat, tree.prospects[seat]).value(sees_all=True)
+        peeking = Walk(tree, policy, seat, tree.bounds[seat]).value(sees_all=True)
         assert peeking > expected[seat] + 0.01, "these deals would not catch a solver that peeks"
 
 
 @pytest.mark.parametrize("seat", [0, 1])
 def test_skipping_lines_by_their_bounds_changes_no_value(seat):
-    tree, subject = tree_of(MINI, lookalike_decks(MINI, 8, 5)), as_subject(Quirky(0), MINI)
-    short, whole = (Walk(tree, subject, seat, find_prospects(tree.layers, seat, prune=on)) for on in (True, False))
+    tree, policy = tree_of(MINI, lookalike_decks(MINI, 8, 5)), as_policy(Quirky(0), MINI)
+    short, whole = (Walk(tree, policy, seat, find_bounds(tree.layers, seat, prune=on)) for on in (True, False))
     assert short.value() == pytest.approx(whole.value(), abs=1e-12)
     assert short.asked < whole.asked
 
 
-def test_a_reply_that_sees_all_solves_each_deal_by_itself():
-    tree, subject = tree_of(MINI, lookalike_decks(MINI, 8, 4)), as_subject(Quirky(1, support=1), MINI)
-    walk = Walk(tree, subject, 1, tree.prospects[1])
-    one_by_one = [solve(tree_of(MINI, [deck]), subject).as_non_dealer for deck in tree.decks]
+def test_a_responder_that_sees_all_solves_each_deal_by_itself():
+    tree, policy = tree_of(MINI, lookalike_decks(MINI, 8, 4)), as_policy(Quirky(1, support=1), MINI)
+    walk = Walk(tree, policy, 1, tree.bounds[1])
+    one_by_one = [solve(tree_of(MINI, [deck]), policy).as_non_dealer for deck in tree.decks]
     assert walk.value(sees_all=True) == pytest.approx(np.mean(one_by_one))
 
 
@@ -68,11 +68,9 @@ class Passing(DeterministicPlayer):
         return np.full(len(observations), PASS)
 
 
-def test_over_all_deals_of_mini_a_reply_that_may_only_pass_scores_as_in_the_arena():
+def test_over_all_deals_of_mini_a_responder_that_may_only_pass_scores_as_in_the_arena():
     tree, player = whole_tree(game_options(2, MINI, "round")), Moody(0, support=1)
-    walks = [
-        Walk(tree, as_subject(player, MINI), seat, find_prospects(tree.layers, seat, 1 << PASS)) for seat in (0, 1)
-    ]
+    walks = [Walk(tree, as_policy(player, MINI), seat, find_bounds(tree.layers, seat, 1 << PASS)) for seat in (0, 1)]
     duel = evaluate(Passing(), player, rules="mini", games=100_000)
     assert np.mean([walk.value() for walk in walks]) == pytest.approx(duel.mean, abs=duel.high - duel.low)
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -7,12 +8,13 @@ import pytest
 from positions import choice, position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.cli import main
-from schwimmen_agents.solving.determinization import guess
+from schwimmen_agents.solving import past_moves as reconstruction
 from schwimmen_agents.solving.past_moves import hand_at, past_moves
 from schwimmen_agents.solving.search import WARY, SearchPlayer
 from schwimmen_env import PASS, PRESETS, BatchEnv, InputError, card_id, decode, score
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.envs.step import observe_rows
+from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.rebuild import deal_unseen, rebuild
 from schwimmen_env.options import game_options
 from schwimmen_env.state.game import Game
@@ -30,7 +32,7 @@ def true_world(game):
 
 
 @pytest.mark.parametrize(("rules", "seats"), [("standard", 2), ("standard", 4), ("pagat", 2), ("pagat", 3)])
-def test_hindsight_finds_the_positions_that_the_others_really_saw(rules, seats):
+def test_the_reconstruction_finds_the_positions_that_the_others_really_saw(rules, seats):
     generator, counter = np.random.default_rng(0), load_player("counter")
     decisions = found = whole_rounds = 0
     for seed in range(40):
@@ -39,8 +41,8 @@ def test_hindsight_finds_the_positions_that_the_others_really_saw(rules, seats):
             observation, mask = game.observe(game.to_move)
             past = past_moves(decode(observation), true_world(game))
             assert past is not None
-            for (move, then), (seen, action) in zip(reversed(past), reversed(history), strict=False):
-                rebuilt = observe_rows(then[None], np.array([0]), np.array([move.seat]))[0][0]
+            for (then, move), (seen, action) in zip(reversed(past), reversed(history), strict=False):
+                rebuilt = observe_rows(then[None], np.array([0]), then[[s.MOVER]])[0][0]
                 was, now = decode(seen), decode(rebuilt)
                 assert (now.hand, now.table, now.passes, now.circuits) == (
                     was.hand,
@@ -48,7 +50,7 @@ def test_hindsight_finds_the_positions_that_the_others_really_saw(rules, seats):
                     was.passes,
                     was.circuits,
                 )
-                assert move.action_ids(then[hand_at(move.seat), None], card_set(now.table)) == action
+                assert move == action
                 assert len(past) < len(history) or (rebuilt == seen).all()
             decisions, found = decisions + 1, found + bool(past or not history)
             whole_rounds += len(past) == len(history)
@@ -59,12 +61,26 @@ def test_hindsight_finds_the_positions_that_the_others_really_saw(rules, seats):
     assert whole_rounds > 0.5 * decisions
 
 
-def test_the_guess_keeps_only_hands_that_explain_the_moves():
+def drawn_hands(observations, model, noise, count):
+    model = load_player(model)
+    search = SearchPlayer(model, settings=replace(WARY, noise=noise), seed=0)
+    return search.worlds(observations, count, 4000)[..., hand_at(1)]
+
+
+def test_moves_that_few_deals_fit_still_count_and_those_that_none_fits_are_refused(monkeypatch):
+    observations, _ = position(["7C 9S 8H", "9D TD JD"], "7S 8C 7H", 1, ["keep", "pass", "knock"])
+    tries = iter(range(100))
+    monkeypatch.setattr(reconstruction, "past_moves", lambda *given: None if next(tries) < 99 else past_moves(*given))
+    assert all(score(members(hand)) >= 23 for hand in drawn_hands(observations, "greedy", 1e-9, 50)[0])
+    monkeypatch.setattr(reconstruction, "past_moves", lambda *_: None)
+    with pytest.raises(InputError, match="no game leads to this observation"):
+        drawn_hands(observations, "greedy", 1e-9, 1)
+
+
+def test_the_posterior_keeps_only_hands_that_explain_the_moves():
     # greedy kept its hand, so it has 18 or more; and it knocked, so it has 23 or more.
     observations, _ = position(["7C 9S 8H", "9D TD JD"], "7S 8C 7H", 1, ["keep", "pass", "knock"])
-    generator = np.random.default_rng(0)
-    worlds = guess(observations[0], load_player("greedy"), 1e-9, 2600, generator).worlds(300, generator)
-    hands = [members(hand) for hand in worlds[:, hand_at(1)]]
+    hands = [members(hand) for hand in drawn_hands(observations, "greedy", 1e-9, 300)[0]]
     assert all(23 <= score(hand) < 31 for hand in hands)
     assert len(set(hands)) > 30
     assert not any(card_id("7C") in hand for hand in hands)
@@ -72,27 +88,24 @@ def test_the_guess_keeps_only_hands_that_explain_the_moves():
 
 def test_a_dealer_who_took_the_middle_may_hold_anything():
     observations, _ = position(["QH AH 8D", "7C KC TS"], "AS 8H 9D", 1, ["take the middle"])
-    found = guess(observations[0], load_player("champion"), 1e-3, 2600, np.random.default_rng(0))
-    goes_on = [score(members(hand)) < 31 for hand in found.hidden[0]]
-    assert found.weights[0].tolist() == goes_on
+    hands, counts = np.unique(drawn_hands(observations, "champion", 1e-3, 100_000), return_counts=True)
+    unseen = decode(observations[0]).unseen
+    assert set(hands.tolist()) == {card_set(hand) for hand in combinations(unseen, 3) if score(hand) < 31}
+    assert counts.var() == pytest.approx(counts.mean(), rel=0.1)  # as even draws have it
 
 
 @pytest.mark.parametrize("model", ["counter", "champion"])
-def test_the_guess_is_as_sure_of_the_true_hand_as_it_should_be(model):
+def test_the_posterior_is_as_sure_of_the_true_hand_as_it_should_be(model):
     # Under true odds, the weight of the real hand has the mean of the sum of the squared weights.
-    player, generator, surprises = load_player(model, seed=0), np.random.default_rng(0), []
+    player, surprises = load_player(model, seed=0), []
     batch = BatchEnv(150, 2, episode="round", seed=0)
     step = batch.reset()
     for _ in range(3):
         step = batch.step(player.act(step.observation, step.action_mask))
     for game, observation in enumerate(step.observation):
-        found = guess(observation, player, 1e-6, 3654, generator)
-        chances, held = (
-            found.weights[0] / found.weights.sum(),
-            card_set(batch.snapshot(game).hands[1 - step.seat[game]]),
-        )
-        surprises.append(chances[found.hidden[0] & ~held == 0].sum() / (chances**2).sum())
-    assert min(surprises) > 1e-4
+        hands, counts = np.unique(drawn_hands(observation[None], player, 1e-6, 5000), return_counts=True)
+        held = card_set(batch.snapshot(game).hands[1 - step.seat[game]])
+        surprises.append(counts[hands == held].sum() * 4999 / (counts * (counts - 1)).sum())
     assert np.mean(surprises) == pytest.approx(1, abs=0.15)
 
 
@@ -109,10 +122,10 @@ def test_it_plays_legally_in_rounds_and_matches(rules):
         assert masks[np.arange(len(masks)), search.act(observations, masks)].all()
 
 
-@pytest.mark.parametrize("doubt", [0, 1.5])
-def test_a_doubt_that_is_no_share_is_refused(doubt):
-    with pytest.raises(InputError, match="doubt must be above 0"):
-        replace(WARY, doubt=doubt)
+@pytest.mark.parametrize("noise", [0, 1.5])
+def test_a_noise_that_is_no_share_is_refused(noise):
+    with pytest.raises(InputError, match="noise must be above 0"):
+        replace(WARY, noise=noise)
 
 
 def test_a_seed_fixes_its_play_and_it_gives_no_probabilities():

@@ -5,51 +5,35 @@ from functools import cache
 
 import numpy as np
 
+from schwimmen_agents.solving.numbering import Numbering
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.features.layout import feature_size
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.kernel.api import compiled, hashed, load_word
 from schwimmen_env.support.arrays import Array, Bytes, Ints
 
-_OBSERVATION_SLOTS = 1 << 26  # mini has 41 million information states
-_ROW_SLOTS = 1 << 23
-_NUMBER_BITS = 23
-_MISSING = -1
+_OBSERVATIONS = 42_000_000  # mini has 41 million information states
+_ROWS = 1 << 23
 
 
 class FeatureMemo:
     """Numbers heads-up observations, so that two share a number if their features and masks are equal."""
 
     def __init__(self) -> None:
-        self._by_observation = np.zeros(_OBSERVATION_SLOTS, np.int64)
-        self._by_row = np.zeros(_ROW_SLOTS, np.int64)
+        self._observations, self.rows = Numbering(_OBSERVATIONS), Numbering(_ROWS)
+        self._row_of = np.empty(_OBSERVATIONS, np.int32)
         self.features: Bytes = np.empty((0, feature_size(2)), np.int8)
-        """By number. Rows from `size` on are spare room."""
-        self.size = 0
+        """By number. Rows from `rows.size` on are spare room."""
 
-    def numbers(self, observations: Bytes, masks: Bytes) -> Ints:
-        keys = _keys(observations)
-        numbers = np.empty(len(keys), np.int64)
-        _look_up(self._by_observation, keys, numbers)
-        if len(new := np.flatnonzero(numbers == _MISSING)):
-            numbers[new] = self._number_rows(feature_bytes(observations[new]), masks[new])
-            _store(self._by_observation, keys[new], numbers[new])
-        return numbers
-
-    def _number_rows(self, rows: Bytes, masks: Bytes) -> Ints:
-        keys = _keys(rows) ^ (masks != 0) @ (1 << np.arange(NUM_ACTIONS))
-        numbers = np.empty(len(keys), np.int64)
-        _look_up(self._by_row, keys, numbers)
-        new = np.flatnonzero(numbers == _MISSING)
-        new_keys, firsts, among_new = np.unique(keys[new], return_index=True, return_inverse=True)
-        before, self.size = self.size, self.size + len(firsts)
-        assert self.size < _ROW_SLOTS, "the memo is sized for the mini round"
-        if self.size > len(self.features):
-            self.features = with_room(self.features, self.size)
-        self.features[before : self.size] = rows[new[firsts]]
-        _store(self._by_row, new_keys, np.arange(before, self.size))
-        numbers[new] = before + among_new
-        return numbers
+    def numbers(self, observations: Bytes, masks: Bytes) -> Array:
+        seen, new = self._observations.add(_keys(observations))
+        if len(new):
+            rows = feature_bytes(observations[new])
+            numbers, firsts = self.rows.add(_keys(rows) ^ (masks[new] != 0) @ (1 << np.arange(NUM_ACTIONS)))
+            if self.rows.size > len(self.features):
+                self.features = with_room(self.features, self.rows.size)
+            self._row_of[seen[new]], self.features[numbers[firsts]] = numbers, rows[firsts]
+        return self._row_of[seen]
 
 
 @cache
@@ -78,26 +62,3 @@ def _hash_rows(rows: Bytes, keys: Ints) -> None:
         for byte in range(0, rows.shape[1], 8):
             key ^= hashed(load_word(rows[at], byte), byte << 32)
         keys[at] = key
-
-
-@compiled
-def _slot_of(slots: Ints, key: int) -> int:
-    """Linear probing. A slot holds the top of a key, and below that 1 more than its number."""
-    slot = hashed(key, 0) & len(slots) - 1
-    while slots[slot] and (slots[slot] ^ key) >> _NUMBER_BITS:
-        slot = (slot + 1) & len(slots) - 1
-    return slot
-
-
-@compiled
-def _look_up(slots: Ints, keys: Ints, numbers: Ints) -> None:
-    for at in range(len(keys)):  # touching all the slots first lets their cache misses overlap
-        numbers[at] = slots[hashed(keys[at], 0) & len(slots) - 1]
-    for at in range(len(keys)):
-        numbers[at] = (slots[_slot_of(slots, keys[at])] & (1 << _NUMBER_BITS) - 1) - 1
-
-
-@compiled
-def _store(slots: Ints, keys: Ints, numbers: Ints) -> None:
-    for at in range(len(keys)):
-        slots[_slot_of(slots, keys[at])] = keys[at] >> _NUMBER_BITS << _NUMBER_BITS | numbers[at] + 1

@@ -79,9 +79,9 @@ class _AskedOnce(PolicyPlayer):
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         masks = np.asarray(action_masks)
         numbers = self._memo.numbers(np.asarray(observations), masks)
-        if self._memo.size > len(self._answers):
-            self._answers = with_room(self._answers, self._memo.size)
-            self._answered = with_room(self._answered, self._memo.size)
+        if self._memo.rows.size > len(self._answers):
+            self._answers = with_room(self._answers, self._memo.rows.size)
+            self._answered = with_room(self._answered, self._memo.rows.size)
         if len(rows := np.flatnonzero(~self._answered[numbers])):
             new, firsts = np.unique(numbers[rows], return_index=True)
             masks = masks[rows[firsts]]
@@ -102,10 +102,13 @@ class _RecurrentOnMemo(RecurrentPolicyPlayer):
         return as_numbers(self._memo.features.take(numbers, axis=0))
 
 
-def as_solver_subject(name: str, algorithm: Any, memo: FeatureMemo) -> PolicyPlayer:
+def as_memoised_player(name: str, algorithm: Any, memo: FeatureMemo) -> PolicyPlayer:
     """The policy of an algorithm that reads features, for one exact solution, during which it does not learn."""
     kind = _RecurrentOnMemo if has_memory(algorithm) else _AskedOnce
     return kind(name, algorithm, memo)
+
+
+as_solver_subject = as_memoised_player
 
 
 def as_player(name: str, algorithm: Any, inputs: str, deterministic: bool = False) -> PolicyPlayer:

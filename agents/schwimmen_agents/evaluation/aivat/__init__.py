@@ -1,10 +1,10 @@
-"""The control variate: takes the luck of the cards out of a score, and leaves its mean where it is.
+"""AIVAT, a control variate: takes the chance of the cards out of a score, and leaves its mean where it is.
 
 Let V be a round's expected result when fast baselines play on from a position. The real result is V at the start of
-the round, plus what each decision adds to V, plus what each card dealt adds to V. The last part is luck: it has mean
-zero, whoever plays. The other two are estimated without bias from rollouts, and so the luck is known too.
+the round, plus what each decision adds to V, plus what each card dealt adds to V. The last part is the control variate:
+it has mean zero, whoever plays. The other two are estimated without bias from rollouts, and so it is known too.
 
-As in AIVAT, a decision is not judged by the cards that the others happened to hold, but by all that they might have
+A decision is not judged by the cards that the others happened to hold, but by all that they might have
 held, weighted by how they played. That needs their strategy, so it is done for a player that is fast to ask.
 """
 

@@ -11,7 +11,7 @@ from schwimmen_env.players import GreedyPlayer
 
 @dataclass(frozen=True)
 class Baselines:
-    """At most one entrant is fast, and plays for itself. One player stands in for all the others."""
+    """At most one entrant is fast, and plays for itself. The baseline plays for all the others."""
 
     baseline: Entrant
     fast: Entrant | None
@@ -25,7 +25,7 @@ class Baselines:
 def seat_baseline(baseline: Entrant, entrants: Sequence[Entrant], lineup: Sequence[int]) -> Baselines:
     """The fast entrant is the quickest of our own players at the table, or else the baseline if that sits there."""
     if baseline.has_memory:
-        raise InputError(f"player {baseline.name!r} has a memory, so it cannot stand in from the middle of a game")
+        raise InputError(f"player {baseline.name!r} has a memory, so it cannot take over in the middle of a game")
     askable = [at for at in reversed(lineup) if entrants[at].gives_probabilities and not entrants[at].has_memory]
     ours = [at for at in askable if entrants[at].is_ours]
     ours.sort(key=lambda at: (not isinstance(entrants[at].player, GreedyPlayer), not entrants[at].is_deterministic))

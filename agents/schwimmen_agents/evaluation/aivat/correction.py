@@ -1,22 +1,44 @@
-"""Follows a batch of games, and gives each the returns that it would have had without luck."""
+"""Follows a batch of games, and estimates their returns from rollouts, without the chance of the cards."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from schwimmen_agents.evaluation.aivat.baselines import Baselines
-from schwimmen_agents.evaluation.aivat.history import History, joined
-from schwimmen_agents.evaluation.aivat.rollouts import NO_ACTION, roll_out
-from schwimmen_agents.evaluation.aivat.worlds import decision_draws, fresh_deals, possible_worlds
-from schwimmen_agents.evaluation.arena.games import Decisions, Watcher
+from schwimmen_agents.players.match_equity import chance_to_win
+from schwimmen_agents.solving.determinization import DRAW, FRESH_DEAL, Posterior, decision_key
+from schwimmen_agents.solving.rollouts import Decisions, Watcher, roll_out
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step, observe_rows
+from schwimmen_env.kernel.api import compiled, deal, hashed, shuffle, unit
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.players.protocol import sample
-from schwimmen_env.support.arrays import Floats, Ints
+from schwimmen_env.support.arrays import Flags, Floats, Ints
 
 _DECISIONS_KEPT = 1 << 15
 _WORLDS_AT_ONCE = 1 << 12
+_CANDIDATES_PER_WORLD = 4
+
+
+class History(NamedTuple):
+    """The decisions of whole rounds, a row for each."""
+
+    games: Ints
+    positions: Ints
+    actions: Ints
+    probabilities: Floats
+    fast_seats: Flags
+    """`(decisions, seats)`: the fast entrant sits there."""
+
+    def take(self, rows: Ints) -> "History":
+        return History._make(column[rows] for column in self)
+
+
+def joined(parts: Sequence[History]) -> History:
+    """The parts as one, game by game, each in the order of its decisions."""
+    whole = History._make(np.concatenate(column) for column in zip(*parts, strict=True))
+    return whole.take(np.argsort(whole.games, kind="stable"))
 
 
 class Correction(Watcher):
@@ -67,9 +89,9 @@ class Correction(Watcher):
             # Every replay would add the same figures, whose sum over the seats is 0.
             begins &= history.positions[:, s.ROUND] > 0
         for rows, counts in _in_slices(begins * self._rollouts):
-            worlds = fresh_deals(history.positions[rows], self._rollouts)
-            fast_seats = history.fast_seats[rows].repeat(counts, axis=0)
-            results = roll_out(worlds, np.full(len(worlds), NO_ACTION), fast_seats, self.baselines)
+            worlds = history.positions[rows].repeat(counts, axis=0)
+            _deal_afresh(worlds, self._rollouts)
+            results = self._roll_out(worlds, None, history.fast_seats[rows].repeat(counts, axis=0))
             np.add.at(worth, rows.repeat(counts), results / self._rollouts)
         return worth
 
@@ -79,17 +101,27 @@ class Correction(Watcher):
         difference = self._difference_from_baseline(history)
         more, less = np.maximum(difference, 0), np.maximum(-difference, 0)
         differing = np.minimum(more.sum(axis=1), less.sum(axis=1))
-        telling = history.telling_decisions()
-        rounded_at_random = (differing * self._rollouts + decision_draws(history.positions, 0)).astype(np.int64)
+        posterior = Posterior(history.positions, history.actions, self.baselines.fast)
+        rounded_at_random = (differing * self._rollouts + _draws(history.positions, 0)).astype(np.int64)
         for rows, counts in _in_slices(rounded_at_random):
-            worlds, owners = possible_worlds(history, telling, rows, counts, self.baselines.fast), rows.repeat(counts)
+            pools, owners = 1 + _CANDIDATES_PER_WORLD * counts, rows.repeat(counts)
+            worlds = posterior.worlds(rows, counts, pools, history.fast_seats[rows], is_true=True)
             actions = [
-                sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), decision_draws(worlds, index))
+                sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), _draws(worlds, index))
                 for index, side in enumerate((more, less))
             ]
             fast_seats = np.tile(history.fast_seats[owners], (2, 1))
-            results = roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats, self.baselines)
+            results = self._roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats)
             np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
+        return worth
+
+    def _roll_out(self, worlds: Ints, actions: Ints | None, fast_seats: Flags) -> Floats:
+        """`(worlds, seats)`: what the round under way is worth to each seat, once the baselines have played it out."""
+        options, baselines = self._batch.options, self.baselines
+        players = [baselines.baseline, baselines.fast or baselines.baseline]
+        worth, showdowns = roll_out(options, worlds, actions, players, fast_seats * (1 - baselines.are_alike))
+        if options.episode == "match" and options.reward == "win":
+            _gains_in_equity(worlds, showdowns, worth)
         return worth
 
     def _difference_from_baseline(self, history: History) -> Floats:
@@ -97,7 +129,7 @@ class Correction(Watcher):
         movers = history.positions[:, s.MOVER]
         rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
         if len(rows):
-            draws = decision_draws(history.positions, 1)[rows]
+            draws = _draws(history.positions, 1)[rows]
             choice = self.baselines.baseline.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
             difference[rows] = history.probabilities[rows] - choice.distribution()
         return difference
@@ -109,3 +141,34 @@ def _in_slices(counts: Ints) -> Iterator[tuple[Ints, Ints]]:
     if len(rows):
         for part in np.split(rows, np.flatnonzero(np.diff(counts[rows].cumsum() // _WORLDS_AT_ONCE)) + 1):
             yield part, counts[part]
+
+
+def _draws(games: Ints, number: int) -> Floats:
+    """A uniform number for each game's pending decision. Each `number` gives another, and none is the players'."""
+    draws = np.empty(len(games))
+    _draw(games, number, draws)
+    return draws
+
+
+@compiled
+def _draw(games: Ints, number: int, draws: Floats) -> None:
+    for at in range(len(games)):
+        draws[at] = unit(hashed(decision_key(games[at], DRAW), number))
+
+
+@compiled
+def _deal_afresh(worlds: Ints, each: int) -> None:
+    """`each` new deals of a round. The replays of a deal get the same ones."""
+    for at in range(len(worlds)):
+        worlds[at, s.SEED] = hashed(decision_key(worlds[at], FRESH_DEAL), at % each)
+        shuffle(worlds[at])
+        deal(worlds[at])
+
+
+@compiled
+def _gains_in_equity(before: Ints, after: Ints, gains: Floats) -> None:
+    """Over a match these sum to each seat's return, so a poor estimate of the equity costs variance only."""
+    seats = gains.shape[1]
+    for at in range(len(before)):
+        for seat in range(seats):
+            gains[at, seat] = (chance_to_win(after[at], seat) - chance_to_win(before[at], seat)) * seats / (seats - 1)

@@ -1,4 +1,4 @@
-"""Fixes the control variate on deals of its own: which baseline plays, and how much of the luck is taken out."""
+"""Fixes the control variate on deals of its own: which baseline plays, and with what weight it is subtracted."""
 
 from collections.abc import Sequence
 
@@ -39,11 +39,11 @@ class ControlVariate:
     def baseline(self) -> str:
         return self.corrections[0].baselines.baseline.name
 
-    def correct(self, plain: Floats, without_luck: Sequence[Floats]) -> Floats:
+    def correct(self, plain: Floats, estimated: Sequence[Floats]) -> Floats:
         """`(deals, places)` scores, from the plain ones and from those of each of `corrections`."""
-        for trial, scores in zip(self._trials, without_luck, strict=False):
+        for trial, scores in zip(self._trials, estimated, strict=False):
             trial.add(np.hstack([plain, scores, plain - scores]))
-        return plain - self._weight * (plain - without_luck[0])
+        return plain - self._weight * (plain - estimated[0])
 
     def fix(self, scored_places: int) -> None:
         """Keep the candidate and the weight that leave the least variance."""
@@ -56,10 +56,10 @@ class ControlVariate:
 
 
 def _fit(trial: Moments, scored_places: int) -> tuple[float, float]:
-    """The variance that is left, and the weight: the regression of the score on the luck, drawn towards a prior."""
+    """The variance that is left, and the weight: the regression of the score on the variate, drawn towards a prior."""
     variances = np.array([variance for _, variance in trial.means_and_variances()])
-    plain, without_luck, luck = variances.reshape(3, -1)[:, :scored_places].sum(axis=1).tolist()
-    covariance = (plain + luck - without_luck) / 2
-    slope = covariance / luck if luck > 1e-12 else _PRIOR_WEIGHT
+    plain, estimated, variate = variances.reshape(3, -1)[:, :scored_places].sum(axis=1).tolist()
+    covariance = (plain + variate - estimated) / 2
+    slope = covariance / variate if variate > 1e-12 else _PRIOR_WEIGHT
     weight = min(max((trial.count * slope + _PRIOR_DEALS * _PRIOR_WEIGHT) / (trial.count + _PRIOR_DEALS), 0.0), 1.0)
-    return plain - 2 * weight * covariance + weight**2 * luck, weight
+    return plain - 2 * weight * covariance + weight**2 * variate, weight

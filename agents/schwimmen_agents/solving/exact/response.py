@@ -9,8 +9,8 @@ from pathlib import Path
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.players.loading import label, load_player
 from schwimmen_agents.solving.exact.lines import all_deals
+from schwimmen_agents.solving.exact.policies import PlayerPolicy, Policy, TablePolicy
 from schwimmen_agents.solving.exact.size import require_solvable
-from schwimmen_agents.solving.exact.subjects import PlayerSubject, Subject, TableSubject
 from schwimmen_agents.solving.exact.table import Entry, PolicyTable
 from schwimmen_agents.solving.exact.walk import Tree, Walk
 from schwimmen_env.errors import InputError
@@ -21,7 +21,7 @@ from schwimmen_env.rules import Rules, RulesLike, as_rules, rules_name
 
 @dataclass(frozen=True)
 class BestResponse:
-    """What the best reply wins from a player in a heads-up round. A win counts 0.5."""
+    """What the best response wins from a player in a heads-up round. A win counts 0.5."""
 
     value: float
     """The expected round reward, averaged over who deals. It is 0 against an equilibrium, and more against all else."""
@@ -38,7 +38,7 @@ def best_response(
     reward: str = "win",
     progress: Callable[[float], None] | None = None,
 ) -> BestResponse:
-    """The exact value of the best reply, with perfect recall, to a player that gives probabilities or to a table.
+    """The exact value of the best response, with perfect recall, to a player that gives probabilities or to a table.
 
     `reward` only sets what the observations say. `progress` is called with the share done.
 
@@ -48,15 +48,15 @@ def best_response(
     """
     options = game_options(2, rules, "round", reward)
     require_solvable(options)
-    subject = as_subject(player, options.rules)
-    return solve(whole_tree(options), subject, progress)
+    policy = as_policy(player, options.rules)
+    return solve(whole_tree(options), policy, progress)
 
 
-def solve(tree: Tree, subject: Subject, progress: Callable[[float], None] | None = None) -> BestResponse:
-    """The best reply in both seats, over the deals of `tree`."""
+def solve(tree: Tree, policy: Policy, progress: Callable[[float], None] | None = None) -> BestResponse:
+    """The best response in both seats, over the deals of `tree`."""
     values, asked = [], 0
     for seat in range(2):
-        walk = Walk(tree, subject, seat, tree.prospects[seat], progress)
+        walk = Walk(tree, policy, seat, tree.bounds[seat], progress)
         values.append(walk.value())
         asked += walk.asked
     return BestResponse(sum(values) / 2, values[0], values[1], asked)
@@ -68,14 +68,17 @@ def whole_tree(options: GameOptions) -> Tree:
     return Tree(options, all_deals(options.rules))
 
 
-def as_subject(player: PlayerLike | PolicyTable | Mapping[str, Entry], rules: Rules) -> Subject:
+def as_policy(player: PlayerLike | PolicyTable | Mapping[str, Entry], rules: Rules) -> Policy:
     """Load a player, or a table: a PolicyTable, its entries, or its `.json` file."""
     if isinstance(player, Mapping):
         player = PolicyTable(player, rules)
     elif isinstance(player, str | os.PathLike) and Path(player).suffix.lower() == ".json":
         player = PolicyTable.load(player)
     if not isinstance(player, PolicyTable):
-        return PlayerSubject(CheckedPlayer(load_player(player, seed=0), label(player)))
+        return PlayerPolicy(CheckedPlayer(load_player(player, seed=0), label(player)))
     if (own := as_rules(player.rules)) != rules:
         raise InputError(f"the table is for other rules ({rules_name(own)}) than these ({rules_name(rules)})")
-    return TableSubject(player)
+    return TablePolicy(player)
+
+
+as_subject = as_policy

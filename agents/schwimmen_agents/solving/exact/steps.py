@@ -1,7 +1,7 @@
 """The solver's compiled loops, each over the histories of one depth.
 
-`own` numbers the reply's information states among them, and `other` the player's. A cell is one of the reply's states
-with one of its actions; where the player is to move, the state has the single cell of action 0.
+`own` numbers the responder's information states among them, and `other` the player's. A cell is one of the
+responder's states with one of its actions; where the player is to move, the state has the single cell of action 0.
 """
 
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Histories(NamedTuple):
     weights: Floats
     """The probability that the player follows the line."""
     own_keys: Ints
-    """Equal where the reply has seen the same. The parent is a cell."""
+    """Equal where the responder has seen the same. The parent is a cell."""
     other_keys: Ints
     """Equal where the player has seen the same. The parent is the player's state before."""
 
@@ -43,17 +43,17 @@ class Histories(NamedTuple):
 
 @compiled
 def narrow_choices(
-    now: Histories, own: Array, replies: Array, low: Bytes, high: Bytes, bounds: Floats, choices: Array
+    now: Histories, own: Array, responds: Array, low: Bytes, high: Bytes, bounds: Floats, choices: Array
 ) -> None:
-    """In each state where the reply moves, drop the actions whose best case is no better than another's worst."""
+    """In each state where the responder moves, drop the actions whose best case is no better than another's worst."""
     for at in range(len(own)):
         state, position = own[at], now.positions[at]
-        if replies[state]:
+        if responds[state]:
             for action in range(NUM_ACTIONS):
                 bounds[state, 0, action] += now.weights[at] * low[position, action]
                 bounds[state, 1, action] += now.weights[at] * high[position, action]
-    for state in range(len(replies)):
-        if not replies[state]:
+    for state in range(len(responds)):
+        if not responds[state]:
             continue
         safest = lowest(choices[state])
         for action in range(NUM_ACTIONS):
@@ -69,7 +69,7 @@ def branch(
     now: Histories,
     own: Array,
     other: Array,
-    replies: Array,
+    responds: Array,
     choices: Array,
     probabilities: Floats,
     successors: Array,
@@ -84,22 +84,22 @@ def branch(
     size = 0
     for at in range(len(own)):
         state, position, weight = own[at], now.positions[at], now.weights[at]
-        actions, is_reply = np.int64(choices[state]), replies[state]
+        actions, is_own = np.int64(choices[state]), responds[state]
         shares, settled = probabilities[other[at]], 0.0
         while actions:
             action = lowest(actions) & 15  # type: ignore[arg-type]
             actions &= actions - 1
             if low[position, action] != high[position, action]:
-                if is_reply or shares[action] > 0:
+                if is_own or shares[action] > 0:
                     successor, kind = successors[position, action], kind_of(action) << _VIEW_BITS
-                    cell = NUM_ACTIONS * state + (action if is_reply else 0)
+                    cell = NUM_ACTIONS * state + (action if is_own else 0)
                     later.deals[size], later.lines[size] = now.deals[at], now.lines[at] << 4 | action
-                    later.weights[size] = weight if is_reply else weight * shares[action]
+                    later.weights[size] = weight if is_own else weight * shares[action]
                     later.positions[size] = successor
                     later.own_keys[size] = cell << PARENT | kind | own_views[successor]
                     later.other_keys[size] = np.int64(other[at]) << PARENT | kind | other_views[successor]
                     size += 1
-            elif is_reply:
+            elif is_own:
                 cells[NUM_ACTIONS * state + action] += weight * low[position, action]
             else:
                 settled += shares[action] * low[position, action]
@@ -108,11 +108,11 @@ def branch(
 
 
 @compiled
-def credit_best(cells: Floats, replies: Array, choices: Array, keys: Ints, parent_cells: Floats) -> None:
+def credit_best(cells: Floats, responds: Array, choices: Array, keys: Ints, parent_cells: Floats) -> None:
     """Add the value of each state's best cell to the cell that led to the state."""
     for state in range(len(keys)):
         best = cells[NUM_ACTIONS * state]
-        if replies[state]:
+        if responds[state]:
             best = -np.inf
             for action in range(NUM_ACTIONS):
                 if choices[state] >> action & 1:

@@ -1,14 +1,14 @@
-"""Walks the whole round for a reply in one seat: forwards with the player's probabilities, back with the values."""
+"""Walks the whole round for a responder in one seat: forwards with the player's probabilities, back with the values."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from schwimmen_agents.solving.exact.bounds import Bounds, find_bounds
+from schwimmen_agents.solving.exact.policies import Policy, Questions
 from schwimmen_agents.solving.exact.positions import HALVES, Layer, build_layers
-from schwimmen_agents.solving.exact.prospects import Prospects, find_prospects
 from schwimmen_agents.solving.exact.steps import PARENT, Histories, branch, credit_best, narrow_choices
-from schwimmen_agents.solving.exact.subjects import Questions, Subject
 from schwimmen_agents.solving.numbering import numbered
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.options import GameOptions
@@ -24,34 +24,34 @@ class Tree:
         self.options = options
         self.decks = decks
         self.layers = build_layers(options, decks)
-        self.prospects = [find_prospects(self.layers, seat) for seat in range(2)]
+        self.bounds = [find_bounds(self.layers, seat) for seat in range(2)]
 
 
 @dataclass
 class Walk:
-    """One best reply in the making."""
+    """One best response in the making."""
 
     tree: Tree
-    subject: Subject
+    policy: Policy
     seat: int
-    """The reply's."""
-    prospects: list[Prospects]
+    """The responder's."""
+    bounds: list[Bounds]
     progress: Callable[[float], None] | None = None
     """Gets the share done of the walks for both seats."""
     asked: int = field(default=0, init=False)
 
     def value(self, sees_all: bool = False) -> float:
-        """The best reply's expected reward. With `sees_all` it knows the whole deal."""
+        """The best response's expected reward. With `sees_all` it knows the whole deal."""
         size, views = len(self.tree.decks), self.tree.layers[0].views.astype(np.int64)
         deals = np.arange(size, dtype=np.int32)
         own_keys = deals.astype(np.int64) if sees_all else views[self.seat]
         dealt = Histories(deals, np.zeros(size, np.int64), deals, np.ones(size), own_keys, views[1 - self.seat])
         total = np.zeros(1)
-        self._descend(0, dealt, self.subject.initial_memory(), total)
+        self._descend(0, dealt, self.policy.initial_memory(), total)
         return float(total[0] / (HALVES * size))
 
     def _descend(self, depth: int, now: Histories, memory: Array | None, parent_cells: Floats) -> None:
-        layer, prospects = self.tree.layers[depth], self.prospects[depth]
+        layer, bounds = self.tree.layers[depth], self.bounds[depth]
         own, own_firsts = numbered(now.own_keys)
         other, other_firsts = numbered(now.other_keys)
         if memory is not None:
@@ -59,20 +59,20 @@ class Walk:
         probabilities = self._ask(depth, now, other_firsts, memory)
 
         positions = now.positions[own_firsts]
-        replies, choices = layer.movers[positions] == self.seat, prospects.choices[positions]
-        if replies.any():
-            bounds = np.zeros((len(replies), 2, NUM_ACTIONS))
-            narrow_choices(now, own, replies, prospects.low, prospects.high, bounds, choices)
+        responds, choices = layer.movers[positions] == self.seat, bounds.choices[positions]
+        if responds.any():
+            sums = np.zeros((len(responds), 2, NUM_ACTIONS))
+            narrow_choices(now, own, responds, bounds.low, bounds.high, sums, choices)
 
         next_layer = self.tree.layers[min(depth + 1, len(self.tree.layers) - 1)]
-        moves = (layer.successors, prospects.low, prospects.high)
+        moves = (layer.successors, bounds.low, bounds.high)
         views = (next_layer.views[self.seat], next_layer.views[1 - self.seat])
-        cells, later = np.zeros(len(replies) * NUM_ACTIONS), Histories.empty(len(own) * NUM_ACTIONS)
-        if size := branch(now, own, other, replies, choices, probabilities, *moves, *views, cells, later):
+        cells, later = np.zeros(len(responds) * NUM_ACTIONS), Histories.empty(len(own) * NUM_ACTIONS)
+        if size := branch(now, own, other, responds, choices, probabilities, *moves, *views, cells, later):
             later = later.rows(slice(size))
             for part in [later] if depth else self._subgames(later, next_layer):
                 self._descend(depth + 1, part, memory, cells)
-        credit_best(cells, replies, choices, now.own_keys[own_firsts], parent_cells)
+        credit_best(cells, responds, choices, now.own_keys[own_firsts], parent_cells)
 
     def _ask(self, depth: int, now: Histories, firsts: Array, memory: Array | None) -> Floats:
         """A row for each of the player's states, filled where it is to move. `memory` is brought up to date."""
@@ -87,9 +87,9 @@ class Walk:
                 self.tree.options, self.tree.decks, now.deals[rows], now.lines[rows], depth, 1 - self.seat
             )
             if memory is None:
-                probabilities[states] = self.subject.answer(questions, None)[0]
+                probabilities[states] = self.policy.answer(questions, None)[0]
             else:
-                probabilities[states], memory[states] = self.subject.answer(questions, memory[states])
+                probabilities[states], memory[states] = self.policy.answer(questions, memory[states])
         self.asked += len(moving)
         return probabilities
 

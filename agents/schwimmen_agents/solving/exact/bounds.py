@@ -1,4 +1,4 @@
-"""What each action can still bring the reply, however the other player goes on.
+"""What each action can still bring the responder, however the other player goes on.
 
 These bounds hold for every player. They let the solver skip lines that cannot change the value.
 """
@@ -19,7 +19,7 @@ _BEYOND = np.int8(HALVES)  # more than any reward
 
 
 @dataclass(frozen=True)
-class Prospects:
+class Bounds:
     """For the positions of one layer, in halves. Where `low` equals `high`, the result is settled."""
 
     choices: Array
@@ -28,25 +28,25 @@ class Prospects:
     high: Bytes
 
 
-def find_prospects(layers: list[Layer], seat: int, allowed: int = ANY_ACTION, prune: bool = True) -> list[Prospects]:
-    """The prospects of a reply in `seat` that keeps to the `allowed` actions. Without `prune`, no bound binds."""
-    found: list[Prospects] = []
+def find_bounds(layers: list[Layer], seat: int, allowed: int = ANY_ACTION, prune: bool = True) -> list[Bounds]:
+    """The bounds of a responder in `seat` that keeps to the `allowed` actions. Without `prune`, no bound binds."""
+    found: list[Bounds] = []
     worst = best = np.zeros(1, np.int8)
     for layer in reversed(layers):
-        replies, goes_on = layer.movers == seat, layer.successors != NO_POSITION
+        responds, goes_on = layer.movers == seat, layer.successors != NO_POSITION
         rewards = layer.rewards if seat == DEALER else -layer.rewards
         low = np.where(goes_on, worst[layer.successors] if prune else -_BEYOND, rewards)
         high = np.where(goes_on, best[layer.successors] if prune else _BEYOND, rewards)
-        choices = np.where(replies, layer.legal & allowed, layer.legal)
+        choices = np.where(responds, layer.legal & allowed, layer.legal)
         best = high.max(axis=1, where=_flags(choices), initial=-_BEYOND)
         if prune:
             # An action that is sure of the best result, whatever the hidden cards, makes the others needless.
             views = layer.views[seat]
             sure = np.full(views.max() + 1, ANY_ACTION, np.int16)
             np.bitwise_and.at(sure, views, (low >= best[:, None]) @ _BITS & choices)
-            choices = np.where(replies & (sure[views] != 0), (sure & -sure)[views], choices)
+            choices = np.where(responds & (sure[views] != 0), (sure & -sure)[views], choices)
         worst = low.min(axis=1, where=_flags(choices), initial=_BEYOND)
-        found.append(Prospects(choices, low, high))
+        found.append(Bounds(choices, low, high))
     return found[::-1]
 
 

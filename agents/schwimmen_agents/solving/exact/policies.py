@@ -1,4 +1,4 @@
-"""The one who is replied to, a player or a table, behind one way of asking."""
+"""The policy that is responded to, a player or a table, behind one way of asking."""
 
 from typing import NamedTuple, Protocol
 
@@ -40,7 +40,7 @@ class Questions(NamedTuple):
         return [information_state(self.seat, row) for row in sights.tolist()]
 
 
-class Subject(Protocol):
+class Policy(Protocol):
     def initial_memory(self) -> Array | None:
         """One row, or `None` for one who keeps no memory."""
 
@@ -48,7 +48,7 @@ class Subject(Protocol):
         """Checked probabilities, and the new memory."""
 
 
-class PlayerSubject:
+class PlayerPolicy:
     """A player, asked as the arena asks it."""
 
     def __init__(self, player: CheckedPlayer) -> None:
@@ -66,7 +66,7 @@ class PlayerSubject:
         return choice.distribution(), choice.memory
 
 
-class TableSubject:
+class TablePolicy:
     """A policy table."""
 
     def __init__(self, table: PolicyTable) -> None:

@@ -1,6 +1,6 @@
 """Measures how many games replays and the control variate save, what they cost, and whether the intervals hold.
 
-    python benchmarks/arena_luck.py PLAYER [--games N] [--players N] [--episode E] [--coverage RUNS]
+    python benchmarks/aivat.py PLAYER [--games N] [--players N] [--episode E] [--coverage RUNS]
 
 PLAYER meets greedy. Give a trained player other than the champion, which is one of the baselines.
 """

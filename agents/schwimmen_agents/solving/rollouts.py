@@ -1,0 +1,135 @@
+"""The one loop that plays a batch of games to their ends, with any player in any seat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Step
+from schwimmen_env.kernel.api import compiled
+from schwimmen_env.options import GameOptions
+from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
+from schwimmen_env.support.arrays import Flags, Floats, Ints
+
+# Freeing one large block raises glibc's threshold for returning memory. Else each step's arrays may be paged in anew,
+# which halves the speed with fast players.
+np.empty(30 << 20, np.int8)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One decision in each game that is still running."""
+
+    games: Ints
+    """The game of each row."""
+    step: Step
+    """The step that asked for them. Its `rows` belong to the games."""
+    rows: Ints
+    movers: Ints
+    """The index of the player to move."""
+    actions: Ints
+    probabilities: Floats | None
+    """Only if a watcher wants them. A player that gives none has 1 for its action."""
+
+
+class Watcher:
+    """Follows a batch of games. Each method does nothing until it is overridden."""
+
+    wants_probabilities = False
+
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
+        """The games are dealt."""
+
+    def before(self, decisions: Decisions) -> None:
+        """The decisions are made, and not yet played."""
+
+    def after(self, decisions: Decisions, step: Step) -> None:
+        """They are played."""
+
+    def end(self, returns: Floats) -> None:
+        """All games are over."""
+
+
+def batch_of(options: GameOptions, size: int) -> BatchEnv:
+    """A batch for `play_out`."""
+    return BatchEnv(size, options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
+
+
+def play_out(
+    batch: BatchEnv,
+    step: Step,
+    players: Sequence[CheckedPlayer],
+    seating: Ints,
+    watchers: Sequence[Watcher] = (),
+    showdowns: Ints | None = None,
+) -> Floats:
+    """`(games, seats)` returns from `step` on. `seating` has the player in each seat; every game has the same ones.
+
+    Given `showdowns`, each game stops with the round under way, and is copied there as that ended.
+    """
+    seats = _Seats(players, seating, any(watcher.wants_probabilities for watcher in watchers))
+    returns, games = np.zeros(seating.shape), np.arange(len(seating))
+    while True:
+        _pay(games, step.round_over, step.rewards, returns)
+        if showdowns is not None:
+            showdowns[games[step.round_over]] = step.showdowns.games
+        rows = np.flatnonzero(~(step.done if showdowns is None else step.round_over))
+        if not len(games := games[rows]):
+            return returns
+        decisions = seats.decide(batch, games, step, rows)
+        for watcher in watchers:
+            watcher.before(decisions)
+        step = batch.step(decisions.actions, games)
+        for watcher in watchers:
+            watcher.after(decisions, step)
+
+
+def roll_out(
+    options: GameOptions, games: Ints, first_actions: Ints | None, players: Sequence[CheckedPlayer], seating: Ints
+) -> tuple[Floats, Ints]:
+    """Play the kernel's `games` to the end of their rounds. Returns the rewards and the showdowns."""
+    batch, showdowns = batch_of(options, len(games)), np.empty_like(games)
+    step = batch.restore(games)
+    step = step if first_actions is None else batch.step(first_actions)
+    return play_out(batch, step, players, seating, showdowns=showdowns), showdowns
+
+
+class _Seats:
+    """Asks each player once a step, for all the games in which it is to move, and keeps its memory of each seat."""
+
+    def __init__(self, players: Sequence[CheckedPlayer], seating: Ints, with_probabilities: bool) -> None:
+        self._seating = seating
+        self._with_probabilities = with_probabilities
+        self._players: dict[int, SeatedPlayer] = {}
+        self._own_seats = np.zeros(seating.shape, np.int64)
+        for index in np.unique(seating[0]).tolist():
+            count = int(np.count_nonzero(seating == index))
+            self._players[index] = SeatedPlayer(players[index], count)
+            self._own_seats[seating == index] = np.arange(count)
+
+    def decide(self, batch: BatchEnv, games: Ints, step: Step, rows: Ints) -> Decisions:
+        places = games * self._seating.shape[1] + step.seat.take(rows)
+        movers = self._seating.take(places)
+        actions = np.empty(len(games), np.int64)
+        probabilities = np.zeros((len(games), NUM_ACTIONS)) if self._with_probabilities else None
+        for index, seated in self._players.items():
+            own = np.flatnonzero(movers == index)
+            if not len(own):
+                continue
+            own_rows = rows.take(own)
+            observations, masks = step.observation.take(own_rows, axis=0), step.action_mask.take(own_rows, axis=0)
+            draws = None if seated.player.is_deterministic else batch.draws(games.take(own))
+            choice = seated.choose(self._own_seats.take(places.take(own)), observations, masks, draws)
+            actions[own] = choice.actions
+            if probabilities is not None:
+                probabilities[own] = choice.distribution()
+        return Decisions(games, step, rows, movers, actions, probabilities)
+
+
+@compiled
+def _pay(games: Ints, round_over: Flags, rewards: Floats, returns: Floats) -> None:
+    for at, game in enumerate(games):
+        for seat in range(rewards.shape[1] if round_over[at] else 0):
+            returns[game, seat] += rewards[at, seat]
