@@ -102,16 +102,16 @@ class InlinePool:
     """Runs jobs in the test's own process, and notes them. `limit` jobs later it is interrupted."""
 
     def __init__(self):
-        self.capacity, self.limit, self.ran, self._waiting = 1, None, [], []
+        self.limit, self.ran, self.jobs = None, [], []
 
     def start(self, job):
-        self._waiting.append(job)
+        self.jobs.append(job)
 
     def finished(self):
         if len(self.ran) == self.limit:
             raise KeyboardInterrupt
-        self.ran.append(job := self._waiting.pop(0))
+        self.ran.append(job := self.jobs.pop(0))
         return job, run_job(job)
 
     def close(self):
-        self._waiting.clear()
+        self.jobs.clear()

@@ -1,45 +1,42 @@
 """`bench`: algorithms x tasks x seeds, with each finished run stored at once and never repeated."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from schwimmen_agents.benchmark.algorithms import registry
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
-from schwimmen_agents.benchmark.algorithms.registry import (
-    TUNED,
-    SettingsLike,
-    algorithm_names,
-    full_settings,
-    read_algorithm_settings,
-)
-from schwimmen_agents.benchmark.execution.jobs import YARDSTICKS, Conditions, Job, Result
-from schwimmen_agents.benchmark.execution.pools import checked_workers, open_pool
-from schwimmen_agents.benchmark.execution.processes import Pool
-from schwimmen_agents.benchmark.results.folder import claimed, finished_result, store_result
+from schwimmen_agents.benchmark.execution.jobs import BASELINES, Conditions, Job, Result
+from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
+from schwimmen_agents.benchmark.results.folder import claimed, store_result, stored_jobs, stored_result
+from schwimmen_agents.benchmark.results.summary import summarise
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
 from schwimmen_env.support.files import FilePath
+from schwimmen_env.support.released import renamed
 
 MAX_SEEDS = 1000
+_FILES = ("benchmark.json", "results.json", "runs.csv", "curves.csv", "summary.csv", "curves.png", "report.html")
 
 
+@renamed(yardsticks="baselines")
 @dataclass(frozen=True)
 class Benchmark:
-    """A finished comparison, as `results.json` in `out` holds it."""
+    """A finished comparison of the runs that were asked for. `results.json` in `out` also has its earlier ones."""
 
     out: Path
     runs: list[Result]
     """One stored result for each run, failed ones included."""
-    yardsticks: list[Result]
+    baselines: list[Result]
     """The scores of `random` and `greedy` on each task."""
     summary: dict[str, Any]
 
     @property
     def failures(self) -> list[Result]:
-        return [result for result in (*self.runs, *self.yardsticks) if result["status"] == "failed"]
+        return [result for result in (*self.runs, *self.baselines) if result["status"] == "failed"]
 
 
 def bench(
@@ -50,54 +47,56 @@ def bench(
     conditions: Conditions | None = None,
     *,
     seed: int = 0,
-    settings: SettingsLike = None,
+    settings: registry.SettingsLike = None,
     workers: int | None = None,
     ray: str | None = None,
     progress: Callable[[str], None] = lambda line: None,
 ) -> Benchmark:
-    """Run what `out` still lacks, and write the report on the named runs there.
+    """Run what `out` still lacks, and write the report on all its runs there.
 
     Seeds count up from `seed`. `settings` overlay the tuned ones. `ray` is `"local"` or a cluster's address.
     """
+    from schwimmen_agents.benchmark.results.report import write_report  # workers need no matplotlib
+
     conditions = conditions or Conditions()
-    names = algorithm_names(algorithms)
+    names = registry.algorithm_names(algorithms)
     chosen = list(dict.fromkeys(map(find_task, [tasks] if isinstance(tasks, str) else tasks)))
     if not chosen:
         raise InputError("name at least one task")
     first = whole_number("seed", seed, 0, MAX_SEED)
     numbers = range(first, first + whole_number("seeds", seeds, 1, MAX_SEEDS))
-    layers = read_algorithm_settings(TUNED), read_algorithm_settings(settings, names)
-    by_algorithm = {name: full_settings(name, *layers) for name in names}
+    layers = registry.read_algorithm_settings(registry.TUNED), registry.read_algorithm_settings(settings, names)
+    by_algorithm = {name: registry.full_settings(name, *layers) for name in names}
     workers = checked_workers(workers, ray)
 
-    yardsticks = [Job(name, task, 0, conditions) for task in chosen for name in YARDSTICKS]
     # Seeds go round last, so that an interrupted benchmark has treated all algorithms alike.
     runs = [Job(name, task, n, conditions, by_algorithm[name]) for n in numbers for task in chosen for name in names]
-    jobs = yardsticks + runs
-    with claimed(out, "benchmark.json", vars(conditions), by_algorithm) as folder:
-        results = {job.key: result for job in jobs if (result := finished_result(folder, job))}
-        waiting = [job for job in jobs if job.key not in results]
-        progress(f"{folder}: {sum(job.key in results for job in runs)} of {len(runs)} runs are finished")
-        if waiting:
-            with closing(open_pool(workers, ray, names)) as pool:
-                for job, result in _results(pool, waiting):
-                    store_result(folder, job, result)
-                    results[job.key] = result
-                    progress(f"[{len(results)}/{len(jobs)}] {job.outcome(result)}")
+    jobs = _with_baselines(runs)
+    with claimed(out, _FILES, settings, conditions.stored(), by_algorithm) as (folder, known):
+        everything = _with_baselines([*runs, *stored_jobs(folder, conditions, known)])
+        results = {job.key: result for job in everything if (result := stored_result(folder, job))}
+        finished = {key for key, result in results.items() if result["status"] == "finished"}
+        progress(f"{folder}: {sum(job.key in finished for job in runs)} of {len(runs)} runs are finished")
+        waiting = [job for job in jobs if job.key not in finished]
+        ended, following = count(len(jobs) - len(waiting) + 1), iter(waiting)
 
-        from schwimmen_agents.benchmark.results.report import write_report
-        from schwimmen_agents.benchmark.results.summary import summarise
+        def tell(job: Job, result: Result) -> None:
+            store_result(folder, job, result)
+            results[job.key] = result
+            progress(f"[{next(ended)}/{len(jobs)}] {job.outcome(result)}")
 
-        ordered = [results[job.key] for job in runs], [results[job.key] for job in yardsticks]
-        summary = summarise(*ordered)
-        write_report(folder, *ordered, summary)
-    return Benchmark(folder, *ordered, summary)
+        run_jobs(lambda: next(following, None), tell, workers, ray, names)
+        whole = _comparison(folder, [results[job.key] for job in everything if job.key in results])
+        write_report(folder, whole.runs, whole.baselines, whole.summary)
+    return whole if len(everything) == len(jobs) else _comparison(folder, [results[job.key] for job in jobs])
 
 
-def _results(pool: Pool, jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
-    for job in jobs[: pool.capacity]:
-        pool.start(job)
-    for following in range(pool.capacity, pool.capacity + len(jobs)):
-        yield pool.finished()
-        if following < len(jobs):
-            pool.start(jobs[following])
+def _with_baselines(runs: list[Job]) -> list[Job]:
+    baselines = [Job(name, run.task, 0, run.conditions) for run in runs for name in BASELINES]
+    return list({job.key: job for job in baselines + runs}.values())
+
+
+def _comparison(folder: Path, results: list[Result]) -> Benchmark:
+    runs = [result for result in results if result["algorithm"] not in BASELINES]
+    baselines = [result for result in results if result["algorithm"] in BASELINES]
+    return Benchmark(folder, runs, baselines, summarise(runs, baselines))

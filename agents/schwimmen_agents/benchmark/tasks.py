@@ -44,14 +44,7 @@ TASKS = (
     Task("match-2p", 1, "a heads-up match against greedy", "greedy", episode="match"),
     Task("champion-2p", 1, "a heads-up round against champion:1", "champion:1"),
     Task("mini", 1, "self-play of a heads-up round under the mini rules", None, rules="mini"),
-    Task(
-        "mini-likeliest",
-        1,
-        "as mini, scoring each policy's most probable actions",
-        None,
-        rules="mini",
-        deterministic=True,
-    ),
+    Task("mini-likeliest", 1, "as mini, scoring the deterministic policy", None, rules="mini", deterministic=True),
 )
 
 

@@ -8,7 +8,7 @@ from schwimmen_agents.cli.flags import Commands, add_json_flag, print_json
 
 QUICK: dict[str, Any] = {"tasks": ["round-2p"], "seeds": 3, "steps": 65_536, "games": 20_000}
 
-_CONDITIONS = ("steps", "envs", "inputs", "points", "games")
+_CONDITIONS = ("steps", "n_envs", "inputs", "points", "games")
 _SOME_FAILED = 1
 
 
@@ -44,6 +44,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     """The flags that `bench` and `tune` share."""
     parser.add_argument(
         "--algos",
+        dest="algorithms",
         nargs="+",
         action="extend",
         metavar="ALGO",
@@ -51,7 +52,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--steps", type=int, metavar="N", help="the learner's decisions in a run (default: 131,072)")
     parser.add_argument("--inputs", help="features, or plain observations (default: features)")
-    parser.add_argument("--envs", type=int, metavar="N", help="games played side by side (default: 128)")
+    parser.add_argument("--n-envs", "--envs", type=int, metavar="N", help="games played side by side (default: 128)")
     parser.add_argument("--games", type=int, metavar="N", help="arena games for a final score (default: 50,000)")
     parser.add_argument("--workers", type=int, metavar="N", help="runs at a time (default: one for each core)")
     parser.add_argument(
@@ -63,28 +64,29 @@ def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
     """Keywords for `bench` or `tune`, from the flags that are set. `own` are that command's own."""
     from schwimmen_agents.benchmark import Conditions
 
-    given = given | {"algorithms": given.get("algos")}
     for name in ("algorithms", "tasks"):
         if given.get(name):
             given[name] = [part for word in given[name] for part in word.split(",") if part]
     names = ("algorithms", "seed", "settings", "workers", "ray", *own)
     return {name: given[name] for name in names if given.get(name) is not None} | {
         "conditions": Conditions(**{name: given[name] for name in _CONDITIONS if given.get(name) is not None}),
-        "progress": lambda line: print(line, file=sys.stderr, flush=True),
     }
 
 
 def run(parsed: argparse.Namespace) -> int:
     from schwimmen_agents.benchmark import bench
-    from schwimmen_agents.benchmark.results.tables import as_text
+    from schwimmen_agents.benchmark.results.tables import summary_text
+    from schwimmen_agents.reporting.progress import runs_progress
 
     given = (QUICK if parsed.quick else {}) | {name: value for name, value in vars(parsed).items() if value is not None}
     out = parsed.out or ("results/quick" if parsed.quick else "results/bench")
-    result = bench(out, **run_arguments(given, "tasks", "seeds"))
+    with runs_progress() as progress:
+        result = bench(out, **run_arguments(given, "tasks", "seeds"), progress=progress)
     if parsed.json:
-        print_json({"out": str(result.out), "runs": result.runs, "yardsticks": result.yardsticks, **result.summary})
+        results = {"runs": result.runs, "baselines": result.baselines, "yardsticks": result.baselines}
+        print_json({"out": str(result.out), **results, **result.summary})
     else:
-        print(as_text(result.summary))
+        print(summary_text(result.summary))
         print(f"Report: {result.out / 'report.html'}")
     if result.failures:
         print(f"{len(result.failures)} failed; the report says why. The same command tries again.", file=sys.stderr)

@@ -27,18 +27,17 @@ def add_parser(commands: Commands) -> None:
 
 def run(parsed: argparse.Namespace) -> int:
     from schwimmen_agents.benchmark import tune
+    from schwimmen_agents.reporting.progress import runs_progress
 
-    result = tune(parsed.out, **run_arguments(vars(parsed), "task", "trials"))
+    with runs_progress() as progress:
+        result = tune(parsed.out, **run_arguments(vars(parsed), "task", "trials"), progress=progress)
     names = dict.fromkeys(trial["algorithm"] for trial in result.trials)
     if parsed.json:
         print_json({"out": str(result.out), "settings": result.settings, "trials": result.trials})
     else:
         for name in names:
             own = [trial for trial in result.trials if trial["algorithm"] == name]
-            best = next(
-                (trial for trial in own if trial["score"] is not None and trial["settings"] == result.settings[name]),
-                None,
-            )
+            best = next((it for it in own if it["score"] is not None and it["settings"] == result.settings[name]), None)
             found = f"trial {best['trial']} scored best, {best['score']:+.3f}" if best else "no trial finished"
             print(f"{name}: {found} ({len(own)} trials, {sum(trial['score'] is None for trial in own)} failed)")
         print(f"Settings for 'schwimmen bench --settings': {result.out / 'settings.json'}")

@@ -1,5 +1,6 @@
 """The progress bar of every command, on standard error."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -53,3 +54,16 @@ def games_progress(visible: bool = True) -> Iterator[Callable[[int, int | None],
                 show(done / total, f"{done:,} of {total:,} games") if total else show(None, f"pilot: {done:,} games")
             )
         )
+
+
+@contextmanager
+def runs_progress() -> Iterator[Callable[[str], None]]:
+    """The bar as the `progress=` of `bench` and `tune`. Each line stays, since it holds a result."""
+    with progress_bar(sys.stderr.isatty()) as show:
+
+        def note(line: str) -> None:
+            print(line, file=sys.stderr, flush=True)
+            if counts := re.match(r"\[(\d+)/(\d+)\]", line):
+                show(int(counts[1]) / int(counts[2]), f"{counts[1]} of {counts[2]}")
+
+        yield note

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from schwimmen_agents.benchmark import runner, tuning
+from schwimmen_agents.benchmark.execution import pools
 from toy_algorithms import InlinePool
 
 
@@ -20,8 +20,8 @@ def _scratch_folder(tmp_path, monkeypatch):
 def pool(monkeypatch):
     """Spares a test the seconds that a worker process takes to start."""
     inline = InlinePool()
-    for module in (runner, tuning):
-        monkeypatch.setattr(module, "open_pool", lambda *arguments: inline)
+    monkeypatch.setattr(pools, "open_pool", lambda *arguments: inline)
+    monkeypatch.setattr(pools, "usable_cores", lambda: 1)
     return inline
 
 

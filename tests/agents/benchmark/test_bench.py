@@ -11,7 +11,7 @@ from filelock import FileLock
 from schwimmen_agents.cli import main
 
 FIXED, RAISING = "toy_algorithms:Fixed", "toy_algorithms:Raising"
-SMALL = ["--tasks", "round-2p", "--steps", "64", "--envs", "16", "--games", "100", "--points", "2", "--out", "out"]
+SMALL = ["--tasks", "round-2p", "--steps", "64", "--n-envs", "16", "--games", "100", "--points", "2", "--out", "out"]
 
 
 def bench(*more, algos=(FIXED,), seeds=1):
@@ -19,7 +19,7 @@ def bench(*more, algos=(FIXED,), seeds=1):
 
 
 def trained(pool):
-    return [(job.algorithm, job.seed) for job in pool.ran if not job.is_yardstick]
+    return [(job.algorithm, job.seed) for job in pool.ran if not job.is_baseline]
 
 
 def rows(name):
@@ -41,7 +41,7 @@ def test_the_report_and_its_data_agree_with_the_stored_runs(pool, capsys):
     assert float(row["low"]) < float(row["value"]) == pytest.approx(mean)
     page = Path("out/report.html").read_text()
     assert f"{mean:+.3f}" in page and f"{mean:+.3f}" in capsys.readouterr().out
-    assert page.count("data:image/png") == 2 and "http:" not in page and "https:" not in page
+    assert "data:image/png" in page and "http:" not in page and "https:" not in page
 
 
 def test_an_interrupted_benchmark_goes_on_and_can_be_extended(pool, no_report):
@@ -52,6 +52,16 @@ def test_an_interrupted_benchmark_goes_on_and_can_be_extended(pool, no_report):
     assert trained(pool) == [(FIXED, 0), (FIXED, 1), (FIXED, 2)] and len(pool.ran) == 5
     assert bench("--seed", "2", algos=[FIXED, RAISING], seeds=2) == 0
     assert trained(pool)[3:] == [(RAISING, 2), (FIXED, 3), (RAISING, 3)]
+
+
+def test_a_later_command_keeps_the_earlier_runs_in_the_folders_files(pool, capsys):
+    assert bench("--tasks", "round-4p", seeds=2) == 0
+    assert bench("--json", algos=[RAISING]) == 0
+    assert [run["algorithm"] for run in json.loads(capsys.readouterr().out.splitlines()[-1])["runs"]] == [RAISING]
+    assert [row["algorithm"] for row in rows("runs.csv")] == [RAISING] + [FIXED] * 4
+    stored = json.loads(Path("out/results.json").read_text())
+    assert list(stored["normalised_iqm"]) == [FIXED]  # the other has no run on one of the tasks
+    assert len(stored["baselines"]) == 4 and stored["baselines"] == stored["yardsticks"]
 
 
 def test_a_failed_run_is_reported_as_text_and_tried_again_next_time(pool, capsys):
@@ -134,19 +144,20 @@ def test_a_folder_that_is_in_use_or_holds_other_things_is_refused(pool, capsys):
         (["--tasks", "round2p"], "", "Did you mean 'round-2p'?"),
         (["--tasks", "mini-v2"], "", "Did you mean 'mini-v1'?"),
         (["--inputs", "feature"], "", "Did you mean 'features'?"),
-        (["--algos", "nowhere:Thing"], "", "No module named 'nowhere'"),
+        (["--algos", "nowhere:Thing"], "", "no module 'nowhere'"),
         (["--algos", "toy_algorithms:Mute"], "", "lacks the method 'probabilities'"),
         (["--algos", "toy_algorithms:PASS"], "", "not a class"),
         (["--seeds", "0"], "", "seeds must be"),
         (["--seed", "-1"], "", "seed must be"),
         (["--steps", "0"], "", "steps must be"),
-        (["--envs", "1000000"], "", "envs must be"),
+        (["--n-envs", "1000000"], "", "n_envs must be"),
         (["--workers", "0"], "", "workers must be"),
-        (["--algos", "ppo", "--envs", "4096", "--steps", "100000000"], "[ppo]\nn_steps = 4096", "limit of"),
+        (["--algos", "ppo", "--n-envs", "4096", "--steps", "100000000"], "[ppo]\nn_steps = 4096", "limit of"),
         ([], "[ppo]\nlearning_rat = 0.1", "Did you mean 'learning_rate'?"),
         ([], "[dqm]\ngamma = 0.1", "Did you mean 'dqn'?"),
         ([], "[dqn]\nclip_range = 0.1", "unknown dqn setting"),
-        ([], "[ppo]\ngamma = nan", "ppo.gamma must be a number from 0 to 1"),
+        ([], "[ppo]\ngamma = nan", "ppo.gamma must be a finite number"),
+        ([], "[ppo]\ngamma = 2", "ppo.gamma must be less than or equal to 1"),
         ([], "[ppo]\ngamma = true", "ppo.gamma must be"),
         ([], "[ppo]\ngamma = " + "9" * 400, "ppo.gamma must be"),
         ([], "[ppo]\nanneal = 1", "true or false"),

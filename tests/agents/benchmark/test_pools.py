@@ -18,7 +18,7 @@ from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.cli import main
 
 FIXED = "toy_algorithms:Fixed"
-SMALL = ["--tasks", "round-2p", "--seeds", "1", "--steps", "64", "--envs", "16", "--games", "100", "--out", "out"]
+SMALL = ["--tasks", "round-2p", "--seeds", "1", "--steps", "64", "--n-envs", "16", "--games", "100", "--out", "out"]
 PATIENCE = 600
 
 OWN_MODULE = """
@@ -43,6 +43,10 @@ class Raising(Knocker):
     def learn(self, steps):
         raise RuntimeError("diverged")
 
+class Leaving(Knocker):
+    def learn(self, steps):
+        os._exit(0)
+
 class Stuck(Knocker):
     def learn(self, steps):
         with FileLock("held"):
@@ -65,6 +69,13 @@ def test_a_worker_that_is_killed_fails_only_its_own_run(no_report, capfd):
     died, finished = json.loads(printed.out)["runs"]
     assert died["status"] == "failed" and "killed by signal 9" in died["error"]
     assert finished["score"] == score_here() and "chatter" in printed.err
+
+
+def test_a_worker_that_ends_with_status_0_fails_its_run_and_not_the_one_beside_it(no_report, capfd):
+    Path("leaving.py").write_text(OWN_MODULE)
+    assert main(["bench", *SMALL, "--algos", "leaving:Leaving", "leaving:Knocker", "--workers", "2", "--json"]) == 1
+    left, finished = json.loads(capfd.readouterr().out)["runs"]
+    assert (left["error"], finished["status"]) == ("its worker process ended with exit status 0", "finished")
 
 
 def test_a_killed_benchmark_leaves_no_worker_and_keeps_its_finished_runs(pool, no_report):

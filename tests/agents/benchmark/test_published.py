@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from schwimmen_agents.benchmark.algorithms.registry import TUNED, read_algorithm_settings, title
-from schwimmen_agents.benchmark.results.tables import figure_text
+from schwimmen_agents.benchmark.results.tables import figure_cell
 
 ROOT = Path(__file__).parents[3]
 RESULTS = ROOT / "benchmarks/results"
@@ -26,5 +26,5 @@ def test_each_algorithms_row_in_the_manual_has_its_committed_figure(task):
     assert len(rows) == 14
     for row in rows:
         style = ".3f" if row["measure"] == "iqm" and row["task"].startswith("mini") else "+.3f"
-        cell = figure_text({key: float(row[key]) for key in ("value", "low", "high")}, style)
+        cell = figure_cell({key: float(row[key]) for key in ("value", "low", "high")}, style)
         assert any(line.startswith(f"| {title(row['algorithm'])} |") and f"| {cell} |" in line for line in lines), row

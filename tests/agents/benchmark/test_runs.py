@@ -28,7 +28,7 @@ from schwimmen_env.players import DeterministicPlayer
 
 def job(algorithm, task="round-2p", seed=0, **conditions):
     name = algorithm if algorithm in BUILT_IN else f"toy_algorithms:{algorithm}"
-    small = Conditions(**{"steps": 256, "envs": 16, "points": 2, "games": 200} | conditions)
+    small = Conditions(**{"steps": 256, "n_envs": 16, "points": 2, "games": 200} | conditions)
     return Job(name, find_task(task), seed, small, full_settings(name, read_algorithm_settings(TUNED)))
 
 
@@ -54,7 +54,7 @@ def test_every_algorithm_takes_exactly_the_budget_and_only_the_masked_one_is_alw
 
 @pytest.mark.parametrize("algorithm", ["maskable_ppo", "dqn"])
 def test_it_learns_to_beat_random_clearly(algorithm):
-    result = finished(algorithm, steps=16_384, envs=128, games=4000, points=1)
+    result = finished(algorithm, steps=16_384, n_envs=128, games=4000, points=1)
     assert result["against_random"]["low"] > 0.1
     assert result["score"] > result["curve"][0]["score"] + 0.1
 
@@ -126,7 +126,7 @@ def test_the_clocks_stand_still_during_scoring(monkeypatch):
     for _ in range(3):
         env.step(np.full(2, PASS))
         now += (2, 1)
-    assert now.tolist() == [206, 203] and env.reading() == (6, 6, 3)
+    assert now.tolist() == [206, 203] and env.reading() == {"steps": 6, "seconds": 6, "cpu_seconds": 3}
 
 
 def model(algorithm):

@@ -45,17 +45,17 @@ def test_the_probability_of_beating_is_mann_whitneys_statistic_averaged_over_tas
 def run(algorithm, task, score, status="finished"):
     point = {"steps": 1, "seconds": 1.0, "cpu_seconds": 1.0, "score": score}
     duel = {"mean": 0.1, "low": 0.05, "high": 0.15}
-    which = {"algorithm": algorithm, "task": task, "task_version": 1, "status": status}
+    which = {"algorithm": algorithm, "task": task, "task_version": 1, "seed": 0, "status": status}
     rates = {"illegal_rate": 0, "illegal_rate_final": 0}
     return which | point | rates | {"low": score, "high": score, "against_random": duel, "curve": [point]}
 
 
-YARDSTICKS = [run("random", "round-2p", -0.4), run("random", "mini", 0.5)]
+BASELINES = [run("random", "round-2p", -0.4), run("random", "mini", 0.5)]
 
 
 def test_lower_exploitability_is_better_and_scores_are_normalised_from_random_to_zero():
     runs = [run("a", "round-2p", 0.1), run("a", "mini", 0.1), run("b", "round-2p", -0.4), run("b", "mini", 0.25)]
-    summary = summarise(runs, YARDSTICKS)
+    summary = summarise(runs, BASELINES)
     assert summary["normalised_iqm"]["a"]["value"] == pytest.approx((1.25 + 0.8) / 2)
     assert summary["normalised_iqm"]["b"]["value"] == pytest.approx((0 + 0.5) / 2)
     assert summary["probability_of_beating"]["a"]["b"]["value"] == 1
@@ -64,7 +64,7 @@ def test_lower_exploitability_is_better_and_scores_are_normalised_from_random_to
 
 def test_an_algorithm_with_a_failed_run_is_not_ranked_on_its_survivors():
     runs = [run("a", "round-2p", 0.0), run("b", "round-2p", 0.3), run("b", "round-2p", 0.0, "failed")]
-    summary = summarise(runs, YARDSTICKS)
+    summary = summarise(runs, BASELINES[:1])
     own = summary["tasks"]["round-2p-v1"]["algorithms"]["b"]
     assert (own["finished"], own["failed"], own["iqm"]["value"]) == (1, 1, 0.3)
     assert list(summary["normalised_iqm"]) == list(summary["probability_of_beating"]) == ["a"]

@@ -1,6 +1,8 @@
 """`schwimmen tune`."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,20 +13,20 @@ from schwimmen_agents.benchmark.algorithms.registry import TUNED, read_algorithm
 from schwimmen_agents.cli import main
 
 FIXED = "toy_algorithms:Fixed"
-SMALL = Conditions(steps=64, envs=16, games=200)
-FLAGS = ["--steps", "64", "--envs", "16", "--games", "200"]
+SMALL = Conditions(steps=64, n_envs=16, games=200)
+FLAGS = ["--steps", "64", "--n-envs", "16", "--games", "200"]
 
 
 def test_each_algorithm_gets_the_same_trials_and_bench_takes_the_best(pool, no_report, capsys):
-    assert main(["tune", "--algos", "a2c", FIXED, "--trials", "5", "--out", "a study?%41", *FLAGS]) == 0
-    trials = json.loads(Path("a study?%41/trials.json").read_text())["trials"]
+    assert main(["tune", "--algos", "a2c", FIXED, "--trials", "5", "--out", "a study?%41#{x}", *FLAGS]) == 0
+    trials = json.loads(Path("a study?%41#{x}/trials.json").read_text())["trials"]
     assert [trial["algorithm"] for trial in trials] == ["a2c"] * 5 + [FIXED] * 5
     assert trials[0]["settings"] == BUILT_IN["a2c"].defaults
     assert len({trial["settings"]["learning_rate"] for trial in trials[:5]}) == 5
-    assert Path("a study?%41/study.db").read_bytes().startswith(b"SQLite")
+    assert Path("a study?%41#{x}/study.db").read_bytes().startswith(b"SQLite")
     best = [max(own, key=lambda trial: trial["score"]) for own in (trials[:5], trials[5:])]
     assert f"a2c: trial {best[0]['trial']} scored best" in capsys.readouterr().out
-    used = ["--settings", "a study?%41/settings.json", "--tasks", "round-2p", "--seeds", "1", *FLAGS]
+    used = ["--settings", "a study?%41#{x}/settings.json", "--tasks", "round-2p", "--seeds", "1", *FLAGS]
     assert main(["bench", "--algos", "a2c", FIXED, *used]) == 0
     assert [job.settings for job in pool.ran[-2:]] == [trial["settings"] for trial in best]
 
@@ -45,8 +47,7 @@ def test_on_an_exact_task_the_least_exploitable_trial_wins(pool, monkeypatch):
         return {"status": "finished", "score": job.settings["action"] / 20, "cpu_seconds": 0}
 
     monkeypatch.setattr("toy_algorithms.run_job", scored)
-    pool.capacity = 3
-    found = tune("out", [FIXED], "mini", 8, SMALL)
+    found = tune("out", [FIXED], "mini", 8, SMALL, workers=3)
     actions = [trial["settings"]["action"] for trial in found.trials]
     assert len(actions) == 8 and found.settings[FIXED]["action"] == min(actions) < max(actions)
 
@@ -80,12 +81,43 @@ def test_a_mistake_is_refused(pool, capsys, flags, cause):
     assert cause in capsys.readouterr().err and len(pool.ran) == 2
 
 
+def test_a_later_search_keeps_the_earlier_algorithms_settings_and_trials(pool):
+    first = tune("out", ["a2c"], trials=2, conditions=SMALL)
+    second = tune("out", [FIXED], trials=1, conditions=SMALL)
+    assert list(second.settings) == [FIXED]
+    assert read_algorithm_settings("out/settings.json") == first.settings | second.settings
+    assert json.loads(Path("out/trials.json").read_text())["trials"] == second.trials + first.trials
+
+
+def test_the_settings_that_it_reads_are_not_replaced(pool, capsys):
+    command = ["tune", "--algos", FIXED, "--trials", "1", *FLAGS, "--out", "out"]
+    assert main(command) == 0
+    for name, status in (("out/mine.json", 0), ("out/settings.json", 2)):
+        Path(name).write_text("{}")
+        assert [main([*command, "--settings", name]) for _ in "12"] == [status] * 2
+        assert Path(name).read_text() == "{}"
+    assert "reads or writes that file already" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("statement", ["INSERT ON trials", "INSERT ON trial_params", "INSERT ON trial_values"])
+def test_a_failed_write_to_the_study_is_named_and_costs_no_trial(pool, capsys, statement):
+    command = ["tune", "--algos", FIXED, *FLAGS, "--out", "out", "--trials"]
+    assert main([*command, "1"]) == 0
+    with closing(sqlite3.connect("out/study.db")) as study:
+        study.execute(f"CREATE TRIGGER fails BEFORE {statement} BEGIN SELECT abs(-9223372036854775808); END")
+        assert main([*command, "2"]) == 2
+        assert "cannot open or write the study" in capsys.readouterr().err.splitlines()[-1]
+        study.execute("DROP TRIGGER fails")
+    assert main([*command, "2"]) == 0
+    assert [trial["trial"] for trial in json.loads(Path("out/trials.json").read_text())["trials"]] == [0, 1]
+
+
 def test_a_damaged_study_is_named(pool, capsys):
     command = ["tune", "--algos", FIXED, "--trials", "1", *FLAGS]
     main(command)
     Path("results/tune/study.db").write_text("no database" * 100)
     assert main(command) == 2
-    assert "cannot open the study" in capsys.readouterr().err
+    assert "cannot open or write the study" in capsys.readouterr().err
 
 
 def test_the_committed_settings_are_the_best_of_the_committed_trials():

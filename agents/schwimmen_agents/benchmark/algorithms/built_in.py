@@ -2,7 +2,11 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from schwimmen_agents.settings import Count, Flag, NonNegative, Positive, Share, Whole
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -10,38 +14,22 @@ if TYPE_CHECKING:
 MAX_STORED_STEPS = 4_000_000
 """In a rollout or a replay buffer. A step takes up to 4 kB there."""
 
-RANGES: dict[str, tuple[type, float, float]] = {
-    "width": (int, 1, 4096),
-    "depth": (int, 1, 16),
-    "learning_rate": (float, 1e-9, 1),
-    "anneal": (bool, False, True),
-    "gamma": (float, 0, 1),
-    "n_steps": (int, 1, 4096),
-    "gae_lambda": (float, 0, 1),
-    "ent_coef": (float, 0, 10),
-    "vf_coef": (float, 0, 100),
-    "max_grad_norm": (float, 1e-9, 1e9),
-    "normalize_advantage": (bool, False, True),
-    "use_rms_prop": (bool, False, True),
-    "batch_size": (int, 2, 1 << 20),
-    "n_epochs": (int, 1, 1000),
-    "clip_range": (float, 1e-9, 100),
-    "lstm_hidden_size": (int, 1, 4096),
-    "enable_critic_lstm": (bool, False, True),
-    "target_kl": (float, 1e-9, 100),
-    "cg_max_steps": (int, 1, 1000),
-    "cg_damping": (float, 0, 100),
-    "n_critic_updates": (int, 1, 1000),
-    "buffer_size": (int, 1, MAX_STORED_STEPS),
-    "learning_starts": (int, 0, 10_000_000),
-    "train_freq": (int, 1, 4096),
-    "gradient_steps": (int, 1, 4096),
-    "target_update_interval": (int, 1, 10**9),
-    "exploration_fraction": (float, 1e-9, 1),
-    "exploration_final_eps": (float, 0, 1),
-    "n_quantiles": (int, 1, 1000),
+TYPES: dict[str, Any] = {
+    **dict.fromkeys(("anneal", "normalize_advantage", "use_rms_prop", "enable_critic_lstm"), Flag),
+    **dict.fromkeys(("gamma", "gae_lambda", "exploration_final_eps"), Share),
+    **dict.fromkeys(("learning_rate", "exploration_fraction"), Annotated[Positive, Field(le=1)]),
+    **dict.fromkeys(("max_grad_norm", "clip_range", "target_kl"), Positive),
+    **dict.fromkeys(("ent_coef", "vf_coef", "cg_damping"), NonNegative),
+    **dict.fromkeys(("width", "lstm_hidden_size", "n_steps", "train_freq"), Annotated[Count, Field(le=4096)]),
+    **dict.fromkeys(("n_epochs", "cg_max_steps", "n_critic_updates", "n_quantiles"), Annotated[Count, Field(le=1000)]),
+    "gradient_steps": Annotated[Count, Field(le=4096)],
+    "depth": Annotated[Count, Field(le=16)],
+    "batch_size": Annotated[Count, Field(ge=2, le=1 << 20)],
+    "buffer_size": Annotated[Count, Field(le=MAX_STORED_STEPS)],
+    "learning_starts": Annotated[Whole, Field(le=10_000_000)],
+    "target_update_interval": Annotated[Count, Field(le=10**9)],
 }
-"""The type, the least and the greatest value of each setting."""
+"""The values that each setting may take."""
 
 
 @dataclass(frozen=True)

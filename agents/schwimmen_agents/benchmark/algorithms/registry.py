@@ -2,15 +2,17 @@
 
 import inspect
 import json
-import pkgutil
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, RANGES
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TYPES
 from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION
-from schwimmen_env.errors import InputError, one_of, unknown, whole_number
+from schwimmen_agents.players.external.modules import import_named
+from schwimmen_agents.settings import validated
+from schwimmen_env.errors import InputError, one_of, unknown
 from schwimmen_env.players.protocol import has_memory
 from schwimmen_env.support.arrays import Array, Bytes
 from schwimmen_env.support.files import FilePath, read_settings
@@ -39,14 +41,11 @@ class Algorithm(Protocol):
 
 def algorithm_name(name: str) -> str:
     """The name of a built-in algorithm as we spell it, or `module:Class` as it is."""
-    if not isinstance(name, str):
-        raise InputError(f"an algorithm is a name or 'module:Class', not {name!r}")
-    if ":" in name:
-        return name.strip()
-    spellings = {_letters(known): known for known in BUILT_IN}
-    if _letters(name) not in spellings:
+    name = validated(str, name, "an algorithm").strip()
+    spellings = {known.replace("_", ""): known for known in BUILT_IN}
+    if ":" not in name and (letters := re.sub("[-_]", "", name.lower())) not in spellings:
         raise unknown("algorithm", name, [*BUILT_IN, "module:Class"])
-    return spellings[_letters(name)]
+    return name if ":" in name else spellings[letters]
 
 
 def algorithm_names(names: Sequence[str]) -> list[str]:
@@ -57,10 +56,6 @@ def algorithm_names(names: Sequence[str]) -> list[str]:
     return checked
 
 
-def _letters(name: str) -> str:
-    return name.strip().lower().replace("-", "").replace("_", "")
-
-
 def title(name: str) -> str:
     """What tables and pictures call an algorithm."""
     return BUILT_IN[name].title if name in BUILT_IN else name
@@ -68,12 +63,11 @@ def title(name: str) -> str:
 
 def algorithm_class(name: str) -> Any:
     """The class behind a name: one of SB3's kind, or one that follows `Algorithm`."""
-    if name not in BUILT_IN and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # an installed command does not look there by itself
     try:
-        found = pkgutil.resolve_name(BUILT_IN[name].model if name in BUILT_IN else name)
+        found = import_named(BUILT_IN[name].model if name in BUILT_IN else name)
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot import the algorithm {name!r}: {type(error).__name__}: {error}") from None
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"cannot import the algorithm {name!r}: {cause}") from None
     if not isinstance(found, type):
         raise InputError(f"algorithm {name!r} is not a class")
     if not is_sb3_class(found):
@@ -101,22 +95,17 @@ def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> 
             if not isinstance(table, Mapping):
                 raise InputError(f"{key!r} must be in the table of an algorithm, such as [ppo]")
             name = algorithm_name(key)
-            if name not in BUILT_IN and name not in named and not _exists(name):
-                raise unknown("algorithm", name, dict.fromkeys([*named, *BUILT_IN]))
+            try:
+                if name not in (*BUILT_IN, *named):
+                    algorithm_class(name)
+            except InputError:
+                raise unknown("algorithm", name, dict.fromkeys([*named, *BUILT_IN])) from None
             if name in settings:
                 raise InputError(f"the settings of {name} are given twice")
             settings[name] = _checked_built_in(name, table) if name in BUILT_IN else dict(table)
     except InputError as error:
         raise InputError(str(error) if isinstance(source, Mapping) else f"{source}: {error}") from None
     return settings
-
-
-def _exists(name: str) -> bool:
-    try:
-        algorithm_class(name)
-    except InputError:
-        return False
-    return True
 
 
 def full_settings(name: str, *layers: Settings) -> dict[str, Any]:
@@ -131,17 +120,9 @@ def _checked_built_in(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
     checked: dict[str, Any] = {}
     for key, value in table.items():
         setting = one_of(f"{name} setting", key, BUILT_IN[name].defaults)
-        kind, low, high = RANGES[setting]
         if setting in checked:
             raise InputError(f"{name}.{setting} is given twice")
-        if kind is int:
-            whole = int(value) if isinstance(value, float) and value.is_integer() else value
-            checked[setting] = whole_number(f"{name}.{setting}", whole, int(low), int(high))
-        elif isinstance(value, int | float) and isinstance(value, bool) == (kind is bool) and low <= value <= high:
-            checked[setting] = kind(value)
-        else:
-            wanted = "true or false" if kind is bool else f"a number from {low:g} to {high:g}"
-            raise InputError(f"{name}.{setting} must be {wanted}, not {value!r}")
+        checked[setting] = validated(TYPES[setting], value, f"{name}.{setting}")
     return checked
 
 
@@ -152,9 +133,8 @@ def _checked_own(name: str, settings: dict[str, Any]) -> dict[str, Any]:
     parameters = signature.parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         known = [key for key in parameters if key not in _GIVEN_BY_US and not key.startswith("_")]
-        for key in settings:
-            if key not in known:
-                raise unknown(f"{name} setting", key, known or ["(none)"])
+        if wrong := [key for key in settings if key not in known]:
+            raise unknown(f"{name} setting", wrong[0], known or ["(none)"])
     try:
         if not is_sb3_class(found):
             signature.bind("env", "seed", **settings)

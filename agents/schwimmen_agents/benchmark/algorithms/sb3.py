@@ -34,7 +34,7 @@ class StableBaseline:
         if isinstance(self.model, OnPolicyAlgorithm) and (rollout := self.model.n_steps * self.model.n_envs) > steps:
             raise InputError(
                 f"one rollout of {rollout:,} steps is more than the budget, so nothing would be learned: "
-                "lower n_steps with --settings, or lower --envs"
+                "lower n_steps with --settings, or lower --n-envs"
             )
         self.model.learn(steps, log_interval=None)
 
@@ -83,7 +83,7 @@ def wrap_model(model_class: type[BaseAlgorithm], env: VecEnv, seed: int, argumen
     return wrapper(model_class, env, seed, arguments)
 
 
-def model_arguments(settings: dict[str, Any], envs: int, steps: int) -> dict[str, Any]:
+def model_arguments(settings: dict[str, Any], n_envs: int, steps: int) -> dict[str, Any]:
     """A built-in algorithm's settings as its constructor takes them, cut down where the budget is smaller."""
     arguments = dict(settings)
     width, depth = arguments.pop("width"), arguments.pop("depth")
@@ -92,10 +92,10 @@ def model_arguments(settings: dict[str, Any], envs: int, steps: int) -> dict[str
     if arguments.pop("anneal"):
         arguments["learning_rate"] = LinearSchedule(arguments["learning_rate"], 0.0, 1.0)
     if "buffer_size" in arguments:
-        arguments["buffer_size"] = max(min(arguments["buffer_size"], steps), envs)
+        arguments["buffer_size"] = max(min(arguments["buffer_size"], steps), n_envs)
         arguments["learning_starts"] = min(arguments["learning_starts"], steps // 4)
     else:
-        arguments["n_steps"] = max(min(arguments["n_steps"], steps // envs), 2 if envs == 1 else 1)
+        arguments["n_steps"] = max(min(arguments["n_steps"], steps // n_envs), 2 if n_envs == 1 else 1)
         if "batch_size" in arguments:
-            arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * envs)
+            arguments["batch_size"] = min(arguments["batch_size"], arguments["n_steps"] * n_envs)
     return arguments | {"policy_kwargs": policy}

@@ -2,62 +2,59 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from importlib.metadata import version
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import Field
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, MAX_STORED_STEPS
 from schwimmen_agents.benchmark.tasks import Task
 from schwimmen_agents.reporting.text import printable
-from schwimmen_env.errors import InputError, one_of, whole_number
+from schwimmen_agents.settings import Count, Settings
+from schwimmen_env.errors import InputError, one_of
+from schwimmen_env.support.released import renamed
 
 Result: TypeAlias = dict[str, Any]
 
 FORMAT_VERSION = 1
-INPUTS = ("features", "plain")
-YARDSTICKS = ("random", "greedy")
+BASELINES = ("random", "greedy")
 """Players that are scored on each task beside the algorithms, without training."""
-
-MAX_STEPS = 10**12
-MAX_ENVS = 4096
-MAX_POINTS = 1000
-MAX_GAMES = 10**9
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 _ARENA_POINTS = 8
 _EXACT_POINTS = 4
 _STEPS_PER_EXACT_POINT = 16_384
 
 
+@renamed(envs="n_envs")
 @dataclass(frozen=True)
-class Conditions:
+class Conditions(Settings):
     """What all runs of one comparison share."""
 
-    steps: int = 131_072
-    """The learner's decisions in a run, rounded up to a multiple of `envs`."""
-    envs: int = 128
+    steps: Annotated[Count, Field(ge=2, le=10**12)] = 131_072
+    """The learner's decisions in a run, rounded up to a multiple of `n_envs`."""
+    n_envs: Annotated[Count, Field(le=4096)] = 128
     """Games that are played side by side."""
     inputs: str = "features"
     """`"features"` for the shared features, or `"plain"` for the observation as it is."""
-    points: int | None = None
+    points: Annotated[Count, Field(le=1000)] | None = None
     """Scores on a learning curve. By default 8 from the arena, or up to 4 from the exact solver, which is slow."""
-    games: int = 50_000
+    games: Annotated[Count, Field(ge=10, le=10**9)] = 50_000
     """Arena games for a final score. Each earlier point gets a tenth."""
 
     def __post_init__(self) -> None:
-        envs = whole_number("envs", self.envs, 1, MAX_ENVS)
-        rows = -(-whole_number("steps", self.steps, 2, MAX_STEPS) // envs)
-        checked = {
-            "steps": rows * envs,
-            "envs": envs,
-            "inputs": one_of("inputs", self.inputs, INPUTS),
-            "points": None if self.points is None else whole_number("points", self.points, 1, MAX_POINTS),
-            "games": whole_number("games", self.games, 10, MAX_GAMES),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        super().__post_init__()
+        object.__setattr__(self, "steps", -(-self.steps // self.n_envs) * self.n_envs)
+        object.__setattr__(self, "inputs", one_of("inputs", self.inputs, ("features", "plain")))
+
+    def stored(self) -> dict[str, Any]:
+        """As files hold them, where `n_envs` is `envs`."""
+        return {name.removeprefix("n_"): value for name, value in vars(self).items()}
 
 
 @dataclass(frozen=True)
 class Job:
-    """One algorithm, or a yardstick, on one task with one seed."""
+    """One algorithm, or a baseline, on one task with one seed."""
 
     algorithm: str
     task: Task
@@ -68,32 +65,26 @@ class Job:
     """Its number in a study. Trials have random streams of their own, and get a final score only."""
 
     def __post_init__(self) -> None:
-        rollout = (
-            min(self.settings.get("n_steps", 1) * self.conditions.envs, self.conditions.steps)
-            if self.algorithm in BUILT_IN
-            else 0
-        )
-        if rollout > MAX_STORED_STEPS:
-            raise InputError(
-                f"{self.algorithm}.n_steps times envs is {rollout:,}, past the limit of {MAX_STORED_STEPS:,}"
-            )
+        each = self.settings.get("n_steps", 1) if self.algorithm in BUILT_IN else 0
+        if (steps := min(each * self.conditions.n_envs, self.conditions.steps)) > MAX_STORED_STEPS:
+            raise InputError(f"{self.algorithm}'s rollout is {steps:,}, past the limit of {MAX_STORED_STEPS:,}")
 
     @property
     def key(self) -> tuple[str, str, int]:
         return self.algorithm, self.task.id, self.seed
 
     @property
-    def is_yardstick(self) -> bool:
-        return self.algorithm in YARDSTICKS
+    def is_baseline(self) -> bool:
+        return self.algorithm in BASELINES
 
     @property
     def marks(self) -> list[int]:
         """The steps at which the curve has a point. The last is the budget; the arena also scores before training."""
-        steps, envs = self.conditions.steps, self.conditions.envs
+        steps, n_envs = self.conditions.steps, self.conditions.n_envs
         usual = min(max(steps // _STEPS_PER_EXACT_POINT, 1), _EXACT_POINTS) if self.task.is_exact else _ARENA_POINTS
-        rows = steps // envs
+        rows = steps // n_envs
         points = min(self.conditions.points or usual, rows)
-        return [rows * point // points * envs for point in range(self.task.is_exact, points + 1)]
+        return [rows * point // points * n_envs for point in range(self.task.is_exact, points + 1)]
 
     def stream(self, purpose: str) -> int:
         """A seed for one purpose. Algorithms share it, so they meet the same deals; trials and runs do not."""
@@ -109,7 +100,7 @@ class Job:
             "task": self.task.name,
             "task_version": self.task.version,
             "seed": self.seed,
-            "conditions": vars(self.conditions),
+            "conditions": self.conditions.stored(),
             "settings": self.settings,
         }
 
@@ -119,8 +110,17 @@ class Job:
 
     def outcome(self, result: Result) -> str:
         """A line of progress."""
-        which = "" if self.is_yardstick else f", seed {self.seed}" if self.trial is None else f", trial {self.trial}"
+        which = "" if self.is_baseline else f", seed {self.seed}" if self.trial is None else f", trial {self.trial}"
         if result["status"] == "failed":
             return f"{self.algorithm} on {self.task.name}{which} FAILED: {printable(result['error'])}"
-        cost = "" if self.is_yardstick else f" after {result['cpu_seconds']:.0f} s"
+        cost = "" if self.is_baseline else f" after {result['cpu_seconds']:.0f} s"
         return f"{self.algorithm} on {self.task.name}{which}: {self.task.metric} {result['score']:+.3f}{cost}"
+
+
+def run_in_worker(job: Job, expected: str) -> Result:
+    """What a pool calls, so that only its workers import PyTorch. They must have the `expected` version."""
+    from schwimmen_agents.benchmark.execution.run import run_job
+
+    if (installed := version("schwimmen")) != expected:
+        return job.failure(f"a node has schwimmen {installed}, not {expected}")
+    return run_job(job)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
@@ -13,14 +12,6 @@ from schwimmen_env.support.arrays import Array
 
 class BudgetSpent(BaseException):
     """Ends `learn`. It is no `Exception`, so that an algorithm's own error handling lets it through."""
-
-
-class Reading(NamedTuple):
-    """What training has used so far."""
-
-    steps: int
-    seconds: float
-    cpu_seconds: float
 
 
 class MeteredEnv(VecEnvWrapper):
@@ -36,9 +27,10 @@ class MeteredEnv(VecEnvWrapper):
         self._taken = 0
         self._started = _clocks()
 
-    def reading(self) -> Reading:
+    def reading(self) -> dict[str, float]:
+        """What training has used so far."""
         seconds, cpu_seconds = (_clocks() - self._started).round(3).tolist()
-        return Reading(self._taken, seconds, cpu_seconds)
+        return {"steps": self._taken, "seconds": seconds, "cpu_seconds": cpu_seconds}
 
     def reset(self) -> VecEnvObs:
         return self.venv.reset()

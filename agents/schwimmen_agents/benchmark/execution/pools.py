@@ -1,13 +1,82 @@
-"""Chooses where jobs run."""
+"""Where jobs run: in local worker processes of one thread each, or on Ray."""
 
-from collections.abc import Iterable
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, as_completed
+from contextlib import closing
+from importlib.metadata import version
+from multiprocessing.context import SpawnContext, SpawnProcess
+from typing import Any
+from unittest import mock
 
-from schwimmen_agents.benchmark.execution.processes import Pool, ProcessPool
+from pebble import ProcessExpired, ProcessPool
+
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, Job, Result, run_in_worker
 from schwimmen_agents.benchmark.execution.ray_pool import LOCAL, RayPool, import_ray
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.support.threads import usable_cores
 
 MAX_WORKERS = 10_000
+
+
+class _Worker(SpawnProcess):
+    @property
+    def exitcode(self) -> int | None:
+        """Status 0 as 256, or Pebble would wait for ever for a run that calls C's `exit(0)`."""
+        return 256 if super().exitcode == 0 else super().exitcode
+
+    def run(self) -> None:
+        os.dup2(2, 1)  # what an algorithm prints must not end up in `--json`
+        sys.stdout = sys.stderr
+        parent: Any = multiprocessing.parent_process()
+        threading.Thread(target=lambda: parent.join() or os._exit(1), daemon=True).start()
+        super().run()
+
+
+class _Context(SpawnContext):
+    Process = _Worker
+
+
+class LocalPool:
+    """Starts workers as they are needed, and keeps them, since importing PyTorch takes seconds.
+
+    Each has a Pebble pool to itself: in a shared one, a worker that dies while none is busy fails all waiting jobs.
+    """
+
+    def __init__(self) -> None:
+        self._workers: list[Any] = []
+        self.jobs: dict[Future[Result], tuple[Job, Any]] = {}
+
+    def start(self, job: Job) -> None:
+        busy = [worker for _, worker in self.jobs.values()]
+        worker = next((worker for worker in self._workers if worker not in busy and worker.active), None)
+        if worker is None:
+            # Pebble's own handler of SIGTERM would wait for compiled code.
+            worker = ProcessPool(1, 0, signal.signal, (signal.SIGTERM, signal.SIG_DFL), _Context())
+            self._workers.append(worker)
+        with mock.patch.dict(os.environ, ONE_THREAD):
+            self.jobs[worker.schedule(run_in_worker, [job, version("schwimmen")])] = job, worker
+
+    def finished(self) -> tuple[Job, Result]:
+        job, worker = self.jobs.pop(done := next(as_completed(self.jobs)))
+        if (error := done.exception()) is None:
+            return job, done.result()
+        worker.stop()
+        worker.join()
+        cause = f"failed: {error!r}"
+        if isinstance(error, ProcessExpired):
+            status = error.exitcode
+            cause = f"was killed by signal {-status}" if status < 0 else f"ended with exit status {status % 256}"
+        return job, job.failure(f"its worker process {cause}")
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop()
+            worker.join()
 
 
 def checked_workers(workers: int | None, ray: str | None) -> int:
@@ -21,6 +90,23 @@ def checked_workers(workers: int | None, ray: str | None) -> int:
     return whole_number("workers", workers, 1, MAX_WORKERS)
 
 
-def open_pool(workers: int, ray: str | None, algorithms: Iterable[str]) -> Pool:
-    """Local processes, or Ray. The caller closes it."""
-    return ProcessPool(workers) if ray is None else RayPool(ray, workers, algorithms)
+def open_pool(workers: int, ray: str | None, algorithms: Iterable[str]) -> LocalPool | RayPool:
+    return LocalPool() if ray is None else RayPool(ray, workers, algorithms)
+
+
+def run_jobs(
+    ask: Callable[[], Job | None],
+    tell: Callable[[Job, Result], None],
+    workers: int,
+    ray: str | None,
+    algorithms: Iterable[str],
+) -> None:
+    """Run up to `workers` jobs at a time, until all have ended and `ask` has no more. Without any, no pool starts."""
+    if job := ask():
+        with closing(open_pool(workers, ray, algorithms)) as pool:
+            while job or pool.jobs:
+                if job:
+                    pool.start(job)
+                else:
+                    tell(*pool.finished())
+                job = ask() if len(pool.jobs) < workers else None

@@ -1,6 +1,7 @@
 """Sends jobs to Ray. A job and its result travel as values, so no disk needs to be shared."""
 
 import logging
+import os
 import socket
 import sys
 import sysconfig
@@ -12,8 +13,7 @@ from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from schwimmen_agents.benchmark.execution.jobs import Job, Result
-from schwimmen_agents.benchmark.execution.processes import ONE_THREAD, environment
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, Job, Result, run_in_worker
 from schwimmen_env.errors import InputError, missing_extra
 
 LOCAL = "local"
@@ -40,7 +40,7 @@ def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any
     """Start a Ray that listens on loopback and contacts no other host, and return its context."""
     ray = import_ray()
     with (
-        environment(_STAY_ON_THIS_MACHINE),
+        mock.patch.dict(os.environ, _STAY_ON_THIS_MACHINE),
         # This process read the variable when it imported Ray.
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         # Even without dashboard and usage statistics, Ray's API server asks three clouds' metadata services where it
@@ -60,22 +60,19 @@ def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any
 
 
 class RayPool:
-    """A Ray of its own for `address="local"`, or else the user's cluster. `capacity` caps the jobs under way."""
+    """A Ray of its own with `cpus` for `address="local"`, or else the user's cluster."""
 
-    def __init__(self, address: str, capacity: int, algorithms: Iterable[str]) -> None:
-        self.capacity = capacity
+    def __init__(self, address: str, cpus: int, algorithms: Iterable[str]) -> None:
         self._ray = import_ray()
-        self._jobs: dict[Any, Job] = {}
+        self.jobs: dict[Any, Job] = {}
         if self._ray.is_initialized():
             raise InputError("this process is connected to Ray already: call ray.shutdown() and give the address")
-        runtime_env: dict[str, Any] = {"env_vars": ONE_THREAD}
-        if modules := _own_modules(algorithms):
-            runtime_env["py_modules"] = modules
+        runtime_env = {"env_vars": ONE_THREAD, "py_modules": _own_modules(algorithms) or None}
         if address == LOCAL:
-            start_local_ray(capacity, runtime_env)
+            start_local_ray(cpus, runtime_env)
         else:
             self._connect(address, runtime_env)
-        self._run = self._ray.remote(num_cpus=1, max_retries=0)(_run_there)
+        self._run = self._ray.remote(num_cpus=1, max_retries=0)(run_in_worker)
 
     def _connect(self, address: str, runtime_env: dict[str, Any]) -> None:
         try:
@@ -90,11 +87,11 @@ class RayPool:
             raise InputError(f"cannot connect to Ray at {address!r}: {str(error).strip().splitlines()[0]}") from None
 
     def start(self, job: Job) -> None:
-        self._jobs[self._run.remote(job, version("schwimmen"))] = job
+        self.jobs[self._run.remote(job, version("schwimmen"))] = job
 
     def finished(self) -> tuple[Job, Result]:
-        (done,), _ = self._ray.wait(list(self._jobs))
-        job = self._jobs.pop(done)
+        (done,), _ = self._ray.wait(list(self.jobs))
+        job = self.jobs.pop(done)
         try:
             return job, self._ray.get(done)
         except self._ray.exceptions.RayError as error:
@@ -105,21 +102,10 @@ class RayPool:
         self._ray.shutdown()
 
 
-def _run_there(job: Job, expected: str) -> Result:
-    from schwimmen_agents.benchmark.execution.run import run_job
-
-    if (installed := version("schwimmen")) != expected:
-        return job.failure(f"a node has schwimmen {installed}, not {expected}")
-    return run_job(job)
-
-
 def _own_modules(algorithms: Iterable[str]) -> list[ModuleType]:
     """The modules or packages of the user's algorithms, for Ray to upload. Installed ones are the cluster's affair."""
     installed = [Path(sysconfig.get_path(name)) for name in ("purelib", "platlib", "stdlib")]
     names = {name.partition(":")[0].partition(".")[0] for name in algorithms if ":" in name}
     modules = [sys.modules[name] for name in sorted(names & sys.modules.keys())]
-    return [
-        module
-        for module in modules
-        if not any(Path(getattr(module, "__file__", None) or "").is_relative_to(place) for place in installed)
-    ]
+    files = {module: Path(getattr(module, "__file__", None) or "") for module in modules}
+    return [module for module, file in files.items() if not any(map(file.is_relative_to, installed))]

@@ -13,11 +13,11 @@ import torch
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.algorithms.feature_memo import shared_memo
-from schwimmen_agents.benchmark.algorithms.policy_player import PolicyPlayer, as_player, as_solver_subject
+from schwimmen_agents.benchmark.algorithms.policy_player import PolicyPlayer, as_memoised_player, as_player
 from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, is_sb3_class
 from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
 from schwimmen_agents.benchmark.execution.jobs import Job, Result
-from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, MeteredEnv, Reading
+from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, MeteredEnv
 from schwimmen_agents.evaluation import Estimate, evaluate
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.solving.exact import best_response
@@ -34,9 +34,7 @@ def run_job(job: Job) -> Result:
     """A job's result. Whatever goes wrong in it makes a failed result, not an exception."""
     try:
         _prepare_process()
-        measured = (
-            _as_fields(_score(job, job.algorithm, job.conditions.games)) if job.is_yardstick else _Run(job).result()
-        )
+        measured = _score(job, job.algorithm, job.conditions.games) if job.is_baseline else _Run(job).result()
     except (Exception, SystemExit) as error:
         cause = traceback.format_exception_only(error)[-1].strip().partition("\n")[0]
         return job.failure(cause[:500], traceback.format_exc()[-20_000:])
@@ -73,34 +71,33 @@ class _Run:
         with contextlib.suppress(BudgetSpent):
             self._algorithm.learn(job.conditions.steps)
         used, player = self._env.reading(), self._scored_player()
-        if not used.steps:
+        if not used["steps"]:
             raise RuntimeError("learn() returned without a step in its environment")
         final = _score(job, player, job.conditions.games)
-        measured = {"metric": job.task.metric, **_as_fields(final), **used._asdict()}
+        measured = {"metric": job.task.metric, **final, **used}
         if job.trial is not None:
             return measured
         # An algorithm that stops early keeps its last policy for the rest of the budget.
-        self._curve += [_point(used._replace(steps=mark), final) for mark in marks[len(self._curve) :]]
+        self._curve += [used | {"steps": mark, "score": final["score"]} for mark in marks[len(self._curve) :]]
         # The solver asks about every state alike, so there the rate is that of the games against `random`.
         in_duel = self._player()
         duel = _duel(job, in_duel, "random", job.conditions.games // _ROUGH)
         return measured | {
             "against_random": {"mean": duel.mean, "low": duel.low, "high": duel.high},
-            "illegal_rate": self._games.illegal_actions / used.steps,
+            "illegal_rate": self._games.illegal_actions / used["steps"],
             "illegal_rate_final": (in_duel if job.task.is_exact else player).illegal_rate,
             "curve": self._curve,
         }
 
     def _player(self) -> PolicyPlayer:
         """The policy as the task scores it."""
-        return as_player(
-            self._job.algorithm, self._algorithm, self._job.conditions.inputs, self._job.task.deterministic
-        )
+        job = self._job
+        return as_player(job.algorithm, self._algorithm, job.conditions.inputs, job.task.deterministic)
 
     def _scored_player(self) -> PolicyPlayer:
         task = self._job.task
         if task.is_exact and not task.deterministic and self._job.conditions.inputs == "features":
-            return as_solver_subject(self._job.algorithm, self._algorithm, shared_memo())
+            return as_memoised_player(self._job.algorithm, self._algorithm, shared_memo())
         return self._player()
 
     def _note_point(self) -> None:
@@ -112,14 +109,14 @@ class _Run:
                 score = _score(self._job, self._scored_player(), self._job.conditions.games // _ROUGH)
             random.setstate(states[0])
             np.random.set_state(states[1])
-            self._curve.append(_point(used, score))
+            self._curve.append(used | {"score": score["score"]})
 
 
 def _environment(job: Job, seed: int) -> SchwimmenVecEnv:
-    task, envs, features = job.task, job.conditions.envs, job.conditions.inputs == "features"
+    task, n_envs, features = job.task, job.conditions.n_envs, job.conditions.inputs == "features"
     opponent = task.opponent or "random"  # in self-play, until the algorithm has a policy
     return SchwimmenVecEnv(
-        envs, task.num_players, task.rules, task.episode, opponent=opponent, features=features, seed=seed
+        n_envs, task.num_players, task.rules, task.episode, opponent=opponent, features=features, seed=seed
     )
 
 
@@ -137,21 +134,13 @@ def _build(job: Job, found: Any, env: MeteredEnv, seed: int) -> Any:
     return wrap_model(found, env, seed, job.settings) if is_sb3_class(found) else found(env, seed, **job.settings)
 
 
-def _score(job: Job, player: PlayerLike, games: int) -> Estimate:
-    if job.task.opponent is not None:
-        return _duel(job, player, job.task.opponent, games)
-    value = best_response(player, job.task.rules).value
-    return Estimate(value, value, value)
+def _score(job: Job, player: PlayerLike, games: int) -> Result:
+    if job.task.opponent is None:
+        return dict.fromkeys(("score", "low", "high"), best_response(player, job.task.rules).value)
+    duel = _duel(job, player, job.task.opponent, games)
+    return {"score": duel.mean, "low": duel.low, "high": duel.high}
 
 
 def _duel(job: Job, player: PlayerLike, opponent: str, games: int) -> Estimate:
     task = job.task
     return evaluate(player, opponent, task.num_players, task.rules, task.episode, games, job.stream("scoring"))
-
-
-def _as_fields(score: Estimate) -> Result:
-    return {"score": score.mean, "low": score.low, "high": score.high}
-
-
-def _point(used: Reading, score: Estimate) -> dict[str, Any]:
-    return used._asdict() | {"score": score.mean}

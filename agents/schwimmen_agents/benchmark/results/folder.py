@@ -2,58 +2,59 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from filelock import FileLock, Timeout
+from pydantic import Field, create_model
 
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Conditions, Job, Result
+from schwimmen_agents.benchmark.tasks import TASKS
+from schwimmen_agents.settings import Number, validated
 from schwimmen_env.errors import InputError
-from schwimmen_env.support.files import FilePath, read_settings, write_json
+from schwimmen_env.support.files import FilePath, as_path, check_outputs, locked_folder, read_settings, write_json
 
-_LOCK = ".lock"
+_Number = Annotated[Number, Field(gt=-1e18, lt=1e18)]
+
+
+def _numbers(*keys: str, **others: Any) -> Any:
+    """The type of a JSON object with numbers under `keys`."""
+    fields: Any = {key: (kind, ...) for key, kind in (dict.fromkeys(keys, _Number) | others).items()}
+    return create_model("Stored", **fields)
+
+
+_MANIFEST = _numbers(shared=dict, algorithms=dict[str, dict[str, Any]])
+_SCORE = _numbers("score", "low", "high", status=Literal["finished"])
+_COSTS, _RATES = ("steps", "seconds", "cpu_seconds"), ("illegal_rate", "illegal_rate_final")
+_POINT = _numbers(*_COSTS, "score")
+_RUN = _numbers(*_COSTS, *_RATES, against_random=_numbers("mean", "low", "high"), curve=list[_POINT])  # type: ignore[valid-type]
 
 
 @contextmanager
-def claimed(out: FilePath, manifest: str, shared: dict[str, Any], by_algorithm: dict[str, Any]) -> Iterator[Path]:
-    """Hold a folder for this process. It must be empty, or have been made with the same settings.
+def claimed(
+    out: FilePath, files: Sequence[str], source: object, shared: dict[str, Any], by_algorithm: dict[str, Any]
+) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Hold a folder that is empty, or was made with the same settings. Gives it, and all algorithms that it knows.
 
-    Algorithms that it has not seen may join it.
+    The command writes `files` there, and the first holds the settings. None may be `source`, which it has read.
     """
-    folder = Path(out).expanduser()
-    file = folder / manifest
+    folder = as_path(out)
+    manifest = folder / files[0]
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
-    if not file.exists() and any(not entry.name.startswith(".") for entry in folder.glob("*")):
-        raise InputError(f"{folder} holds other files, and no {manifest}. Choose another folder with --out")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{folder} is in use by another process") from None
-    try:
-        known = _earlier_algorithms(file, shared, by_algorithm) if file.exists() else {}
-        write_json(file, {"format_version": FORMAT_VERSION, "shared": shared, "algorithms": known | by_algorithm})
-        yield folder
-    finally:
-        lock.release()
-
-
-def _earlier_algorithms(file: Path, shared: dict[str, Any], by_algorithm: dict[str, Any]) -> dict[str, Any]:
-    stored = _read(file)
-    old_shared, known = stored.get("shared"), stored.get("algorithms")
-    if not isinstance(old_shared, dict) or not isinstance(known, dict):
-        raise InputError(f"{file} is damaged: it lacks its settings")
-    both = by_algorithm.keys() & known.keys()
-    old, new = old_shared | {name: known[name] for name in both}, shared | {name: by_algorithm[name] for name in both}
-    if changes := list(_differences(old, new)):
-        raise InputError(
-            f"{file.parent} was made with other settings: {'; '.join(changes[:4])}. Choose another folder with --out"
-        )
-    return known
+    if not manifest.exists() and any(not entry.name.startswith(".") for entry in folder.glob("*")):
+        raise InputError(f"{folder} holds other files, and no {manifest.name}. Choose another folder with --out")
+    with locked_folder(folder):
+        check_outputs([folder / name for name in files], [source] if isinstance(source, str | Path) else [])
+        stored = _read(manifest, _MANIFEST) if manifest.exists() else {"shared": shared, "algorithms": {}}
+        known = stored["algorithms"] | by_algorithm
+        if changes := list(_differences(stored["shared"] | known | stored["algorithms"], shared | known)):
+            listed = "; ".join(changes[:4])
+            raise InputError(f"{folder} was made with other settings: {listed}. Choose another folder with --out")
+        write_json(manifest, {"format_version": FORMAT_VERSION, "shared": shared, "algorithms": known})
+        yield folder, known
 
 
 def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
@@ -61,59 +62,55 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
         for key in sorted(old.keys() | new.keys()):
             yield from _differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
     elif old != new:
-        yield f"{name} was {old!r}, and is {new!r} now"
+        yield f"{'n_envs' if name == 'envs' else name} was {old!r}, and is {new!r} now"
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _read(file: Path, *kinds: Any) -> dict[str, Any]:
     stored = read_settings(file)
     if (version := stored.get("format_version")) != FORMAT_VERSION:
         raise InputError(f"{file} has format_version {version!r}; this version of schwimmen reads {FORMAT_VERSION}")
+    for kind in kinds if stored.get("status") != "failed" else ():
+        validated(kind, stored, f"{file} is damaged: its content")
     return stored
 
 
-def result_path(folder: Path, job: Job) -> Path:
-    name = job.algorithm
-    if ":" in name:
-        # The hash keeps names apart that differ only in what a file system cannot spell, or in letter case.
-        name = f"{re.sub(r'[^A-Za-z0-9_]', '-', name)[:80]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-    return folder / "runs" / job.task.id / (f"{name}.json" if job.is_yardstick else f"{name}-{job.seed}.json")
+def _file_stem(name: str) -> str:
+    # The hash keeps names apart that differ only in what a file system cannot spell, or in letter case.
+    spelled = f"{re.sub(r'[^A-Za-z0-9_]', '-', name)[:80]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return spelled if ":" in name else name
+
+
+def _result_path(folder: Path, job: Job) -> Path:
+    return folder / "runs" / job.task.id / f"{_file_stem(job.algorithm)}{f'-{job.seed}' * (not job.is_baseline)}.json"
+
+
+def stored_jobs(folder: Path, conditions: Conditions, known: dict[str, Any]) -> Iterator[Job]:
+    """The runs that have a file in the folder."""
+    for (name, settings), task in product(known.items(), TASKS):
+        ends = [file.stem.rpartition("-")[2] for file in folder.glob(f"runs/{task.id}/{_file_stem(name)}-*.json")]
+        for seed in sorted(int(end) for end in ends if end.isdecimal()):
+            yield Job(name, task, seed, conditions, settings)
 
 
 def store_result(folder: Path, job: Job, result: Result) -> None:
-    path = result_path(folder, job)
+    path = _result_path(folder, job)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_json(path, result)
 
 
-def finished_result(folder: Path, job: Job) -> Result | None:
-    """A job's stored result, unless it has none or it failed."""
-    path = result_path(folder, job)
+def stored_result(folder: Path, job: Job) -> Result | None:
+    """A job's result, if it has one."""
+    path, heading = _result_path(folder, job), job.heading()
     if not path.exists():
         return None
     try:
-        stored = _read(path)
-        if stored.get("status") == "failed":
-            return None
-        heading = job.heading()
+        stored = _read(path, _SCORE) if job.is_baseline else _read(path, _SCORE, _RUN)
+        if stored["status"] == "failed":
+            return job.failure(str(stored.get("error")), str(stored.get("traceback")))
         if changes := list(_differences({key: stored.get(key) for key in heading}, heading)):
             raise InputError(f"{path} was made with other settings: {changes[0]}")
-        if not _is_whole(stored, job):
-            raise InputError(f"{path} is damaged: it lacks a score")
+        if not job.is_baseline and len(stored["curve"]) != len(job.marks):
+            raise InputError(f"{path} is damaged: its curve should have {len(job.marks)} points")
     except InputError as error:
         raise InputError(f"{error}. Delete that file to repeat its run") from None
     return stored
-
-
-def _is_whole(result: Result, job: Job) -> bool:
-    try:
-        numbers = [result["score"], result["low"], result["high"]]
-        if not job.is_yardstick:
-            numbers += [
-                result[key] for key in ("steps", "seconds", "cpu_seconds", "illegal_rate", "illegal_rate_final")
-            ]
-            numbers += [result["against_random"][key] for key in ("mean", "low", "high")]
-            points = [result["curve"][index] for index in range(len(job.marks))]
-            numbers += [point[key] for point in points for key in ("steps", "seconds", "cpu_seconds", "score")]
-        return result["status"] == "finished" and all(type(n) in (int, float) and abs(n) < 1e18 for n in numbers)
-    except (KeyError, IndexError, TypeError):
-        return False

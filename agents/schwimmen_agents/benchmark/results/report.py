@@ -1,18 +1,16 @@
-"""Writes a benchmark's files: one page that needs no other file and runs no script, its pictures, CSV and JSON."""
+"""Writes a benchmark's files: its page, its curves, CSV and JSON."""
 
-import base64
-import csv
-import io
-from collections.abc import Iterable, Sequence
-from importlib.resources import files
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from schwimmen_agents.benchmark.algorithms.registry import title
 from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Result
-from schwimmen_agents.benchmark.results import plots, tables
+from schwimmen_agents.benchmark.results.tables import beating_table, overall_table, task_table
+from schwimmen_agents.benchmark.tasks import find_task
+from schwimmen_agents.reporting.page import Block, Note, Picture, Section, write_page
+from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
+from schwimmen_agents.reporting.text import write_rows
 from schwimmen_env.support.files import write_json, write_whole
 
 _WHICH = ("algorithm", "task", "task_version", "seed")
@@ -23,34 +21,78 @@ _RUN_COLUMNS = (
 _CURVE_COLUMNS = (*_WHICH, "steps", "seconds", "cpu_seconds", "score")
 _SUMMARY_COLUMNS = ("measure", "task", "algorithm", "other", "value", "low", "high")
 
+_STATISTICS = (
+    "Figures are interquartile means over seeds. Intervals and bands are 95% stratified bootstrap intervals. "
+    "They need 3 seeds, and with fewer than about 10 they are too narrow. A round pays at most ±0.5 heads-up."
+)
+_COLUMNS = (
+    "An illegal action is played as a pass, in training and in scoring. Its rate is given over all of training, "
+    "and for the final policy. CPU seconds are a run's mean training time on one thread, without scoring."
+)
+_FAILED = "A task's figures leave out failed runs. An algorithm with one is not compared over all tasks."
+_PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; with few seeds that is no certainty."
 
-def write_report(folder: Path, runs: list[Result], yardsticks: list[Result], summary: dict[str, Any]) -> None:
+
+def write_report(folder: Path, runs: list[Result], baselines: list[Result], summary: dict[str, Any]) -> None:
     """The data go first, so that they are there whatever happens to the pictures."""
-    everything = {"format_version": FORMAT_VERSION, **summary, "runs": runs, "yardsticks": yardsticks}
-    write_json(folder / "results.json", everything)
-    flat = (run | {"against_random": run.get("against_random", {}).get("mean")} for run in runs)
-    _write_csv(folder / "runs.csv", _RUN_COLUMNS, flat)
-    _write_csv(folder / "curves.csv", _CURVE_COLUMNS, (run | point for run in runs for point in run.get("curve", [])))
-    _write_csv(folder / "summary.csv", _SUMMARY_COLUMNS, _summary_rows(summary))
-
-    curves = plots.curves_picture(summary)
+    results = {"runs": runs, "baselines": baselines, "yardsticks": baselines}
+    write_json(folder / "results.json", {"format_version": FORMAT_VERSION, **summary, **results})
+    for name, columns, rows in (
+        ("runs", _RUN_COLUMNS, (run | {"against_random": run.get("against_random", {}).get("mean")} for run in runs)),
+        ("curves", _CURVE_COLUMNS, (run | point for run in runs for point in run.get("curve", []))),
+        ("summary", _SUMMARY_COLUMNS, _summary_rows(summary)),
+    ):
+        write_rows(folder / f"{name}.csv", columns, rows, lineterminator="\n")
+    curves = curves_picture([_charts(summary, task_id) for task_id in summary["tasks"]])
     write_whole(folder / "curves.png", curves)
-    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    templates.filters["png"] = lambda data: f"data:image/png;base64,{base64.b64encode(data).decode()}"
-    page = templates.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8")).render(
-        summary=summary,
-        tables=tables,
-        title=title,
-        curves=curves,
-        overall=plots.overall_picture(summary) if summary["normalised_iqm"] else None,
-        conditions=runs[0]["conditions"],
-        seeds=sorted({run["seed"] for run in runs}),
-        settings={run["algorithm"]: run["settings"] for run in runs},
-        failures=[result for result in runs + yardsticks if result["status"] == "failed"],
-        versions=sorted({_listed(run["versions"]) for run in runs if "versions" in run}),
-        listed=_listed,
+    write_page(folder / "report.html", "benchmark", _page(runs, baselines, summary, curves))
+
+
+def _charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
+    task, figures = find_task(task_id), summary["tasks"][task_id]
+    names = [name for each in summary["tasks"].values() for name in each["algorithms"]]
+    curves = {title(name): figures["algorithms"].get(name, {}).get("curve", []) for name in names}
+    levels = {name: score["value"] for name, score in figures["baselines"].items()}
+
+    def along(key: str, least_steps: int) -> dict[str, list[Point]]:
+        return {
+            name: [Point(it[key], it["value"], it["low"], it["high"]) for it in curve if it["steps"] >= least_steps]
+            for name, curve in curves.items()
+        }
+
+    metric = "exact exploitability (lower is better)" if task.is_exact else "return"
+    return [
+        Chart(f"{task_id}: {task.summary}", "steps", metric, along("steps", 0), levels),
+        Chart("", "training time, CPU seconds on one thread", "", along("cpu_seconds", 1), levels),
+    ]
+
+
+def _page(runs: list[Result], baselines: list[Result], summary: dict[str, Any], curves: bytes) -> Iterator[Block]:
+    shared, seeds = runs[0]["conditions"], sorted({run["seed"] for run in runs})
+    inputs = "the shared features" if shared["inputs"] == "features" else "plain observations"
+    span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
+    yield Note(
+        f"{shared['steps']:,} steps a run in {shared['envs']} games side by side, on {inputs}. Seeds: {span}. "
+        f"A final return rests on {shared['games']:,} arena games, and exploitability is exact. {_STATISTICS}"
     )
-    write_whole(folder / "report.html", page.encode(errors="replace"))
+    if failures := [_failure(run) for run in runs + baselines if run["status"] == "failed"]:
+        yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
+    yield Section("Learning curves", [Picture("Scores against steps and against CPU time", curves)])
+    yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
+    if summary["normalised_iqm"]:
+        yield Section("Over all tasks", [overall_table(summary)])
+    if len(summary["probability_of_beating"]) > 1:
+        yield Section("Who beats whom", [beating_table(summary), Note(_PAIRS)])
+    settings = {title(run["algorithm"]): _listed(run["settings"]) or "its defaults" for run in runs}
+    settings["Versions"] = "; in other runs ".join(
+        sorted({_listed(run["versions"]) for run in runs if "versions" in run})
+    )
+    yield Section("Settings", [Section(name, [Note(text)], is_open=True) for name, text in settings.items() if text])
+
+
+def _failure(run: Result) -> Section:
+    heading = f"{title(run['algorithm'])} on {run['task']}, seed {run['seed']}: {run['error']}"
+    return Section(heading, [Note(run["traceback"], "code")], is_open=False)
 
 
 def _listed(values: dict[str, Any]) -> str:
@@ -59,24 +101,15 @@ def _listed(values: dict[str, Any]) -> str:
     )
 
 
-def _summary_rows(summary: dict[str, Any]) -> Iterable[dict[str, Any]]:
+def _summary_rows(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for task, figures in summary["tasks"].items():
         for name, own in figures["algorithms"].items():
             for measure in ("iqm", "against_random") if own["finished"] else ():
                 yield {"measure": measure, "task": task, "algorithm": name, **own[measure]}
-        for name, score in figures["yardsticks"].items():
+        for name, score in figures["baselines"].items():
             yield {"measure": "yardstick", "task": task, "algorithm": name, **score}
     for name, score in summary["normalised_iqm"].items():
         yield {"measure": "normalised_iqm", "algorithm": name, **score}
     for name, chances in summary["probability_of_beating"].items():
         for other, chance in chances.items():
             yield {"measure": "probability_of_beating", "algorithm": name, "other": other, **chance}
-
-
-def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    """The only text of a user's in a cell is `module:Class`, which cannot begin like a spreadsheet's formula."""
-    stream = io.StringIO()
-    writer = csv.DictWriter(stream, columns, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_whole(path, stream.getvalue())

@@ -5,59 +5,59 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_agents.benchmark.execution.jobs import Result
+from schwimmen_agents.benchmark.execution.jobs import BASELINES, Result
 from schwimmen_agents.benchmark.tasks import Task, find_task
 from schwimmen_agents.evaluation.stats.aggregates import Figure, interquartile_mean, probability_of_beating
 from schwimmen_env.support.arrays import Floats
 
 
-def task_of(result: Result) -> Task:
-    return find_task(f"{result['task']}-v{result['task_version']}")
-
-
-def summarise(runs: list[Result], yardsticks: list[Result]) -> dict[str, Any]:
+def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
     """Figures for each task, and over all of them.
 
     Failed runs are counted, and left out of a task's figures. An algorithm with one gets no overall figure, since
-    that would be the figure of its luckier runs.
+    that would be the figure of its luckier runs. Overall figures rest on the seeds that it has on every task.
     """
-    names = list(dict.fromkeys(run["algorithm"] for run in runs))
     grouped: dict[Task, dict[str, list[Result]]] = {}
-    for run in runs:
-        grouped.setdefault(task_of(run), {}).setdefault(run["algorithm"], []).append(run)
+    for run in runs + [result for result in baselines if result["status"] == "finished"]:
+        task = find_task(f"{run['task']}-v{run['task_version']}")
+        grouped.setdefault(task, {}).setdefault(run["algorithm"], []).append(run)
     marks = {
-        task: {
-            result["algorithm"]: {"value": result["score"], "low": result["low"], "high": result["high"]}
-            for result in yardsticks
-            if task_of(result) == task and result["status"] == "finished"
-        }
-        for task in grouped
+        task: {name: _figure(*own.pop(name)) for name in BASELINES if name in own} for task, own in grouped.items()
     }
     tasks = {
         task.id: {
             "metric": task.metric,
+            "baselines": marks[task],
             "yardsticks": marks[task],
             "algorithms": {name: _on_one_task(own) for name, own in by_name.items()},
         }
         for task, by_name in grouped.items()
     }
 
-    complete = [name for name in names if all(run["status"] == "finished" for run in runs if run["algorithm"] == name)]
-    scores = {name: {task: _scores(grouped[task][name]) for task in grouped} for name in complete}
-    randoms = {task: marks[task].get("random", {}).get("value", 0.0) for task in grouped}
-    overall = {}
-    if all(task.sign * score < 0 for task, score in randoms.items()):
-        # On every task a score of 0 is level with the opponent, or cannot be exploited.
-        overall = {
-            name: interquartile_mean([1 - own / randoms[task] for task, own in scores[name].items()])
-            for name in complete
-        }
-    upward = {name: [task.sign * own for task, own in scores[name].items()] for name in complete}
-    beats: dict[str, dict[str, Figure]] = {name: {} for name in complete}
-    for first, second in permutations(complete, 2):
+    scores = {}
+    for name in dict.fromkeys(run["algorithm"] for run in runs):
+        by_task = {task: by_name.get(name, []) for task, by_name in grouped.items()}
+        seeds = set.intersection(*({run["seed"] for run in own} for own in by_task.values()))
+        if seeds and all(run["status"] == "finished" for own in by_task.values() for run in own):
+            scores[name] = {
+                task: _scores([run for run in own if run["seed"] in seeds]) for task, own in by_task.items()
+            }
+    randoms = {task: own["random"]["value"] if "random" in own else 0.0 for task, own in marks.items()}
+    # On every task a score of 0 is level with the opponent, or cannot be exploited.
+    scaled = scores if all(task.sign * score < 0 for task, score in randoms.items()) else {}
+    overall = {
+        name: interquartile_mean([1 - own[task] / randoms[task] for task in own]) for name, own in scaled.items()
+    }
+    upward = {name: [task.sign * own for task, own in scores[name].items()] for name in scores}
+    beats: dict[str, dict[str, Figure]] = {name: {} for name in scores}
+    for first, second in permutations(scores, 2):
         known = beats[second].get(first)
         beats[first][second] = _opposite(known) if known else probability_of_beating(upward[first], upward[second])
     return {"tasks": tasks, "normalised_iqm": overall, "probability_of_beating": beats}
+
+
+def _figure(result: Result) -> Figure:
+    return {"value": result["score"], "low": result["low"], "high": result["high"]}
 
 
 def _scores(runs: list[Result]) -> Floats:

@@ -1,52 +1,41 @@
-"""A summary as tables of text, for the terminal and the page alike."""
+"""A summary as tables, for the terminal and the page alike."""
 
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 from schwimmen_agents.benchmark.algorithms.registry import title
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.evaluation.stats.aggregates import Figure
-from schwimmen_agents.reporting.text import aligned
+from schwimmen_agents.reporting.page import Cell, Note, Table, as_text
 
 
-class Table(NamedTuple):
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-
-
-def figure_text(figure: Figure, style: str = "+.3f") -> str:
+def figure_cell(figure: Figure, style: str = "+.3f") -> Cell:
     """A value, and its interval unless it has none or is exact."""
-    value = f"{figure['value']:{style}}"
-    if figure["low"] is None or figure["low"] == figure["high"]:
-        return value
-    return f"{value} ({figure['low']:{style}} to {figure['high']:{style}})"
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    return Cell(f"{value:{style}}", "" if low == high else f"({low:{style}} to {high:{style}})")
 
 
 def task_table(task_id: str, figures: dict[str, Any]) -> Table:
-    """The algorithms on one task, best first, and then the yardsticks."""
+    """The algorithms on one task, best first, and then the baselines."""
     task = find_task(task_id)
     style = ".3f" if task.is_exact else "+.3f"
-    scored = {name: own for name, own in figures["algorithms"].items() if own["finished"]}
-    rows = [
-        [
-            title(name),
-            figure_text(own["iqm"], style),
-            figure_text(own["against_random"]),
-            f"{own['illegal_rate']:.1%} / {own['illegal_rate_final']:.1%}",
-            f"{own['cpu_seconds']:.1f}",
-            f"{own['finished']}" + (f", {own['failed']} FAILED" if own["failed"] else ""),
-        ]
-        for name, own in sorted(scored.items(), key=lambda entry: -task.sign * entry[1]["iqm"]["value"])
-    ]
-    rows += [
-        [title(name), "", "", "", "", f"0, {own['failed']} FAILED"]
-        for name, own in figures["algorithms"].items()
-        if name not in scored
-    ]
-    rows += [[name, figure_text(score, style), "", "", "", ""] for name, score in figures["yardsticks"].items()]
+    rows: list[list[str | Cell]] = []
+    scores = {name: -task.sign * own["iqm"]["value"] for name, own in figures["algorithms"].items() if own["finished"]}
+    for name in sorted(figures["algorithms"], key=lambda name: scores.get(name, math.inf)):
+        own = figures["algorithms"][name]
+        runs = (
+            Cell(f"{own['finished']}, {own['failed']} FAILED", "", "failed") if own["failed"] else f"{own['finished']}"
+        )
+        if name in scores:
+            illegal = f"{own['illegal_rate']:.1%} / {own['illegal_rate_final']:.1%}"
+            returns = figure_cell(own["iqm"], style), figure_cell(own["against_random"])
+            rows.append([title(name), *returns, illegal, f"{own['cpu_seconds']:.1f}", runs])
+        else:
+            rows.append([title(name), "", "", "", "", runs])
+    rows += [[name, figure_cell(score, style), "", "", "", ""] for name, score in figures["baselines"].items()]
     metric = "Exploitability (lower is better)" if task.is_exact else "Return"
     header = ["Algorithm", metric, "Against random", "Illegal: training / final", "CPU s", "Runs"]
-    return Table(f"{task_id}: {task.summary}", header, rows)
+    return Table(header, rows, f"{task_id}: {task.summary}")
 
 
 def ranking(summary: dict[str, Any]) -> list[str]:
@@ -56,29 +45,27 @@ def ranking(summary: dict[str, Any]) -> list[str]:
 
 
 def overall_table(summary: dict[str, Any]) -> Table:
-    overall = summary["normalised_iqm"]
-    rows = [[title(name), figure_text(overall[name], ".3f")] for name in ranking(summary) if name in overall]
+    overall = {title(name): summary["normalised_iqm"][name] for name in ranking(summary)}
+    rows = [(name, figure_cell(score, ".3f")) for name, score in overall.items()]
+    bars = [
+        [it["value"] if it[end] is None else it[end] for end in ("low", "value", "high")] for it in overall.values()
+    ]
     caption = "All tasks: 0 is random's score, and 1 is level with the opponent, or cannot be exploited"
-    return Table(caption, ["Algorithm", "Normalised score"], rows)
+    return Table(["Algorithm", "Normalised score"], rows, caption, bars=bars)
 
 
 def beating_table(summary: dict[str, Any]) -> Table:
     names, chances = ranking(summary), summary["probability_of_beating"]
-    rows = [
-        [title(first), *(figure_text(chances[first][other], ".2f") if other != first else "" for other in names)]
+    rows: list[list[str | Cell]] = [
+        [title(first), *(figure_cell(chances[first][other], ".2f") if other != first else "" for other in names)]
         for first in names
     ]
-    return Table("The probability that a run of the row beats a run of the column", ["", *map(title, names)], rows)
+    return Table(["", *map(title, names)], rows, "The probability that a run of the row beats a run of the column")
 
 
-def as_text(summary: dict[str, Any]) -> str:
+def summary_text(summary: dict[str, Any]) -> str:
     """Each task's table, and the overall one if there are several tasks."""
     tables = [task_table(task_id, figures) for task_id, figures in summary["tasks"].items()]
     if len(tables) > 1 and summary["normalised_iqm"]:
         tables.append(overall_table(summary))
-    note = "Interquartile means over seeds, with 95% bootstrap intervals from 3 seeds on."
-    return "\n\n".join([*map(_captioned, tables), note])
-
-
-def _captioned(table: Table) -> str:
-    return f"{table.caption}\n{aligned([table.header, *table.rows], len(table.header))}"
+    return as_text([*tables, Note("Interquartile means over seeds, with 95% bootstrap intervals from 3 seeds on.")])

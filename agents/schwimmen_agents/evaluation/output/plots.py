@@ -1,55 +1,37 @@
 """The plots of one player's habits, as SVG. No user's text goes into them."""
 
-import io
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
+from schwimmen_agents.reporting.page import Picture
+from schwimmen_agents.reporting.plots import picture
 
 FEW_CHANCES = 20
+NOTE = f"A pale mark rests on fewer than {FEW_CHANCES} chances. Three of a kind is drawn at 30."
 _LAST_TURN = 8
 _BLUE, _PALE = "#2a62a8", "#b9cde8"
-_STYLE: Any = {
-    "font.size": 9,
-    "font.family": "sans-serif",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.unicode_minus": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "schwimmen",
-}
 
 
-class Plot(NamedTuple):
-    title: str
-    svg: bytes
-
-
-def habit_plots(habits: Habits) -> list[Plot]:
+def habit_plots(habits: Habits) -> list[Picture]:
     """The five plots of the report."""
-    drawings: dict[str, Callable[[Axes], None]] = {
-        "Knock rate, by score and own turn": lambda axes: _knocks(axes, habits),
-        "How often its knock loses": lambda axes: _rates(axes, habits.lost_knocks, "score at the knock"),
-        "Keep rate as dealer": lambda axes: _rates(axes, habits.keeps, "score of the hand dealt"),
-        "Share of its rounds, by length": lambda axes: _lengths(axes, habits),
-        "Return by seat, with the 95% interval": lambda axes: _seats(axes, habits),
-    }
-    return [Plot(title, _drawn(draw)) for title, draw in drawings.items()]
+    return [
+        _plot("Knock rate, by score and own turn", _knocks, habits),
+        _plot("How often its knock loses", _rates, habits.lost_knocks, "score at the knock"),
+        _plot("Keep rate as dealer", _rates, habits.keeps, "score of the hand dealt"),
+        _plot("Share of its rounds, by length", _lengths, habits),
+        _plot("Return by seat, with the 95% interval", _seats, habits),
+    ]
 
 
-def _drawn(draw: Callable[[Axes], None]) -> bytes:
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(3.8, 2.4))
-        draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)))
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return svg.getvalue()
+def _plot(title: str, draw: Callable[..., None], *data: object) -> Picture:
+    svg = picture(lambda figure: draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)), *data), 3.8, 2.4, "svg")
+    return Picture(title, svg, "svg+xml")
 
 
 def _by_whole_score(rates: dict[float, Rate]) -> dict[int, Rate]:

@@ -72,15 +72,10 @@ def habit_figures(habits: Habits) -> dict[str, str]:
         "Turns in a round": f"{habits.mean_round_length:.1f}",
         **{f"Ended by {words}": _percent(Rate(habits.endings[kind], rounds)) for kind, words in _ENDINGS.items()},
         **{
-            f"Return {seat_name(seat)}": f"{score.mean:+.3f} ({score.low:+.3f} to {score.high:+.3f})"
+            f"Return {f'{seat} after the' if seat else 'as'} dealer": "{} ({})".format(*figures(score, 3))
             for seat, score in enumerate(habits.by_seat)
         },
     }
-
-
-def seat_name(seat: int) -> str:
-    """A seat by its distance from the first dealer."""
-    return f"{seat} after the dealer" if seat else "as dealer"
 
 
 def _percent(rate: Rate) -> str:
