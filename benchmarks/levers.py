@@ -12,17 +12,17 @@ from typing import Any
 from schwimmen_agents import TrainConfig, evaluate, train
 
 BASE = TrainConfig(
-    steps=2_500_000, entropy=0.03, final_entropy=0.003, minibatch=2048, epochs=1, averaging=0.0, score_every=1e9
+    steps=2_500_000, ent_coef=0.03, final_ent_coef=0.003, batch_size=2048, n_epochs=1, averaging=0.0, score_every=1e9
 )
 CHANGES: dict[str, dict[str, Any]] = {
     "base": {},
     "another-seed": {"seed": 1},
-    **{f"entropy-{bonus}": {"entropy": bonus, "final_entropy": bonus / 10} for bonus in (0.01, 0.05, 0.1, 0.2)},
+    **{f"entropy-{bonus}": {"ent_coef": bonus, "final_ent_coef": bonus / 10} for bonus in (0.01, 0.05, 0.1, 0.2)},
     "no-beliefs": {"network": {"beliefs": False}},
     "blind-critic": {"critic_sees_all": False},
     "one-seat": {"every_seat": False},
     "averaged": {"averaging": 0.9},
-    "minibatch-512": {"minibatch": 512},
+    "minibatch-512": {"batch_size": 512},
 }
 GAMES = 300_000
 TUNING_SEED = 1000

@@ -38,11 +38,20 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from schwimmen_agents.training import TrainConfig
+    from schwimmen_agents.training import TrainConfig, resume, train
     from schwimmen_agents.training.runs.run import Interrupted
+    from schwimmen_env.errors import InputError
 
+    given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    for name in (*_FIXED_BY_THE_RUN, "config", "out"):
+        if arguments.resume is not None and getattr(arguments, name) is not None:
+            raise InputError(f"--{name.replace('_', '-')} cannot go with --resume: a run keeps its folder and settings")
     try:
-        result = _start(arguments) if arguments.resume is None else _resume(arguments)
+        if arguments.resume is None:
+            config = TrainConfig() if arguments.config is None else TrainConfig.from_file(arguments.config)
+            result = train(config.changed(**given), arguments.out, progress=True)
+        else:
+            result = resume(arguments.resume, **given, progress=True)
     except Interrupted as stop:
         print(f"Saved. Carry on with: schwimmen train --resume {shlex.quote(str(stop.out))}", file=sys.stderr)
         return _INTERRUPTED
@@ -53,36 +62,18 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _start(arguments: argparse.Namespace) -> "TrainResult":
-    from schwimmen_agents.training import TrainConfig, train
-
-    config = TrainConfig() if arguments.config is None else TrainConfig.from_file(arguments.config)
-    given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
-    return train(config.changed(**given), arguments.out, progress=True)
-
-
-def _resume(arguments: argparse.Namespace) -> "TrainResult":
-    from schwimmen_agents.training import resume
-    from schwimmen_env.errors import InputError
-
-    for name in (*_FIXED_BY_THE_RUN, "config", "out"):
-        if getattr(arguments, name) is not None:
-            raise InputError(f"--{name.replace('_', '-')} cannot go with --resume: a run keeps its folder and settings")
-    return resume(arguments.resume, arguments.seconds, arguments.steps, arguments.device, progress=True)
-
-
 def _summary(result: "TrainResult", config: "TrainConfig") -> str:
     from schwimmen_env.rules import PRESETS, rules_name
 
     options = config.options
-    folder = shlex.quote(str(result.out if result.out.parent.name else f"./{result.out}"))
-    table = "" if options.num_players == 2 else f" --players {options.num_players}"
-    if (preset := rules_name(options.rules)) in PRESETS and preset != "standard":
-        table += f" --rules {preset}"
+    folder = shlex.quote(str(result.out) if len(result.out.parts) > 1 else f"./{result.out}")
+    rules = rules_name(options.rules) if options.rules in PRESETS.values() else f"{folder}/rules.json"
+    flags = {"players": (options.num_players, 2), "rules": (rules, "standard"), "reward": (options.reward, "win")}
+    table = "".join(f" --{flag} {value}" for flag, (value, default) in flags.items() if value != default)
     episode = "" if options.episode == "round" else f" --episode {options.episode}"
     return (
         f"Trained for {result.steps:,} steps in {result.seconds:.0f} s, into {result.out}\n"
-        f"Against greedy: {result.mean:+.4f} a {options.episode} "
+        f"Against {config.score_against}: {result.mean:+.4f} a {options.episode} "
         f"(95% interval {result.low:+.4f} to {result.high:+.4f}, {result.games:,} games)\n\n"
         "Next:\n"
         f"  schwimmen eval {folder} champion{table}{episode}\n"

@@ -1,20 +1,23 @@
-"""A network on disk, and where a run folder keeps them."""
+"""Networks on disk: safetensors files with a JSON header that says what they are."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-from torch import nn
+import numpy as np
+import safetensors.numpy
 
-from schwimmen_agents.nn.network import Network, NetworkShape
-from schwimmen_agents.nn.tensor_files import read_tensors, write_tensors
+from schwimmen_agents.nn.weights import NetworkShape, Weights
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.layout import FEATURE_SET
 from schwimmen_env.support.arrays import Array
-from schwimmen_env.support.files import FilePath, as_path
+from schwimmen_env.support.files import FilePath, as_path, read_bytes, write_whole
 
-_KIND = "checkpoint"
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1 << 30
+_KEY, _KIND = "schwimmen", "checkpoint"
+_LENGTH_BYTES = 8
 
 
 def checkpoint_path(run: FilePath, steps: int) -> Path:
@@ -30,42 +33,53 @@ def run_checkpoints(run: FilePath) -> list[Path]:
     return found
 
 
-def weights_of(module: nn.Module) -> dict[str, Array]:
-    """A copy of a module's weights."""
-    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
-
-
-def set_weights(module: nn.Module, weights: dict[str, Array]) -> None:
-    """Load weights, if they are exactly the module's."""
-    expected = {name: tuple(tensor.shape) for name, tensor in module.state_dict().items()}
-    for name in sorted(expected.keys() | weights.keys()):
-        found = weights[name].shape if name in weights else None
-        if found != expected.get(name):
-            raise InputError(f"the weights {name!r} have shape {found}, where the network has {expected.get(name)}")
-    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-
-
-def network_from(shape: NetworkShape, weights: dict[str, Array]) -> Network:
-    """A frozen network on the CPU. Building it leaves PyTorch's global generator as it was."""
-    with torch.random.fork_rng(devices=[]):
-        network = Network(shape)
-    set_weights(network, weights)
-    return network.requires_grad_(False)
-
-
-def save_network(path: FilePath, network: Network, notes: dict[str, Any]) -> None:
+def save_network(path: FilePath, weights: Weights, notes: dict[str, Any]) -> None:
     """Write a checkpoint. `notes` say where it came from."""
-    header = {"features": FEATURE_SET, "network": asdict(network.shape), **notes}
-    write_tensors(path, _KIND, header, weights_of(network))
+    header = {"features": FEATURE_SET, "network": asdict(weights.shape), **notes}
+    write_tensors(path, _KIND, header, weights.arrays)
 
 
-def load_network(path: FilePath) -> Network:
+def load_network(path: FilePath) -> Weights:
     """The network in a checkpoint, or in the latest one of a run folder."""
     file = run_checkpoints(path)[-1] if as_path(path).is_dir() else path
     header, weights = read_tensors(file, _KIND)
     if header.get("features") != FEATURE_SET:
         raise InputError(f"{file} reads feature set {header.get('features')!r}, and this release has {FEATURE_SET}")
     try:
-        return network_from(NetworkShape(**header["network"]), weights)
-    except (InputError, KeyError, TypeError) as error:
+        return Weights(NetworkShape.from_settings(header.get("network", ())), weights)
+    except InputError as error:
         raise InputError(f"{file} is damaged: {error}") from None
+
+
+def write_tensors(path: FilePath, kind: str, header: dict[str, Any], tensors: dict[str, Array]) -> None:
+    """Write the file whole or not at all."""
+    text = json.dumps({"kind": kind, "format": FORMAT_VERSION, **header}, allow_nan=False)
+    write_whole(path, safetensors.numpy.save(tensors, {_KEY: text}))
+
+
+def read_tensors(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the finite float32 tensors of a file of this `kind`."""
+    data = read_bytes(path, MAX_FILE_BYTES)
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise InputError(f"{path} is cut off or is no {kind}: {error}") from None
+    try:
+        table = json.loads(data[_LENGTH_BYTES : _LENGTH_BYTES + int.from_bytes(data[:_LENGTH_BYTES], "little")])
+        header = json.loads(table["__metadata__"][_KEY])
+        found, version = header["kind"], header["format"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"{path} is a safetensors file, but no Schwimmen {kind}") from None
+    if found != kind:
+        raise InputError(f"{path} is a {found}, not a {kind}")
+    check_format(path, version)
+    for name, tensor in tensors.items():
+        if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
+            raise InputError(f"{path} is damaged: {name} does not hold finite float32 numbers")
+    return header, tensors
+
+
+def check_format(path: FilePath, version: object) -> None:
+    """Refuse a format version that this release does not know."""
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format {version!r}, and this release reads format {FORMAT_VERSION}: upgrade it")

@@ -1,21 +1,22 @@
 """Carries a trained network over into a larger one, which at first plays just as it did."""
 
-from dataclasses import fields
+from dataclasses import asdict
 
 import numpy as np
 
-from schwimmen_agents.nn.checkpoints import weights_of
-from schwimmen_agents.nn.network import Network, NetworkShape
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.arrays import Array
 
 _FIXED = ("opponent_width", "beliefs")
 
 
-def grown_weights(trained: Network, fresh: Network) -> dict[str, Array]:
+def grown_weights(trained: Weights, fresh: Weights) -> Weights:
     """Weights for `fresh`. New units keep its random ones, but no trained unit listens to them or to new inputs yet."""
-    _require_room(trained.shape, fresh.shape)
-    old, new = weights_of(trained), weights_of(fresh)
+    for name, size in asdict(trained.shape).items():
+        if (wanted := getattr(fresh.shape, name)) < size or (name in _FIXED and wanted != size):
+            raise InputError(f"the network of init has {name} = {size}, and cannot grow to {wanted}".lower())
+    old, new = dict(trained.arrays), {name: array.copy() for name, array in fresh.arrays.items()}
     for layer in range(trained.shape.depth, fresh.shape.depth):
         old[f"trunk.{layer}.weight"] = np.eye(trained.shape.width, dtype=np.float32)
         old[f"trunk.{layer}.bias"] = np.zeros(trained.shape.width, np.float32)
@@ -28,18 +29,9 @@ def grown_weights(trained: Network, fresh: Network) -> dict[str, Array]:
                 _lay_over(new[name][start:], part)
         else:
             _lay_over(new[name], weights)
-    return new
+    return Weights(fresh.shape, new)
 
 
 def _lay_over(target: Array, weights: Array) -> None:
     target[: len(weights)] = 0
     target[tuple(map(slice, weights.shape))] = weights
-
-
-def _require_room(trained: NetworkShape, wanted: NetworkShape) -> None:
-    for name in (field.name for field in fields(NetworkShape)):
-        old, new = getattr(trained, name), getattr(wanted, name)
-        if new < old or (name in _FIXED and new != old):
-            raise InputError(
-                f"the network of init has {name} = {str(old).lower()}, and cannot grow to {str(new).lower()}"
-            )

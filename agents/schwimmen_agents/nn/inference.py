@@ -1,15 +1,13 @@
 """A network's forward pass in compiled code, for playing: it has no overhead for a call, and runs on any thread."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from torch.nn import Linear
 
 from schwimmen_agents.nn.action_head import Head, score_actions
 from schwimmen_agents.nn.linear import aligned_zeros, apply_layer, by_input, padded, widen
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SITUATION, SITUATION_AT
 from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
@@ -28,24 +26,18 @@ class _Layers(NamedTuple):
     tactics_size: int
 
 
-class FrozenNetwork:
-    """A copy of a network's weights as they are now."""
+class InferenceNetwork:
+    """Weights, laid out for the compiled forward pass."""
 
-    def __init__(self, network: Network) -> None:
-        trunk = cast(Iterable[Linear], network.trunk)
-        first, *others = (by_input(layer.weight, layer.bias) for layer in trunk)
-        deeper = aligned_zeros(len(others), network.shape.width + 1, first.shape[1])
-        for index, weights in enumerate(others):
-            deeper[index] = weights
-        self._head = Head.of(network.action.weight)
-        self._layers = _Layers(
-            by_input(network.opponent.weight, network.opponent.bias),
-            network.shape.opponent_width,
-            first,
-            deeper,
-            by_input(network.steer.weight, network.steer.bias),
-            network.shape.tactics_size,
+    def __init__(self, weights: Weights) -> None:
+        shape, arrays = weights.shape, weights.arrays
+        opponent, first, *others, steer = (
+            by_input(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in shape.layers if name != "action"
         )
+        deeper = aligned_zeros(len(others), shape.width + 1, first.shape[1])
+        deeper[:] = np.reshape(others, deeper.shape)
+        self._head = Head.of(arrays["action.weight"])
+        self._layers = _Layers(opponent, shape.opponent_width, first, deeper, steer, shape.tactics_size)
 
     def write_probabilities(self, rows: Bytes, masks: Bytes, probabilities: Floats) -> None:
         """From rows of feature bytes. Several threads may call it at once."""

@@ -1,58 +1,19 @@
 """The network: it scores each action with the same weights, and reads each opponent with the same weights."""
 
-from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.action_head import logits
-from schwimmen_env.actions import PASS
-from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE, SITUATION, SITUATION_AT
+from schwimmen_agents.nn.action_head import ILLEGAL, Head, pass_back, score_all
+from schwimmen_agents.nn.weights import NetworkShape, Weights, require_shapes
+from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE, SITUATION_AT
 from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
+from schwimmen_env.support.arrays import Array
 
-MAX_WIDTH = 2048
-MAX_DEPTH = 8
 _PASS_LINE = slice(TACTICS_PER_ACTION * PASS, TACTICS_PER_ACTION * PASS + Line.LAID)
-_TACTICS_SUMMED_UP = Line.LAID + TACTICS_SIZE - SUITS_AT
-
-
-@dataclass(frozen=True)
-class NetworkShape:
-    """The sizes of a network, and what it reads."""
-
-    width: int = 64
-    """Units in each layer that sums up the situation."""
-    depth: int = 2
-    """How many such layers there are."""
-    action_width: int = 32
-    """Units in the layer that scores an action."""
-    opponent_width: int = 32
-    """Units in the layer that reads an opponent."""
-    beliefs: bool = True
-    """Whether its features include the odds of the other hands."""
-    tactics: bool = False
-    """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
-
-    def __post_init__(self) -> None:
-        for name in ("width", "action_width", "opponent_width"):
-            whole_number(name, getattr(self, name), 1, MAX_WIDTH)
-        whole_number("depth", self.depth, 1, MAX_DEPTH)
-        for name in ("beliefs", "tactics"):
-            if not isinstance(getattr(self, name), bool):
-                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}")
-        if self.tactics and not self.beliefs:
-            raise InputError("tactics = true needs beliefs = true")
-
-    @property
-    def tactics_size(self) -> int:
-        """How many bytes of a row come before the other features."""
-        return TACTICS_SIZE * self.tactics
-
-    @property
-    def per_action(self) -> int:
-        """How many features each action has."""
-        return PER_ACTION + TACTICS_PER_ACTION * self.tactics
 
 
 class Network(nn.Module):
@@ -60,17 +21,27 @@ class Network(nn.Module):
 
     def __init__(self, shape: NetworkShape) -> None:
         super().__init__()
-        self.shape = shape
-        self.opponent = nn.Linear(PER_OPPONENT, shape.opponent_width)
-        first = PER_ACTION + SITUATION + 2 * shape.opponent_width + _TACTICS_SUMMED_UP * shape.tactics
-        inputs = [first] + [shape.width] * (shape.depth - 1)
-        self.trunk = nn.ModuleList(nn.Linear(size, shape.width) for size in inputs)
-        self.action = nn.Linear(shape.per_action, shape.action_width, bias=False)
+        self.shape, sizes = shape, shape.layers
+        self.opponent = nn.Linear(*sizes["opponent"])
+        self.trunk = nn.ModuleList(nn.Linear(*sizes[f"trunk.{layer}"]) for layer in range(shape.depth))
+        self.action = nn.Linear(*sizes["action"], bias=False)
         # The situation shifts the action layer, and also says how much each of its units and each feature counts.
-        self.steer = nn.Linear(shape.width, 2 * shape.action_width + shape.per_action)
+        self.steer = nn.Linear(*sizes["steer"])
         with torch.no_grad():
             self.steer.weight[shape.action_width :] *= 0.1
             self.steer.bias.zero_()
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Network":
+        """For inference on the CPU. Building it leaves PyTorch's global generator as it was."""
+        with torch.random.fork_rng(devices=[]):
+            network = cls(weights.shape)
+        set_weights(network, weights.arrays)
+        return network.requires_grad_(False)
+
+    def weights(self) -> Weights:
+        """A copy of the weights as they are now."""
+        return Weights(self.shape, weights_of(self))
 
     def forward(self, rows: Tensor, masks: Tensor) -> Tensor:
         return self.log_probabilities(rows, self.summarise(rows), masks)
@@ -99,8 +70,51 @@ class Network(nn.Module):
 
     def log_probabilities(self, rows: Tensor, summary: Tensor, masks: Tensor) -> Tensor:
         """`(B, 12)`, from the features and their summary."""
+        logits: Any = FusedLogits.apply if rows.device.type == "cpu" else plain_logits
         return torch.log_softmax(logits(rows, masks, self.action.weight, self.steer(summary).float()), dim=1)
 
 
 def _numbers(feature_bytes: Tensor) -> Tensor:
     return feature_bytes.to(torch.float32, copy=True).mul_(1 / SCALE)
+
+
+def plain_logits(rows: Tensor, masks: Tensor, weight: Tensor, steering: Tensor) -> Tensor:
+    """`(B, 12)` from rows of feature bytes, the weights `(units, features)`, and each position's steering."""
+    units, features = weight.shape
+    has_tactics = features > PER_ACTION
+    parts = [rows[:, TACTICS_SIZE * has_tactics :][:, :SITUATION_AT], rows[:, : SUITS_AT * has_tactics]]
+    actions = torch.cat([part.reshape(rows.shape[0], NUM_ACTIONS, part.shape[1] // NUM_ACTIONS) for part in parts], 2)
+    shift, unit_worth, feature_worth = torch.split(steering[:, None], [units, units, features], dim=2)
+    levels = (actions / SCALE @ weight.T + shift).relu()
+    return ((levels * unit_worth).sum(2) + (actions / SCALE * feature_worth).sum(2)).masked_fill(masks == 0, ILLEGAL)
+
+
+class FusedLogits(torch.autograd.Function):
+    """`plain_logits` on the CPU, where PyTorch's own takes an update 13% longer, and the champion's 30%."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, masks: Tensor, weight: Tensor, steering: Tensor) -> Tensor:
+        arrays = (tensor.detach().contiguous().numpy() for tensor in (rows, masks.to(torch.int8), steering))
+        context.inputs, scores = (Head.of(weight.detach().numpy()), *arrays), np.empty(masks.shape, np.float32)
+        score_all(*context.inputs, scores)  # type: ignore[call-arg]
+        return torch.from_numpy(scores)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        head, rows, masks, steering = context.inputs
+        pulls, of_steering = gradients[0].numpy() * masks, np.zeros_like(steering)
+        features = np.empty((np.count_nonzero(pulls), head.features), np.float32)
+        of_sums = np.empty((len(features), head.units), np.float32)
+        pass_back(head, rows, steering, pulls, of_steering, features, of_sums)
+        return None, None, torch.from_numpy(of_sums).T @ torch.from_numpy(features), torch.from_numpy(of_steering)
+
+
+def weights_of(module: nn.Module) -> dict[str, Array]:
+    """A copy of a module's weights."""
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def set_weights(module: nn.Module, arrays: dict[str, Array]) -> None:
+    """Load weights, if they are exactly the module's."""
+    require_shapes(arrays, {name: tuple(tensor.shape) for name, tensor in module.state_dict().items()})
+    module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})

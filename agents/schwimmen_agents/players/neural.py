@@ -1,11 +1,16 @@
 """A player that is a network."""
 
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
-from schwimmen_agents.nn.inference import FrozenNetwork
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.inference import InferenceNetwork
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import SamplingPlayer
@@ -13,6 +18,9 @@ from schwimmen_env.players.protocol import checked_batch
 from schwimmen_env.support.arrays import Floats
 from schwimmen_env.support.released import renamed
 from schwimmen_env.support.threads import in_parts, usable_cores
+
+if TYPE_CHECKING:
+    from schwimmen_agents.nn.network import Network
 
 _CHUNK = 512  # rows at a time, so that their features stay in the processor's cache
 _STEPS_PER_DECISION = 100
@@ -22,27 +30,42 @@ _STEPS_PER_DECISION = 100
 class NeuralPlayer(SamplingPlayer):
     """Samples from a network's policy as it is now, or with `deterministic` takes its most probable move.
 
-    It plays any table size, and uses as many threads as PyTorch would.
+    It plays any table size, without PyTorch, but keeps to its limit on threads or to `OMP_NUM_THREADS`.
     """
 
+    trained_on: Sequence[Mapping[str, int | str]] = ()
+    """The games that it learned, where a run folder tells."""
+
     def __init__(
-        self, network: Network, name: str = "network", seed: int | None = None, deterministic: bool = False
+        self, network: "Weights | Network", name: str = "network", seed: int | None = None, deterministic: bool = False
     ) -> None:
         super().__init__(seed)
-        self.network = network
+        self.weights = network if isinstance(network, Weights) else network.weights()
         self.name = name
         self.deterministic = deterministic
-        self._frozen = FrozenNetwork(network)
+        self._inference = InferenceNetwork(self.weights)
+
+    @cached_property
+    def network(self) -> "Network":
+        """Its weights as a PyTorch module. Playing does not use it."""
+        from schwimmen_agents.nn.network import Network
+
+        return Network.of(self.weights)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows, masks = checked_batch(observations, action_masks)
-        shape, probabilities = self.network.shape, np.empty(masks.shape)
+        shape, probabilities = self.weights.shape, np.empty(masks.shape)
 
         def answer(part: slice) -> None:
             for start in range(part.start, part.stop, _CHUNK):
                 chunk = slice(start, min(start + _CHUNK, part.stop))
                 features = feature_bytes(rows[chunk], shape.beliefs, use_tactics=shape.tactics)
-                self._frozen.write_probabilities(features, masks[chunk], probabilities[chunk])
+                self._inference.write_probabilities(features, masks[chunk], probabilities[chunk])
 
-        in_parts(answer, len(rows), min(torch.get_num_threads(), usable_cores()), cost=_STEPS_PER_DECISION)
+        in_parts(answer, len(rows), min(_threads(), usable_cores()), cost=_STEPS_PER_DECISION)
         return np.eye(NUM_ACTIONS).take(probabilities.argmax(axis=1), axis=0) if self.deterministic else probabilities
+
+
+def _threads() -> int:
+    limit = str(torch.get_num_threads()) if (torch := sys.modules.get("torch")) else os.getenv("OMP_NUM_THREADS", "")
+    return int(limit) if limit.isdecimal() else usable_cores()

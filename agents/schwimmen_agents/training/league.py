@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players import load_player
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import Table, TrainConfig
@@ -21,8 +21,8 @@ class League:
         self._config = config
         names = config.rule_players if config.opponent is None else [config.opponent]
         self.fixed = {name: load_player(name, config.seed) for name in names}
-        self.selves: list[Network] = []
-        self.exploiters: list[Network] = []
+        self.selves: list[Weights] = []
+        self.exploiters: list[Weights] = []
 
     def seating(self) -> list[tuple[Table, str, int]]:
         """For each table and opponent, how many of the run's games they get."""
@@ -32,10 +32,10 @@ class League:
             for opponent, share in self._shares(table).items()
             if share > 1e-9
         ]
-        if len(wanted) > self._config.games:
-            raise InputError(f"games must be {len(wanted)} or more, one for each table and opponent")
+        if len(wanted) > self._config.n_envs:
+            raise InputError(f"n_envs must be {len(wanted)} or more, one for each table and opponent")
         shares = np.array([share for _, _, share in wanted])
-        edges = np.round(np.cumsum(shares) / shares.sum() * (self._config.games - len(wanted))).astype(int)
+        edges = np.round(np.cumsum(shares) / shares.sum() * (self._config.n_envs - len(wanted))).astype(int)
         counts = np.diff(edges, prepend=0) + 1
         return [(table, opponent, int(games)) for (table, opponent, _), games in zip(wanted, counts, strict=True)]
 
@@ -51,13 +51,13 @@ class League:
         }
         return {name: share / sum(shares.values()) for name, share in shares.items()}
 
-    def add_self(self, network: Network, generator: np.random.Generator) -> None:
-        """Add a frozen copy. A full pool loses a random member, so it keeps some old ones and many recent."""
+    def add_self(self, network: Weights, generator: np.random.Generator) -> None:
+        """A full pool loses a random member, so it keeps some old ones and many recent."""
         if len(self.selves) >= self._config.pool_size:
             del self.selves[generator.integers(len(self.selves))]
         self.selves.append(network)
 
-    def add_exploiter(self, network: Network) -> None:
+    def add_exploiter(self, network: Weights) -> None:
         """Add an exploiter, in place of the oldest."""
         self.exploiters = [*self.exploiters, network][-_EXPLOITERS_KEPT:]
 

@@ -91,7 +91,7 @@ def test_a_run_folder_alone_is_a_tournament_of_its_checkpoints(capsys, tmp_path)
     paths = [checkpoint_path("run", steps) for steps in (5, 10)]
     paths[0].parent.mkdir(parents=True)
     for path in paths:
-        save_network(path, load_player("champion").network, {})
+        save_network(path, load_player("champion").weights, {})
     assert printed(capsys, "eval run --games 10 --json")["players"] == [*map(str, paths), "random"]
     assert len(printed(capsys, "eval run greedy --checkpoints --games 10 --json")["players"]) == 4
     assert printed(capsys, "eval run greedy --games 10 --json")["player"] == "run"

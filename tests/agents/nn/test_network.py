@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 from itertools import combinations
 
 import numba
@@ -10,17 +12,16 @@ import torch
 
 from positions import position, positions
 from schwimmen_agents import load_player
-from schwimmen_agents.nn import action_head
-from schwimmen_agents.nn.checkpoints import save_network, weights_of
+from schwimmen_agents.nn.checkpoints import save_network, write_tensors
 from schwimmen_agents.nn.linear import dot_block, sum_block, widen
-from schwimmen_agents.nn.network import Network, NetworkShape
-from schwimmen_agents.nn.tensor_files import write_tensors
+from schwimmen_agents.nn.network import FusedLogits, Network, plain_logits
+from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env import PASS, BatchEnv, InputError, decode, score
 from schwimmen_env.cards import card_ids, card_set
 from schwimmen_env.features import beliefs
 from schwimmen_env.features.hands import half_points_of_any, half_points_with, half_points_with_card
-from schwimmen_env.features.layout import OPPONENTS_AT, PER_OPPONENT, SCALE
+from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 
@@ -33,10 +34,23 @@ def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, f
     shapes = [(units, features), (50, 2 * units + features)]
     parameters = [torch.randn(shape, generator=generator, requires_grad=True) for shape in shapes]
     pull = torch.randn(50, 12, generator=generator)
-    fused, plain = action_head.logits(rows, masks, *parameters), action_head.plain_logits(rows, masks, *parameters)
+    fused, plain = FusedLogits.apply(rows, masks, *parameters), plain_logits(rows, masks, *parameters)
     torch.testing.assert_close(fused, plain, atol=1e-3, rtol=1e-4)
     gradients = [torch.autograd.grad(logits, parameters, pull) for logits in (fused, plain)]
     torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-4)
+
+
+def test_a_small_gradient_beside_a_large_one_is_passed_back():
+    rows, masks = torch.zeros((1, 456), dtype=torch.int8), torch.ones((1, 12), dtype=torch.bool)
+    rows[0, PER_ACTION] = SCALE  # only action 1 has a feature, so only its pull reaches that feature's worth
+    steering, pull = torch.zeros((1, 8 + PER_ACTION), requires_grad=True), torch.tensor([[1, 1e-7] + [0] * 10])
+    FusedLogits.apply(rows, masks, torch.zeros(4, PER_ACTION), steering).backward(pull)
+    assert steering.grad[0, 8].item() == pytest.approx(1e-7, rel=1e-5)
+
+
+def test_the_champion_and_a_checkpoint_play_without_pytorch(checkpoint):
+    code = "import sys, schwimmen_agents as a; a.evaluate('champion', sys.argv[1], games=4); print(*sys.modules)"
+    assert "torch" not in subprocess.check_output([sys.executable, "-c", code, checkpoint], text=True).split()
 
 
 @pytest.mark.parametrize(
@@ -155,13 +169,13 @@ def test_the_odds_follow_the_cards_that_a_seat_takes():
 @pytest.fixture
 def checkpoint(tmp_path):
     path = tmp_path / "small.safetensors"
-    save_network(path, Network(NetworkShape(width=4, action_width=4, opponent_width=4)), {})
+    save_network(path, Network(NetworkShape(width=4, action_width=4, opponent_width=4)).weights(), {})
     return path
 
 
 def test_loading_leaves_the_global_generator_alone(checkpoint):
     before = torch.get_rng_state()
-    load_player(checkpoint)
+    assert load_player(checkpoint).network.shape.width == 4
     assert (torch.get_rng_state() == before).all()
 
 
@@ -180,7 +194,7 @@ def test_a_checkpoint_that_does_not_fit_is_refused_by_name(checkpoint, change, w
     with safetensors.safe_open(checkpoint, "np") as file:
         header = json.loads(file.metadata()["schwimmen"])
     safetensors.numpy.save_file(
-        weights_of(load_player(checkpoint).network), checkpoint, {"schwimmen": json.dumps(header | change)}
+        load_player(checkpoint).weights.arrays, checkpoint, {"schwimmen": json.dumps(header | change)}
     )
     with pytest.raises(InputError, match=rf"small\.safetensors.*{words}"):
         load_player(checkpoint)

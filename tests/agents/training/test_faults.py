@@ -22,7 +22,7 @@ import os, pathlib, signal, sys
 import torch._dynamo
 from small_runs import small
 from schwimmen_agents import train
-from schwimmen_agents.training import run
+from schwimmen_agents.training.runs import run
 
 run._CURVE_GAMES = run._FINAL_GAMES = 100
 train(small(), f"{sys.argv[1]}/whole")
@@ -73,7 +73,7 @@ def test_a_second_run_is_kept_out_and_ctrl_c_saves(tmp_path):
     ) as process:
         try:
             assert any("against greedy" in line for line in process.stderr)
-            with pytest.raises(InputError, match="another run is writing"):
+            with pytest.raises(InputError, match="in use by another process"):
                 resume(tmp_path / "run")
             process.send_signal(signal.SIGINT)
             assert "--resume" in process.communicate(timeout=120)[1]

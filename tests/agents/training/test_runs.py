@@ -1,33 +1,37 @@
 import json
 import shlex
 import shutil
-from dataclasses import fields
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from positions import positions
 from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
-from schwimmen_agents.cli import main
-from schwimmen_agents.nn.checkpoints import run_checkpoints, weights_of
+from schwimmen_agents.cli import build_parser, main
+from schwimmen_agents.nn.checkpoints import run_checkpoints
 from schwimmen_agents.training.ppo.learner import Learner, warm_up
 from schwimmen_agents.training.runs import run
 from schwimmen_agents.training.runs.folder import RunFolder
 from schwimmen_env import InputError, Rules
+from schwimmen_env.options import game_options
 from small_runs import ROLLOUT, SMALL_TOML, small
 
 ROOT = Path(__file__).parents[3]
 
 
 def weights(player):
-    return np.concatenate([array.ravel() for array in weights_of(load_player(player).network).values()])
+    return np.concatenate(
+        [array.ravel() for array in dict(sorted(load_player(player).weights.arrays.items())).values()]
+    )
 
 
 def test_a_short_run_really_learns(tmp_path):
-    train(TrainConfig(steps=600_000, games=1024), tmp_path)
+    train(TrainConfig(steps=600_000, n_envs=1024), tmp_path)
     assert evaluate(tmp_path, "greedy", games=20_000, seed=99).low > 0.03
 
 
@@ -36,7 +40,7 @@ def test_the_folder_holds_the_whole_run(tmp_path):
     result = train(config, tmp_path)
     assert (result.steps, result.out) == (3 * ROLLOUT, tmp_path)
     assert TrainConfig.from_file(tmp_path / "config.json") == config
-    assert json.loads((tmp_path / "config.json").read_text()).keys() > {setting.name for setting in fields(config)}
+    assert json.loads((tmp_path / "config.json").read_text()).keys() == {"format", *config.to_settings()}
     assert json.loads((tmp_path / "versions.json").read_text())["numpy"] == np.__version__
     assert json.loads((tmp_path / "result.json").read_text())["mean"] == result.mean
     assert Image.open(tmp_path / "learning_curve.png").size == (840, 480)
@@ -62,6 +66,80 @@ def test_the_folder_holds_the_whole_run(tmp_path):
 def test_any_table_trains(tmp_path, settings):
     train(small(checkpoint_every=1e-6, **settings), tmp_path)
     assert (weights(tmp_path) != weights(run_checkpoints(tmp_path)[0])).any()
+
+
+@pytest.mark.parametrize("n_steps", [1, 4])
+def test_nine_seats_learn_from_a_rollout_shorter_than_the_table(tmp_path, n_steps):
+    # Against itself and without an entropy bonus, so that only the advantages of self-play can teach it.
+    settings = {"players": 9, "self_play": 1, "past_selves": 0, "ent_coef": 0, "final_ent_coef": 0, "batch_size": 512}
+    train(TrainConfig(steps=60_000, n_envs=1024 // n_steps, n_steps=n_steps, **settings), tmp_path)
+    assert evaluate(tmp_path, "random", num_players=9, games=1000, seed=99).low > 0.05
+
+
+def test_a_run_resumes_before_any_decision_was_complete(tmp_path):
+    train(small(players=9, n_envs=1, n_steps=1, steps=1, self_play=1, past_selves=0), tmp_path)
+    first = weights(tmp_path)
+    resume(tmp_path, steps=12)
+    assert (weights(tmp_path) != first).any()
+
+
+def test_a_short_run_from_the_champion_leaves_it_as_strong(tmp_path):
+    train(TrainConfig(steps=65_536).changed(init="champion"), tmp_path)
+    observations, masks = positions(2, games=20, episode="round")
+    before, after = (load_player(name).probabilities(observations, masks) for name in ("champion", tmp_path))
+    assert 0 < np.abs(before - after).sum(axis=1).mean() / 2 < 0.03
+
+
+def test_init_changes_only_the_defaults_of_the_schedules():
+    tuned = replace(TrainConfig(learning_rate=3e-3), init="champion")
+    assert (tuned.learning_rate, tuned.final_learning_rate) == (3e-3, 1e-5)
+    assert tuned.changed(init=None) == TrainConfig()
+    assert tuned.changed(final_ent_coef=tuned.ent_coef).final_ent_coef == tuned.ent_coef
+    assert TrainConfig.from_settings(TrainConfig().to_settings() | {"init": "champion"}).learning_rate == 3e-3
+
+
+def test_a_new_budget_winds_the_schedules_back_slowly(tmp_path, monkeypatch):
+    train(small(), tmp_path)
+    update, seen = Learner.update, []
+    monkeypatch.setattr(Learner, "update", lambda learner, at: seen.append(at) or update(learner, at))
+    monkeypatch.setattr(run, "_REWIND_STEPS", 10 * ROLLOUT)
+    resume(tmp_path, steps=7 * ROLLOUT)
+    assert seen == pytest.approx([0.9, 0.8, 0.7, 0.6, 0.7, 0.8, 0.9])
+
+
+def test_the_old_names_of_the_settings_work_both_ways():
+    config = TrainConfig.from_settings(TrainConfig(entropy=0.5).to_settings() | {"games": 8})
+    assert config == TrainConfig(n_envs=8, ent_coef=0.5) == TrainConfig(**asdict(config))
+    assert (config.to_settings()["games"], config.games, asdict(config)["n_envs"]) == (8, 8, 8)
+
+
+def test_a_run_resumes_from_another_folder_and_is_scored_against_whom_it_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(train(small(), "~/run0").out.parent)
+    Path("anchored_bot.py").write_text("from schwimmen_env import GreedyPlayer as Bot")
+    train(small(opponent="run0", score_against="run0"), "one")
+    train(small(init="run0", rule_players=["run0", "anchored_bot:Bot"]), "league")
+    monkeypatch.chdir("run0")
+    assert resume("../league", steps=1).steps == 4 * ROLLOUT
+    result = resume("~/one", steps=1)
+    assert result.mean == evaluate(result.out, tmp_path / "run0", games=400, seed=1).mean
+    assert json.loads((result.out / "curve.json").read_text())["against"] == str(tmp_path / "run0")
+
+
+def test_the_suggested_command_scores_the_game_that_was_learned(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("small.toml").write_text('episode = "match"\nreward = "lives"\nrules = { lives = 1, suits = 3 }' + SMALL_TOML)
+    assert main(["train", "--config", "small.toml", "--steps", "1", "--out", "my run"]) == 0
+    suggested = next(shlex.split(line)[1:] for line in capsys.readouterr().out.splitlines() if "schwimmen eval" in line)
+    asked = build_parser().parse_args(suggested)
+    played = game_options(2, asked.rules, asked.episode, asked.reward)
+    assert played == TrainConfig.from_file("small.toml").options
+
+
+def test_a_cpu_run_asks_for_no_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "get_rng_state", pytest.fail)
+    warm_up()
 
 
 def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
@@ -130,8 +208,8 @@ def test_the_command_prints_the_score_and_what_to_try_next(tmp_path, monkeypatch
     Path("small.toml").write_text("players = 5\nsteps = 9999999\n" + SMALL_TOML)
     assert main(["train", "--config", "small.toml", "--steps", "600", "--players", "3"]) == 0
     printed = capsys.readouterr()
-    assert "against greedy" in printed.err
     assert "Trained for 1,024 steps" in printed.out
+    assert "Against greedy" in printed.out
     assert "95% interval" in printed.out
     suggested = next(shlex.split(line)[1:] for line in printed.out.splitlines() if "schwimmen eval" in line)
     assert main([*suggested, "--games", "30", "--json"]) == 0
@@ -146,7 +224,7 @@ def test_the_command_prints_the_score_and_what_to_try_next(tmp_path, monkeypatch
     [
         (["--players", "10"], "from 2 to 9"),
         (["--rules", "frensh"], "Did you mean 'french'"),
-        (["--seconds", "nan"], "seconds must be a number above 0"),
+        (["--seconds", "nan"], "seconds must be a finite number"),
         (["--steps", "0"], "steps must be"),
         (["--opponent", "nobody"], "unknown player 'nobody'"),
         (["--init", "greedy"], "init must be"),
@@ -180,7 +258,8 @@ def test_a_configuration_reads_the_same_however_it_was_saved(tmp_path, encoding)
         ("[[tables]]\nplayers = 1", "from 2 to 9"),
         ('gamma = "1"', "gamma must be a number"),
         ("seconds = 1\nsteps = 1", "not both"),
-        ("games = 1000000\nrollout = 1000", "games times rollout"),
+        ("n_envs = 100000\nn_steps = 1000", "n_envs times n_steps"),
+        ("games = 4194304\nrollout = 1", "n_envs must be less than or equal to 262144"),
         ("self_play = 0.9\npast_selves = 0.2", "more than 1"),
         ('rule_players = "greedy"', "must be a list"),
         ("games =", "not valid TOML"),

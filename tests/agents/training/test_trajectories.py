@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Discrete
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
+from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.vec_env import VecMonitor
 
 from schwimmen_agents import load_player
@@ -11,8 +13,8 @@ from schwimmen_agents.training import SchwimmenVecEnv
 from schwimmen_agents.training.envs.critic_view import critic_size
 from schwimmen_agents.training.envs.league_env import LeagueEnv
 from schwimmen_agents.training.league import POOL, SELF, League
-from schwimmen_agents.training.ppo.buffer import seat_advantages
 from schwimmen_agents.training.ppo.learner import Learner
+from schwimmen_agents.training.rollouts import SeatRollout, seat_advantages
 from schwimmen_env import KNOCK, PASS, BatchEnv, decode
 from schwimmen_env.features.rows import feature_bytes, features
 from schwimmen_env.kernel.state import TOKENS, seat_at
@@ -73,10 +75,10 @@ def test_features_are_those_of_the_plain_observations():
     assert (features(plain.reset()) == featured.reset()).all()
 
 
-def advantages(seats, rewards, ends, values, learners, gae_lambda=1.0):
+def advantages(seats, rewards, ends, values, gae_lambda=1.0):
     terminated = np.array([[[end] * 2] for end in ends], bool)
     arrays = np.array(values, np.float32)[:, None], np.array(seats)[:, None], np.array(rewards, float)[:, None]
-    return seat_advantages(*arrays, terminated, np.array([learners]), 1.0, gae_lambda)[:, 0].tolist()
+    return seat_advantages(*arrays, terminated, 1.0, gae_lambda)[:, 0].tolist()
 
 
 def test_each_seat_gets_its_own_result_whoever_moved_last():
@@ -85,41 +87,46 @@ def test_each_seat_gets_its_own_result_whoever_moved_last():
         rewards=[[0, 0], [0, 0], [0, 0], [-0.5, 0.5], [0, 0], [0, 0]],
         ends=[0, 0, 0, 1, 0, 0],
         values=[0.125, 0.25, 0, -0.25, 0.125, 0.25, 0.5],
-        learners=2,
     )
-    assert found == [-0.625, 0.25, -0.5, 0.75, 0.375, 0]
+    assert found == pytest.approx([-0.625, 0.25, -0.5, 0.75, 0.375, np.nan], nan_ok=True)
 
 
 def test_an_advantage_looks_to_the_same_seats_next_value():
-    found = advantages([0, 1, 0, 1, 0], [[0, 0]] * 4, [0] * 4, [1, 10, 2, 30, 5], learners=2, gae_lambda=0)
-    assert found == [1, 20, 3, 0]
+    found = advantages([0, 1, 0, 1, 0], [[0, 0]] * 4, [0] * 4, [1, 10, 2, 30, 5], gae_lambda=0)
+    assert found == pytest.approx([1, 20, 3, np.nan], nan_ok=True)
 
 
-def test_the_last_circuit_is_left_out_whatever_its_outcome():
-    assert advantages([0, 1, 0], [[0, 0], [0.5, -0.5]], [0, 1], [0, 0, 0], learners=2) == [0.5, 0]
+@pytest.mark.parametrize(("seats", "n_steps"), [(2, 16), (9, 1), (9, 16)])
+def test_every_decision_counts_once_with_the_advantage_of_an_unbroken_rollout(seats, n_steps):
+    batch, greedy = BatchEnv(4, seats, {"lives": 1}, reward="lives", seed=0), load_player("greedy")
+    step, values = batch.reset(), np.random.default_rng(0).random((321, 4))
+    whole, cut, parts = SeatRollout(0.9, 0), SeatRollout(0.9, 0), []
+    for at in range(320):
+        movers, step = step.seat, batch.step(greedy.act(step.observation, step.action_mask))
+        for rollout in (whole, cut):
+            rollout.add(movers, values[at], step.rewards, step.terminated, 4 * at + np.arange(4))
+        if (at + 1) % n_steps == 0:
+            parts.append(cut.finish(step.seat, values[at + 1]))
+    expected, numbers = whole.finish(step.seat, values[-1]), np.concatenate([part.data[0] for part in parts])
+    assert sorted(numbers) == expected.data[0].tolist()
+    assert len(numbers) >= 4 * (320 - seats + 1)
+    for name in ("advantages", "returns", "games"):
+        found = np.concatenate([getattr(part, name) for part in parts])
+        np.testing.assert_allclose(found[numbers.argsort()], getattr(expected, name), atol=1e-6)
 
 
 def test_with_one_learning_seat_it_is_sb3s_own_estimate():
-    learner = Learner(small(opponent="greedy", episode="match", reward="lives", gamma=0.9))
-    buffer = learner._model.rollout_buffer
-    ours, compared = buffer.compute_returns_and_advantage, []
-
-    def both(last_values, dones):
-        type(buffer).__mro__[1].compute_returns_and_advantage(buffer, last_values, dones)
-        stock = buffer.returns.copy()
-        ours(last_values, dones)
-        compared.append(np.abs(stock - buffer.returns).max())
-
-    buffer.compute_returns_and_advantage = both
-    for _ in range(4):
-        learner.update(0)
-    assert len(compared) == 4
-    assert max(compared) < 1e-5
+    generator, stock = np.random.default_rng(0), RolloutBuffer(20, Discrete(1), Discrete(1), "cpu", 0.8, 0.9, 3)
+    values, ends = generator.random((21, 3), np.float32), generator.random((20, 3)) < 0.2
+    stock.values[:], stock.rewards[:], stock.episode_starts[1:] = values[:-1], generator.random((20, 3)), ends[:-1]
+    stock.compute_returns_and_advantage(torch.tensor(values[-1]), ends[-1])
+    ours = seat_advantages(values, np.zeros((21, 3), int), stock.rewards[..., None], ends[..., None], 0.9, 0.8)
+    np.testing.assert_allclose(ours, stock.advantages, atol=1e-5)
 
 
 def test_the_league_divides_the_games_by_its_shares():
     tables = [{"players": 2, "share": 3}, {"players": 5, "league": False}]
-    config = small(games=4000, tables=tables, self_play=0.5, past_selves=0.3, rule_players=["counter"])
+    config = small(n_envs=4000, tables=tables, self_play=0.5, past_selves=0.3, rule_players=["counter"])
     seating = [(table.players, opponent, games) for table, opponent, games in League(config).seating()]
     assert [entry[:2] for entry in seating] == [(2, SELF), (2, POOL), (2, "counter"), (5, SELF)]
     assert [entry[2] for entry in seating] == pytest.approx([1500, 900, 600, 1000], abs=1)
@@ -136,7 +143,9 @@ def test_only_the_critic_is_told_the_hidden_cards(tactics):
     blind = rows.copy()
     blind[:, -told:] = 0
     policy, actions = Learner(config)._policy, torch.full((64,), PASS)
-    seeing, unseeing = (policy.evaluate_actions(torch.from_numpy(each), actions) for each in (rows, blind))
+    seeing, unseeing = (
+        policy.evaluate_actions(torch.from_numpy(each), actions, torch.ones(64, 12)) for each in (rows, blind)
+    )
     assert (seeing[1] == unseeing[1]).all()
     assert (seeing[0] != unseeing[0]).any()
 
@@ -168,10 +177,10 @@ def test_by_rounds_ends_a_trajectory_with_each_round():
     env.reset()
     for action in (PASS, KNOCK, PASS):
         env.step(np.where(env.action_masks()[:, action], action, PASS))
-    ended = env.outcome.terminated.all(axis=1)
+    ended = env.terminated.all(axis=1)
     assert ended.sum() > 50
-    assert set(np.abs(env.outcome.rewards[ended]).round(9).ravel()) == {0, 0.5}
-    assert not env.outcome.rewards[~ended].any()
+    assert set(np.abs(env.rewards[ended]).round(9).ravel()) == {0, 0.5}
+    assert not env.rewards[~ended].any()
 
 
 def test_exploiters_join_the_pool_without_counting_as_steps():

@@ -1,6 +1,6 @@
 """What only the critic is told: the truth about the other hands, as a few more feature bytes."""
 
-from schwimmen_agents.nn.network import NetworkShape
+from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_env.actions import PASS
 from schwimmen_env.features import hands
 from schwimmen_env.features.beliefs import sure_half_points

@@ -19,21 +19,7 @@ from schwimmen_env.envs.step import Step
 from schwimmen_env.features.layout import feature_size
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import Player
-from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What one step did to each seat that learns."""
-
-    seat: Ints
-    """`(B,)`: who acted."""
-    next_seat: Ints
-    """`(B,)`: who is to move."""
-    rewards: Floats
-    """`(B, seats)`"""
-    terminated: Flags
-    """`(B, seats)`"""
+from schwimmen_env.support.arrays import Array, Bytes
 
 
 @dataclass(frozen=True)
@@ -48,7 +34,10 @@ class Group:
 
 
 class LeagueEnv(MaskedVecEnv):
-    """Where the learner plays every seat, a row's steps belong to several trajectories: `outcome` tells them apart."""
+    """Where the learner plays every seat, a row's steps belong to several trajectories.
+
+    So a step also leaves who moved in `movers`, who is to move in `seats`, and `rewards` and `terminated` by seat.
+    """
 
     def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
         self._config = config
@@ -61,14 +50,9 @@ class LeagueEnv(MaskedVecEnv):
             start += games
         self.most_seats = max(group.batch.num_players for group in self.groups)
         self._width = config.network.tactics_size + feature_size(self.most_seats) + critic_size(config.network)
-        self._seats = np.zeros(start, np.int64)
+        self.seats = np.zeros(start, np.int64)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(start)]
         super().__init__(start, spaces.Box(-128, 127, (self._width,), np.int8))
-
-    def learning_seats(self) -> Ints:
-        """How many seats learn in each row."""
-        seats = [1 if group.seat_batch else group.batch.num_players for group in self.groups]
-        return np.repeat(seats, [group.batch.num_games for group in self.groups])
 
     def seat_opponent(self, opponent: str, player: Player) -> None:
         """Put a player in the other seats of that opponent's games."""
@@ -85,15 +69,14 @@ class LeagueEnv(MaskedVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         by_seat = (self.num_envs, self.most_seats)
-        self.outcome = Outcome(self._seats, np.zeros_like(self._seats), np.zeros(by_seat), np.zeros(by_seat, bool))
+        self.movers, self.rewards, self.terminated = self.seats.copy(), np.zeros(by_seat), np.zeros(by_seat, bool)
         steps = [_step(group, self._actions[group.rows]) for group in self.groups]
         for group, step in zip(self.groups, steps, strict=True):
             seats = slice(group.batch.num_players) if isinstance(step, Step) else 0
-            self.outcome.rewards[group.rows, seats] = step.rewards if isinstance(step, Step) else step.reward
-            self.outcome.terminated[group.rows, seats] = step.terminated
-        self._seats = self.outcome.next_seat
-        actors = (np.arange(self.num_envs), self.outcome.seat)
-        return self._show(steps), self.outcome.rewards[actors], self.outcome.terminated[actors], self._no_infos
+            self.rewards[group.rows, seats] = step.rewards if isinstance(step, Step) else step.reward
+            self.terminated[group.rows, seats] = step.terminated
+        actors = (np.arange(self.num_envs), self.movers)
+        return self._show(steps), self.rewards[actors], self.terminated[actors], self._no_infos
 
     def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
         shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)
@@ -102,7 +85,7 @@ class LeagueEnv(MaskedVecEnv):
             if self._config.critic_sees_all:
                 write_critic_view(group.batch.save(), rows[group.rows], critic_size(shape))
             self._masks[group.rows] = step.action_mask
-            self._seats[group.rows] = step.seat if isinstance(step, Step) else 0
+            self.seats[group.rows] = step.seat if isinstance(step, Step) else 0
         return rows
 
 

@@ -7,11 +7,9 @@ import torch
 from torch import Tensor
 from torch.optim import Adam, Muon, Optimizer
 
-OPTIMISERS = ("adam", "muon")
-
 
 def make_optimiser(name: str, parameters: Iterable[Tensor], rate: float) -> Optimizer:
-    """One of OPTIMISERS."""
+    """`adam` or `muon`."""
     return _adam(parameters, rate) if name == "adam" else _MuonAndAdam(list(parameters), rate)
 
 

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
@@ -13,7 +12,6 @@ from schwimmen_agents.nn.network import Network
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.critic_view import critic_size
 from schwimmen_agents.training.ppo.optimisers import make_optimiser
-from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.features.layout import SCALE
 
 _CRITIC = (64,)
@@ -48,29 +46,19 @@ class NetworkPolicy(MaskableActorCriticPolicy):
             summary = self.network.summarise(features)
             return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
 
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, values = self._judge(obs, _allowed(obs, action_masks))
-        gumbel = 0 if deterministic else -torch.rand_like(log_probabilities).clamp_(min=1e-20).log_().neg_().log_()
+    def forward(self, obs: Tensor, action_masks: Any) -> tuple[Tensor, Tensor, Tensor]:  # type: ignore[override]
+        allowed = torch.as_tensor(action_masks[0], device=obs.device)
+        log_probabilities, values = self._judge(obs, allowed)
+        gumbel = -torch.rand_like(log_probabilities).clamp_(min=1e-20).log_().neg_().log_()
         # Diverged weights give NaN everywhere. A legal action then lets the update end, and the run say so.
         ranked = (log_probabilities + gumbel).nan_to_num_(-1e8, -1e8, -1e8)
-        actions = ranked.masked_fill_(~_allowed(obs, action_masks), -torch.inf).argmax(dim=1)
+        actions = ranked.masked_fill_(~allowed, -torch.inf).argmax(dim=1)
         return actions, values, log_probabilities.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, values = self._judge(obs, _allowed(obs, action_masks))
+        log_probabilities, values = self._judge(obs, action_masks)
         entropy = -(log_probabilities.clamp(min=-30).exp() * log_probabilities.clamp(min=-30)).sum(dim=1)
         return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._value(obs, self.network.summarise(obs[:, : -self._told]))
-
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        return self.action_dist.proba_distribution(action_logits=self._judge(obs, _allowed(obs, action_masks))[0])
-
-
-def _allowed(rows: Tensor, masks: Any) -> Tensor:
-    if masks is None:
-        return torch.ones((len(rows), NUM_ACTIONS), dtype=torch.bool, device=rows.device)
-    return torch.as_tensor(masks, dtype=torch.bool, device=rows.device).reshape(-1, NUM_ACTIONS)

@@ -11,25 +11,28 @@ from pathlib import Path
 import torch
 
 from schwimmen_agents.evaluation import evaluate
-from schwimmen_agents.nn.network import Network
 from schwimmen_agents.players import load_player
+from schwimmen_agents.players.loading import player_files
 from schwimmen_agents.players.neural import NeuralPlayer
+from schwimmen_agents.reporting.progress import Show, progress_bar
 from schwimmen_agents.training.config import TrainConfig
-from schwimmen_agents.training.ppo.learner import Diverged, Learner, warm_up
+from schwimmen_agents.training.ppo.learner import Learner, warm_up
 from schwimmen_agents.training.runs.curve import curve_picture
-from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder, unused_folder
-from schwimmen_agents.training.runs.monitor import EventLog, ProgressBar
+from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder
 from schwimmen_env.errors import InputError
-from schwimmen_env.support.files import FilePath, write_whole
+from schwimmen_env.rules import PRESETS
+from schwimmen_env.support.files import FilePath, as_path, locked_folder, write_json, write_whole
 
 # Heads-up rounds. Longer games get fewer, for about the same time.
 _CURVE_GAMES = 8_000
 _FINAL_GAMES = 100_000
+# A new budget puts a run back on its schedules. At a jump it would unlearn, so going all the way back takes this long.
+_REWIND_STEPS = 8_000_000
 
 
 @dataclass(frozen=True)
 class TrainResult:
-    """A finished run, and its score against `greedy` on fresh deals with the 95% interval."""
+    """A finished run, and its score against `score_against` on fresh deals with the 95% interval."""
 
     out: Path
     steps: int
@@ -51,15 +54,17 @@ class Interrupted(KeyboardInterrupt):
 def train(config: TrainConfig | None = None, out: FilePath | None = None, progress: bool = False) -> TrainResult:
     """Train a player into the new folder `out`, by default `runs/run-N`. SB3 seeds the global generators."""
     config = config or TrainConfig()
+    paths = {key: _anchored(name) for key in ("init", "opponent", "score_against") if (name := getattr(config, key))}
     if out is not None:
-        RunFolder(Path(out)).require_unused()
-    learner = _new_learner(config)
-    folder = RunFolder(unused_folder() if out is None else Path(out))
-    with folder.locked():
+        RunFolder(out).require_unused()
+    learner = _new_learner(config.changed(**paths, rule_players=list(map(_anchored, config.rule_players))))
+    load_player(config.score_against)  # a wrong name fails before there is a folder
+    folder = RunFolder(out)
+    with locked_folder(folder.path):
         folder.require_unused()
         folder.write_config(learner.config)
         folder.write_versions()
-        return _Run(folder, learner, History()).finish(progress)
+        return _finish(folder, learner, History(), progress)
 
 
 def resume(
@@ -70,118 +75,101 @@ def resume(
     progress: bool = False,
 ) -> TrainResult:
     """Carry a run on from its last checkpoint: to the end of its budget, or for `seconds` or `steps` more."""
-    folder = RunFolder(Path(out))
+    folder = RunFolder(out)
     config = folder.read_config()
-    if seconds is not None or steps is not None:
-        config = config.changed(seconds=seconds, steps=steps)
-    if device is not None:
-        config = config.changed(device=device)
-    with folder.locked():
+    config.changed(seconds=seconds, steps=steps)  # refuses a bad budget
+    config = config.changed(device=device or config.device)
+    with locked_folder(folder.path):
         learner, history = folder.load(config) or (_new_learner(config), History())
+        history.schedule = max(history.schedule, _progress(learner, history))  # the first release stored none
         if seconds is not None:
             learner.config = learner.config.changed(seconds=history.seconds + seconds)
         if steps is not None:
             learner.config = learner.config.changed(steps=learner.steps + steps)
-        folder.write_config(learner.config)
         if learner.updates:
-            folder.save_checkpoint(learner)
+            folder.save(learner, history)
         else:
             folder.write_versions()
-        return _Run(folder, learner, history).finish(progress)
+        folder.write_config(learner.config)
+        return _finish(folder, learner, history, progress)
+
+
+def _anchored(player: str) -> str:
+    """A player's name with its full path, so that the run resumes from any folder."""
+    file = next((file for file in player_files(player) if file.exists()), None)
+    if file and file.suffix == ".py":
+        return f"{file.absolute()}:{player.rpartition(':')[2]}"
+    return str(as_path(player).absolute()) if file and as_path(player).exists() else player
 
 
 def _new_learner(config: TrainConfig) -> Learner:
     if config.init is None:
         return Learner(config)
-    network = getattr(load_player(config.init), "network", None)
-    if not isinstance(network, Network):
-        raise InputError(
-            f"init must be the champion, a run folder or a checkpoint, and {config.init!r} is none of them"
-        )
-    learner = Learner(config if config.grow else config.changed(network=network.shape))
-    learner.start_from(network)
+    if not isinstance(start := load_player(config.init), NeuralPlayer):
+        raise InputError(f"init must be the champion, a run folder or a checkpoint, not {config.init!r}")
+    learner = Learner(config if config.grow else config.changed(network=start.weights.shape))
+    learner.start_from(start.weights)
     return learner
 
 
-class _Run:
-    def __init__(self, folder: RunFolder, learner: Learner, history: History) -> None:
-        self._folder, self._learner, self._history = folder, learner, history
-        self._config = learner.config
-
-    def finish(self, show_progress: bool) -> TrainResult:
-        kept = f"{self._folder.path} stays as it was at its last checkpoint"
-        try:
-            with _torch_threads(self._config.threads):
-                with _deferred_interrupt() as interrupted, ProgressBar(show_progress) as bar:
-                    self._use_budget(bar, interrupted)
-                if interrupted.is_set():
-                    raise Interrupted(self._folder.path)
-                return self._conclude()
-        except Diverged as error:
-            raise Diverged(f"{error}. {kept}") from None
-        except OSError as error:
-            raise OSError(f"cannot write {error.filename or 'the run'}: {error.strerror}. {kept}") from None
-
-    def _progress(self) -> float:
-        if self._config.steps is not None:
-            return self._learner.steps / self._config.steps
-        return self._history.seconds / (self._config.seconds or 1)
-
-    def _use_budget(self, bar: ProgressBar, interrupted: threading.Event) -> None:
-        config, learner, history = self._config, self._learner, self._history
-        log = EventLog(self._folder.path / "tensorboard", learner.steps)
-        warm_up()
-        self._score(games=1, seed=0)  # the arena's share of the compiling
-        started = time.monotonic() - history.seconds
-        while self._progress() < 1:
-            before = history.seconds
-            scalars = learner.update(self._progress())
-            history.seconds = time.monotonic() - started
-            is_last = self._progress() >= 1 or interrupted.is_set()
-            if is_last or history.seconds // config.score_every > before // config.score_every:
-                mean, low, high, _ = self._score(_CURVE_GAMES, 2 * config.seed)
-                history.curve.append(CurvePoint(learner.steps, round(history.seconds, 2), mean, low, high))
-                scalars["score/against_greedy"] = mean
-            if is_last or history.seconds // config.checkpoint_every > before // config.checkpoint_every:
-                self._folder.save(learner, history)
-            log.write(learner.steps, {**scalars, "time/steps_per_second": learner.steps / history.seconds})
-            bar.show(self._progress(), learner.steps, history)
-            if is_last:
-                break
-        if history.curve:
-            self._folder.write("curve.json", {"against": "greedy", "points": list(map(asdict, history.curve))})
-            write_whole(self._folder.path / "learning_curve.png", curve_picture(history.curve, config.options))
-
-    def _score(self, games: int, seed: int) -> tuple[float, float, float, int]:
-        options = self._config.options
-        rounds = options.num_players * options.rules.lives if options.episode == "match" else 1
-        result = evaluate(
-            NeuralPlayer(self._learner.player_network(), str(self._folder.path)),
-            "greedy",
-            num_players=options.num_players,
-            rules=options.rules,
-            episode=options.episode,
-            reward=options.reward,
-            games=max(2 * games // (options.num_players * rounds), 100),
-            seed=seed,
-        )
-        return result.mean, result.low, result.high, result.games
-
-    def _conclude(self) -> TrainResult:
-        score = self._score(_FINAL_GAMES, 2 * self._config.seed + 1)
-        result = TrainResult(self._folder.path, self._learner.steps, self._history.seconds, *score)
-        self._folder.write("result.json", {name: value for name, value in asdict(result).items() if name != "out"})
-        return result
+def _progress(learner: Learner, history: History) -> float:
+    config = learner.config
+    return min(learner.steps / config.steps if config.steps else history.seconds / (config.seconds or 1), 1.0)
 
 
-@contextmanager
-def _torch_threads(threads: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
+def _finish(folder: RunFolder, learner: Learner, history: History, show_progress: bool) -> TrainResult:
+    config, threads = learner.config, torch.get_num_threads()
+    torch.set_num_threads(config.threads)
     try:
-        yield
+        with _deferred_interrupt() as interrupted, progress_bar(show_progress) as show:
+            _use_budget(folder, learner, history, show, interrupted)
+        if interrupted.is_set():
+            raise Interrupted(folder.path)
+        score = _score(learner, _FINAL_GAMES, 2 * config.seed + 1)
+        result = TrainResult(folder.path, learner.steps, history.seconds, *score)
+        folder.write("result.json", {name: value for name, value in asdict(result).items() if name != "out"})
+        if config.rules not in PRESETS.values():
+            write_json(folder.path / "rules.json", asdict(config.options.rules))  # for the other commands' --rules
+        return result
+    except OSError as error:
+        kept = f"{folder.path} stays as it was at its last checkpoint"
+        raise OSError(f"cannot write {error.filename or 'the run'}: {error.strerror}. {kept}") from None
     finally:
-        torch.set_num_threads(before)
+        torch.set_num_threads(threads)
+
+
+def _use_budget(folder: RunFolder, learner: Learner, history: History, show: Show, stop: threading.Event) -> None:
+    config, curve, against = learner.config, history.curve, Path(learner.config.score_against).name
+    warm_up()
+    _score(learner, games=1, seed=0)  # the arena's share of the compiling
+    started, rewind = time.monotonic() - history.seconds, config.n_envs * config.n_steps / _REWIND_STEPS
+    is_last = _progress(learner, history) >= 1
+    while not is_last:
+        at = max(_progress(learner, history), history.schedule - rewind)
+        scalars = learner.update(at)
+        before, history.seconds = history.seconds, time.monotonic() - started
+        done, speed = _progress(learner, history), learner.steps / history.seconds
+        history.schedule, is_last = max(at, done), done >= 1 or stop.is_set()
+        if is_last or history.seconds // config.score_every > before // config.score_every:
+            mean, low, high, _ = _score(learner, _CURVE_GAMES, 2 * config.seed)
+            curve.append(CurvePoint(learner.steps, round(history.seconds, 2), mean, low, high))
+            scalars[f"score/against_{against}"] = mean
+        if is_last or history.seconds // config.checkpoint_every > before // config.checkpoint_every:
+            folder.save(learner, history)
+        folder.log(learner.steps, {**scalars, "time/steps_per_second": speed})
+        score = f", {curve[-1].mean:+.3f} against {against}" if curve else ""
+        show(done, f"{learner.steps:,} steps, {speed:,.0f}/s{score}")
+    if curve:
+        folder.write("curve.json", {"against": config.score_against, "points": list(map(asdict, curve))})
+        write_whole(folder.path / "learning_curve.png", curve_picture(curve, config.options, against))
+
+
+def _score(learner: Learner, games: int, seed: int) -> tuple[float, float, float, int]:
+    options, against = learner.config.options, learner.config.score_against
+    rounds = options.num_players * options.rules.lives if options.episode == "match" else 1
+    games = max(2 * games // (options.num_players * rounds), 100)
+    duel = evaluate(NeuralPlayer(learner.average), against, **asdict(options), games=games, seed=seed)
+    return duel.mean, duel.low, duel.high, duel.games
 
 
 @contextmanager
