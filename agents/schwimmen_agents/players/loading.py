@@ -20,6 +20,7 @@ _RUN_FILES = (
     "versions.json",
     "curve.json",
     "result.json",
+    "rules.json",
     "learning_curve.png",
     "*.safetensors",
     "checkpoints/*",
