@@ -108,9 +108,6 @@ def as_memoised_player(name: str, algorithm: Any, memo: FeatureMemo) -> PolicyPl
     return kind(name, algorithm, memo)
 
 
-as_solver_subject = as_memoised_player
-
-
 def as_player(name: str, algorithm: Any, inputs: str, deterministic: bool = False) -> PolicyPlayer:
     """A live view of the algorithm's policy."""
     kind = RecurrentPolicyPlayer if has_memory(algorithm) else PolicyPlayer
