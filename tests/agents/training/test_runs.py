@@ -43,7 +43,7 @@ def test_the_folder_holds_the_whole_run(tmp_path):
     assert json.loads((tmp_path / "config.json").read_text()).keys() == {"format", *config.to_settings()}
     assert json.loads((tmp_path / "versions.json").read_text())["numpy"] == np.__version__
     assert json.loads((tmp_path / "result.json").read_text())["mean"] == result.mean
-    assert Image.open(tmp_path / "learning_curve.png").size == (840, 480)
+    assert Image.open(tmp_path / "learning_curve.png").size == (910, 559)
     checkpoints = run_checkpoints(tmp_path)
     assert len(checkpoints) == 3
     assert (weights(tmp_path) == weights(checkpoints[-1])).all()
@@ -72,7 +72,7 @@ def test_any_table_trains(tmp_path, settings):
 def test_nine_seats_learn_from_a_rollout_shorter_than_the_table(tmp_path, n_steps):
     # Against itself and without an entropy bonus, so that only the advantages of self-play can teach it.
     settings = {"players": 9, "self_play": 1, "past_selves": 0, "ent_coef": 0, "final_ent_coef": 0, "batch_size": 512}
-    train(TrainConfig(steps=60_000, n_envs=1024 // n_steps, n_steps=n_steps, **settings), tmp_path)
+    train(TrainConfig(steps=40_000, n_envs=1024 // n_steps, n_steps=n_steps, **settings), tmp_path)
     assert evaluate(tmp_path, "random", num_players=9, games=1000, seed=99).low > 0.05
 
 

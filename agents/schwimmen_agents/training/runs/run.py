@@ -14,13 +14,13 @@ from schwimmen_agents.evaluation import evaluate
 from schwimmen_agents.players import load_player
 from schwimmen_agents.players.loading import player_files
 from schwimmen_agents.players.neural import NeuralPlayer
+from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
 from schwimmen_agents.reporting.progress import Show, progress_bar
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.ppo.learner import Learner, warm_up
-from schwimmen_agents.training.runs.curve import curve_picture
 from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder
 from schwimmen_env.errors import InputError
-from schwimmen_env.rules import PRESETS
+from schwimmen_env.rules import PRESETS, rules_name
 from schwimmen_env.support.files import FilePath, as_path, locked_folder, write_json, write_whole
 
 # Heads-up rounds. Longer games get fewer, for about the same time.
@@ -161,7 +161,11 @@ def _use_budget(folder: RunFolder, learner: Learner, history: History, show: Sho
         show(done, f"{learner.steps:,} steps, {speed:,.0f}/s{score}")
     if curve:
         folder.write("curve.json", {"against": config.score_against, "points": list(map(asdict, curve))})
-        write_whole(folder.path / "learning_curve.png", curve_picture(curve, config.options, against))
+        title = f"{config.players} players, {rules_name(config.options.rules)}"
+        labels = f"learner's decisions ({history.seconds:.0f} s in all)", f"return a {config.episode} (95% band)"
+        points = [Point(point.steps, point.mean, point.low, point.high) for point in curve]
+        chart = Chart(f"{title}, against {against}", *labels, {"": points}, {"even": 0})
+        write_whole(folder.path / "learning_curve.png", curves_picture([[chart]]))
 
 
 def _score(learner: Learner, games: int, seed: int) -> tuple[float, float, float, int]:
