@@ -10,6 +10,7 @@ from pettingzoo.utils.env import AECIterable
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.envs import spaces
 from schwimmen_env.errors import InputError, one_of, unknown
+from schwimmen_env.features.kinds import PLAIN, observation_kind
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.single import REFUSED, observe_with_mask, try_action
 from schwimmen_env.kernel.state import NOBODY
@@ -18,9 +19,9 @@ from schwimmen_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, 
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.game import Game
 from schwimmen_env.state.snapshot import Snapshot
-from schwimmen_env.support.arrays import Bytes
+from schwimmen_env.support.arrays import Array, Bytes
 
-Observation = dict[str, Bytes]
+Observation = dict[str, Array]
 
 _INT8 = np.dtype(np.int8)
 
@@ -46,8 +47,10 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         reward: str = "win",
         illegal: str = "raise",
         render_mode: str | None = None,
+        observation: str = "plain",
     ) -> None:
         self.options = game_options(num_players, rules, episode, reward)
+        self.observation_kind = observation_kind(observation)
         self.illegal = one_of("illegal", illegal, ILLEGAL)
         self.render_mode = checked_render_mode(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(num_players)]
@@ -59,10 +62,11 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         """How the latest round ended. It stays after the last agent has left."""
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._observation_size = observation_size(num_players)
+        self._is_plain = self.observation_kind == PLAIN
         self._game: Game | None = None
 
     def _new_observation_space(self) -> Dict:
-        observation = spaces.observation_space(self.options.num_players)
+        observation = self.observation_kind.space(self.options.num_players)
         return Dict({"observation": observation, "action_mask": Box(0, 1, (NUM_ACTIONS,), np.int8)})
 
     def observation_space(self, agent: str) -> Any:
@@ -107,7 +111,9 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
             raise unknown("agent", agent, self.possible_agents)
         observation, mask = np.empty(self._observation_size, _INT8), np.empty(NUM_ACTIONS, _INT8)
         observe_with_mask((self._game or self.game).array, self._seats[agent], observation, mask)
-        return {"observation": observation, "action_mask": mask}
+        if self._is_plain:
+            return {"observation": observation, "action_mask": mask}
+        return {"observation": self.observation_kind.convert(observation[None])[0], "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """As in PettingZoo. After the last agent has left, it gives the result and no further reward."""

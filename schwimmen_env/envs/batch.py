@@ -1,6 +1,7 @@
 """Many games at once, as arrays."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.cards import NUM_CARDS
 from schwimmen_env.envs.step import Showdowns, Step, observe_rows
 from schwimmen_env.errors import InputError, one_of, whole_number
+from schwimmen_env.features.kinds import PLAIN, observation_kind
 from schwimmen_env.kernel import layout, many
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import spread_seed
@@ -17,7 +19,7 @@ from schwimmen_env.kernel.soundness import FAULTS
 from schwimmen_env.options import ILLEGAL, MAX_SEED, checked_seed, game_options, why_illegal
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.snapshot import Snapshot, snapshot_of
-from schwimmen_env.support.arrays import Bytes, Floats, Ints
+from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.support.threads import in_parts, usable_cores
 
 MAX_GAMES = 1 << 22
@@ -50,13 +52,17 @@ class BatchEnv:
         illegal: str = "raise",
         seed: int | None = None,
         threads: int | None = None,
+        observation: str = "plain",
     ) -> None:
         self.num_games = whole_number("num_games", num_games, 1, MAX_GAMES)
         self.options = game_options(num_players, rules, episode, reward)
         self.illegal = one_of("illegal", illegal, ILLEGAL)
         self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1)
         self.num_players = self.options.num_players
-        self.observation_size = layout.observation_size(self.num_players)
+        self.observation_kind = observation_kind(observation)
+        self.observation_size = self.observation_kind.size(self.num_players)
+        self._is_plain = self.observation_kind == PLAIN
+        self._plain_size = PLAIN.size(self.num_players)
         self._first_seed = checked_seed(seed)
         self._all = np.arange(self.num_games)
         self._games = np.tile(self.options.blank_game(), (self.num_games, 1))
@@ -91,12 +97,16 @@ class BatchEnv:
 
     def step(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:
         """Play one action in each game, by its seat to move."""
+        return self._in_kind(self.step_plainly(actions, games))
+
+    def step_plainly(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:
+        """As `step`, with a plain `observation`. It saves making features where players move that need none."""
         rows = self._rows(games)
         chosen = _integers("actions", actions, len(rows))
         if (refused := many.first_refused(self._legal, rows, chosen, self.illegal == "pass")) >= 0:
             raise InputError(f"game {rows[refused]}: {why_illegal(self._games[rows[refused]], chosen[refused])}")
         outputs = (
-            np.empty((len(rows), self.observation_size), np.int8),
+            np.empty((len(rows), self._plain_size), np.int8),
             np.empty((len(rows), NUM_ACTIONS), np.int8),
             np.empty(len(rows), np.int64),
             *self._cleared_outcome(len(rows)),
@@ -107,15 +117,21 @@ class BatchEnv:
             held = many.step_games(self._games, self._legal, self._decks, *by_row)
             return self._showdowns[part][:held]
 
-        return Step(*outputs, Showdowns(np.concatenate(in_parts(step_part, len(rows), self.threads))))
+        ended = np.concatenate(in_parts(step_part, len(rows), self.threads))
+        return Step(*outputs, Showdowns(ended, self.observation_kind), outputs[0])
 
-    def observe(self, seat: ArrayLike, games: ArrayLike | None = None) -> Bytes:
+    def _in_kind(self, step: Step) -> Step:
+        if self._is_plain:
+            return step
+        return replace(step, observation=self.observation_kind.convert(step.observation, self.threads))
+
+    def observe(self, seat: ArrayLike, games: ArrayLike | None = None) -> Array:
         """`(B, D)`: the observation of one seat, or of a seat per game, whether or not it is to move."""
         rows = self._rows(games)
         seats = _integers(
             "seat", np.full(len(rows), seat) if np.ndim(seat) == 0 else seat, len(rows), self.num_players - 1
         )
-        return observe_rows(self._games, rows, seats)[0]
+        return self.observation_kind.convert(observe_rows(self._games, rows, seats)[0], self.threads)
 
     def draws(self, games: ArrayLike | None = None) -> Floats:
         """`(B,)`: a uniform number from each game's own stream, for sampling its pending decision."""
@@ -159,7 +175,8 @@ class BatchEnv:
         many.note_legal_actions(self._games, self._legal, rows)
         seats = self._games[rows, s.MOVER]
         observations, masks = observe_rows(self._games, rows, seats)
-        return Step(observations, masks, seats, *self._cleared_outcome(len(rows)), Showdowns(self._games[:0].copy()))
+        none = Showdowns(self._games[:0].copy(), self.observation_kind)
+        return self._in_kind(Step(observations, masks, seats, *self._cleared_outcome(len(rows)), none, observations))
 
     def _cleared_outcome(self, size: int) -> tuple[Any, Any, Any, Any, Any]:
         by_seat = (size, self.num_players)

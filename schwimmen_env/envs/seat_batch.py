@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Showdowns, Step
 from schwimmen_env.errors import InputError
-from schwimmen_env.players import Player, rule_player
+from schwimmen_env.players import Player
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
+from schwimmen_env.players.opponents import as_opponent
 from schwimmen_env.players.protocol import player_name
-from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
+from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 MAX_REDEALS = 1000
 
@@ -21,7 +22,7 @@ MAX_REDEALS = 1000
 class SeatStep:
     """Seat 0's next decision in each game, and what happened since its last."""
 
-    observation: Bytes
+    observation: Array
     action_mask: Bytes
     reward: Floats
     terminated: Flags
@@ -35,23 +36,21 @@ class SeatStep:
     showdowns: Showdowns
     """The latest such round, for each true entry of `round_over`."""
 
-    def final_observations(self) -> Bytes:
+    def final_observations(self) -> Array:
         """Its last observation of each episode that ended, for each true entry of `terminated`."""
         return self.showdowns.observe(0)[self.terminated[self.round_over]]
 
 
 class SeatBatch:
-    """Seat 0 of every game in `batch`, against `opponent` in all other seats.
+    """Seat 0 of every game in `batch`, against `opponent` in all other seats, which sees plain observations.
 
     Throwing away episodes without a decision biases the mean return: score players with the arena, not with this.
     """
 
-    def __init__(self, batch: BatchEnv, opponent: Player | str = "greedy", restart: bool = True) -> None:
-        if not isinstance(opponent, str | Player) or isinstance(opponent, type):
-            raise InputError(f"opponent must be a name or an object with an act method, not {opponent!r}")
+    def __init__(self, batch: BatchEnv, opponent: Any = "greedy", restart: bool = True) -> None:
         self.batch = batch
         self._begun = np.ones(batch.num_games, bool)
-        self.opponent = rule_player(opponent) if isinstance(opponent, str) else opponent
+        self.opponent = opponent
         self._restart = restart
         self._all = np.arange(batch.num_games)
         self._carried = np.zeros(batch.num_games)
@@ -65,8 +64,9 @@ class SeatBatch:
         return player
 
     @opponent.setter
-    def opponent(self, player: Player) -> None:
-        self._others = SeatedPlayer(CheckedPlayer(player), self.batch.num_games * (self.batch.num_players - 1))
+    def opponent(self, opponent: Any) -> None:
+        seats = self.batch.num_games * (self.batch.num_players - 1)
+        self._others = SeatedPlayer(CheckedPlayer(as_opponent(opponent)), seats)
 
     def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
         """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
@@ -78,13 +78,14 @@ class SeatBatch:
         """Play seat 0's action in each game, or in each of `games`, then the others' until it is to move again."""
         if self._others_to_move:
             raise InputError("the last call broke off during the opponents' moves: call reset()")
-        return self._play_on(self.batch.step(actions, games), self._all if games is None else games, acted=True)
+        step = self.batch.step_plainly(actions, games)
+        return self._play_on(step, self._all if games is None else games, acted=True)
 
     def _play_on(self, step: Step, games: Ints, acted: bool) -> SeatStep:
         """`rows` counts within `games`: it has the row of the answer for each row of `step`."""
         self._others_to_move = True
         size = len(games)
-        observations, masks, illegal = step.observation, step.action_mask, step.illegal
+        observations, masks, illegal = step.plain_observation, step.action_mask, step.illegal
         reward = self._carried[games]
         self._carried[games] = 0
         terminated, round_over, redeals = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, np.int64)
@@ -103,20 +104,24 @@ class SeatBatch:
                 self._showdowns[shown[own]] = step.showdowns.games[own]
                 terminated[shown[own & ended]] = True
                 redeals[shown[~own & ended]] += 1
-                self._check_redeals(redeals)
+                if redeals.max() > MAX_REDEALS:
+                    raise too_many_redeals(self.opponent)
                 left = ended & ~step.done[at] & (self._restart | ~own)
                 self._leave_matches(step, at[left], games[shown[left]])
             arrived = (step.seat == 0) | (terminated[rows] & (not self._restart))
-            if step.observation is not observations:
-                observations[rows[arrived]], masks[rows[arrived]] = step.observation[arrived], step.action_mask[arrived]
+            if step.plain_observation is not observations:
+                observations[rows[arrived]] = step.plain_observation[arrived]
+                masks[rows[arrived]] = step.action_mask[arrived]
             if arrived.all():
                 self._others_to_move = False
-                showdowns = Showdowns(self._showdowns[:size][round_over])
-                return SeatStep(observations, masks, reward, terminated, illegal, redeals, round_over, showdowns)
+                kind = self.batch.observation_kind
+                showdowns = Showdowns(self._showdowns[:size][round_over], kind)
+                observed = kind.convert(observations, self.batch.threads)
+                return SeatStep(observed, masks, reward, terminated, illegal, redeals, round_over, showdowns)
             waiting = np.flatnonzero(~arrived)
             rows = rows[waiting]
-            asked = step.observation[waiting], step.action_mask[waiting], step.seat[waiting]
-            step = self.batch.step(self._ask_opponent(*asked, games[rows]), games[rows])
+            asked = step.plain_observation[waiting], step.action_mask[waiting], step.seat[waiting]
+            step = self.batch.step_plainly(self._ask_opponent(*asked, games[rows]), games[rows])
 
     def _ask_opponent(self, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
         others = self.batch.num_players - 1
@@ -131,10 +136,10 @@ class SeatBatch:
         """Start anew where seat 0 is out and the others would play on."""
         if len(at):
             fresh = self.batch.reset(games=games)
-            step.observation[at], step.action_mask[at], step.seat[at] = fresh.observation, fresh.action_mask, fresh.seat
+            step.plain_observation[at] = fresh.plain_observation
+            step.action_mask[at], step.seat[at] = fresh.action_mask, fresh.seat
 
-    def _check_redeals(self, redeals: Ints) -> None:
-        if redeals.max() > MAX_REDEALS:
-            raise InputError(
-                f"seat 0 had no decision in {MAX_REDEALS} episodes in a row against {player_name(self.opponent)!r}"
-            )
+
+def too_many_redeals(opponent: Player) -> InputError:
+    """The error for an opponent that never lets seat 0 decide."""
+    return InputError(f"seat 0 had no decision in {MAX_REDEALS} episodes in a row against {player_name(opponent)!r}")

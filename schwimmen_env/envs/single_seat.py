@@ -9,7 +9,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from schwimmen_env.actions import NUM_ACTIONS, PASS
-from schwimmen_env.envs import spaces
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep
 from schwimmen_env.envs.step import Showdowns
@@ -25,7 +24,25 @@ from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 Info = dict[str, Any]
 
 
-class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
+class _SeatZero:
+    """What the two interfaces share."""
+
+    def _sit_down(self, seat: SeatBatch, render_mode: str | None) -> None:
+        self._seat = seat
+        self.options, self.observation_kind = seat.batch.options, seat.batch.observation_kind
+        self.render_mode = checked_render_mode(render_mode)
+
+    @property
+    def opponent(self) -> Player:
+        """Who plays the other seats. It may be replaced at any time, by a player or a player's name."""
+        return self._seat.opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Any) -> None:
+        self._seat.opponent = opponent
+
+
+class SingleSeatEnv(_SeatZero, gymnasium.Env[Array, Any]):
     """One game. An illegal action is played as a pass by default, so that algorithms without masks can run."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012 - not a ClassVar in Gymnasium
@@ -37,18 +54,18 @@ class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
         episode: str = "match",
         reward: str = "win",
         illegal: str = "pass",
-        opponent: Player | str = "greedy",
+        opponent: Any = "greedy",
         render_mode: str | None = None,
+        observation: str = "plain",
     ) -> None:
-        self._seat = SeatBatch(BatchEnv(1, num_players, rules, episode, reward, illegal), opponent, restart=False)
-        self.options = self._seat.batch.options
-        self.render_mode = checked_render_mode(render_mode)
-        self.observation_space = spaces.observation_space(num_players)
+        batch = BatchEnv(1, num_players, rules, episode, reward, illegal, threads=1, observation=observation)
+        self._sit_down(SeatBatch(batch, opponent, restart=False), render_mode)
+        self.observation_space = self.observation_kind.space(num_players)
         self.action_space = Discrete(NUM_ACTIONS)
         self._latest: SeatStep | None = None
         self._illegal_actions = 0
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         """Begin an episode. `options` may give the first `dealer` and a list of `decks`."""
         dealer, decks = reset_options(options, "dealer", "decks")
         # Checked before the seed is drawn, so that a refusal leaves the generator as it was.
@@ -61,7 +78,7 @@ class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
         observation, info = self._report(step)
         return observation, {**info, "redeals": int(step.redeals[0])}
 
-    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, Info]:
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         if self._running().terminated[0]:
             raise InputError("the episode is over: call reset()")
         step = self._seat.step([checked_action(action)])
@@ -69,7 +86,7 @@ class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
         observation, info = self._report(step)
         return observation, float(step.reward[0]), bool(step.terminated[0]), False, info
 
-    def _report(self, step: SeatStep) -> tuple[Bytes, Info]:
+    def _report(self, step: SeatStep) -> tuple[Array, Info]:
         self._latest = step
         info = result_of(step.showdowns.games[0]) if step.round_over[0] else {}
         if info and info["knocker"] is None:
@@ -101,7 +118,7 @@ class SingleSeatEnv(gymnasium.Env[Bytes, Any]):
         return self._latest
 
 
-class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
+class SingleSeatVectorEnv(_SeatZero, VectorEnv[Array, Array, Array]):
     """Many games on one `BatchEnv`.
 
     A finished episode restarts in the same step. Gymnasium's observation wrappers need `autoreset_mode="NextStep"`,
@@ -118,17 +135,17 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         episode: str = "match",
         reward: str = "win",
         illegal: str = "pass",
-        opponent: Player | str = "greedy",
+        opponent: Any = "greedy",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        observation: str = "plain",
     ) -> None:
         mode = one_of("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), ("SameStep", "NextStep"))
         self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(mode)}
-        self._seat = SeatBatch(BatchEnv(num_envs, num_players, rules, episode, reward, illegal), opponent)
-        self.options = self._seat.batch.options
-        self.num_envs = self._seat.batch.num_games
-        self.render_mode = checked_render_mode(render_mode)
-        self.single_observation_space = spaces.observation_space(num_players)
+        batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, observation=observation)
+        self._sit_down(SeatBatch(batch, opponent), render_mode)
+        self.num_envs = batch.num_games
+        self.single_observation_space = self.observation_kind.space(num_players)
         self.single_action_space = Discrete(NUM_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -138,7 +155,7 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         self._held: list[Array] = []
         """The first observation, mask and redeals of each paused game's new episode."""
 
-    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Bytes, Info]:
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Array, Info]:
         """Begin anew. `seed` is one number or one per game; `options` may give `dealers` and `decks`."""
         dealers, decks = reset_options(options, "dealers", "decks")
         if options and "reset_mask" in options:
@@ -149,13 +166,13 @@ class SingleSeatVectorEnv(VectorEnv[Bytes, Array, Array]):
         self._illegal_actions[:], self._paused[:] = 0, False
         return step.observation, self._report(step.action_mask, step.redeals)
 
-    def step(self, actions: Array) -> tuple[Bytes, Floats, Flags, Flags, Info]:
+    def step(self, actions: Array) -> tuple[Array, Floats, Flags, Flags, Info]:
         step = self._step_unpaused(actions) if self._paused.any() else self._seat.step(actions)
         observations, masks, redeals, ended = step.observation, step.action_mask, step.redeals, step.terminated
         self._illegal_actions += step.illegal
         endings: Info = {}
         if ended.any():
-            last = Showdowns(step.showdowns.games[ended[step.round_over]])
+            last = Showdowns(step.showdowns.games[ended[step.round_over]], self.observation_kind)
             result = {name: getattr(last, name) for name in ("hands", "scores", "losers", "tokens", "placing")}
             if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP:
                 result["illegal_actions"] = self._illegal_actions[ended]

@@ -7,11 +7,12 @@ import numpy as np
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
+from schwimmen_env.features.kinds import PLAIN, ObservationKind
 from schwimmen_env.kernel import many
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.state.snapshot import result_of
-from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
+from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Showdowns:
 
     games: Ints
     """The kernel's arrays."""
+    observation_kind: ObservationKind = PLAIN
 
     def __len__(self) -> int:
         return len(self.games)
@@ -79,15 +81,16 @@ class Showdowns:
         return self.games[:, s.DECK : s.SEATS].copy().view(np.int8)[:, :size]
 
     @property
-    def observations(self) -> Bytes:
+    def observations(self) -> Array:
         """`(rounds, seats, D)`: each seat's last observation of the round."""
         return np.stack([self.observe(seat) for seat in range(self.num_players)], axis=1)
 
-    def observe(self, seat: int) -> Bytes:
+    def observe(self, seat: int) -> Array:
         """`(rounds, D)`: one seat's last observation of each round."""
         if seat not in range(self.num_players):
             raise InputError(f"seat must be from 0 to {self.num_players - 1}, not {seat!r}")
-        return observe_rows(self.games, np.arange(len(self)), np.full(len(self), seat, np.int64))[0]
+        plain = observe_rows(self.games, np.arange(len(self)), np.full(len(self), seat, np.int64))[0]
+        return self.observation_kind.convert(plain)
 
     def _by_seat(self, field: int) -> Ints:
         return self.games[:, s.SEATS + field :: s.SEAT_SIZE].copy()
@@ -100,7 +103,7 @@ class Showdowns:
 class Step:
     """One row for each game that was stepped. The arrays are the caller's to keep."""
 
-    observation: Bytes
+    observation: Array
     """`(B, D)`: what the seat to move knows."""
     action_mask: Bytes
     """`(B, 12)`"""
@@ -118,6 +121,8 @@ class Step:
     """`(B,)`: it was illegal and played as a pass."""
     showdowns: Showdowns
     """The rounds that ended: one for each true entry of `round_over`, in order."""
+    plain_observation: Bytes = None  # type: ignore[assignment]
+    """`observation` as plain int8, which is what a player's `act` takes."""
 
     def result(self, row: int) -> dict[str, Any]:
         """How the round in one row ended, as the AEC environment's `info` has it."""

@@ -59,9 +59,9 @@ def features(observations: ArrayLike) -> NDArray[np.float32]:
     return as_numbers(feature_bytes(plain_observations(observations)))
 
 
-def as_numbers(rows: Bytes) -> NDArray[np.float32]:
+def as_numbers(rows: Bytes, out: Array | None = None) -> NDArray[np.float32]:
     """What feature bytes stand for."""
-    return np.multiply(rows, 1 / SCALE, dtype=np.float32)
+    return np.multiply(rows, 1 / SCALE, out=out, dtype=np.float32)
 
 
 @compiled
