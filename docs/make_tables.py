@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from enum import IntEnum
 from pathlib import Path
 
 from schwimmen_env import (
@@ -23,6 +24,8 @@ from schwimmen_env import (
 )
 from schwimmen_env.envs.batch import MAX_BATCH_DECKS, MAX_GAMES
 from schwimmen_env.envs.seat_batch import MAX_REDEALS
+from schwimmen_env.features import kinds
+from schwimmen_env.features import layout as features
 from schwimmen_env.kernel import layout
 from schwimmen_env.support.files import MAX_SETTINGS_BYTES, write_whole
 
@@ -40,13 +43,15 @@ def code(value: object) -> str:
     return f"`{value!r}`".replace("'", '"')
 
 
-def field_notes(dataclass: type) -> dict[str, str]:
+def field_notes(described: type) -> dict[str, str]:
     """The docstring under each field that has one."""
-    body = getattr(ast.parse(inspect.getsource(dataclass)).body[0], "body", [])
+    body = getattr(ast.parse(inspect.getsource(described)).body[0], "body", [])
     return {
-        ast.unparse(field.target): ast.literal_eval(note.value)
+        ast.unparse(field.target if isinstance(field, ast.AnnAssign) else field.targets[0]): ast.literal_eval(
+            note.value
+        )
         for field, note in itertools.pairwise(body)
-        if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr)
+        if isinstance(field, ast.AnnAssign | ast.Assign) and isinstance(note, ast.Expr)
     }
 
 
@@ -72,6 +77,7 @@ def arguments() -> str:
         "reward": ", ".join(map(code, options.REWARDS)),
         "illegal": ", ".join(map(code, options.ILLEGAL)),
         "render_mode": ", ".join(map(code, [None, *schwimmen_v0.env.metadata["render_modes"]])),
+        "observation": ", ".join(map(code, kinds.KINDS)),
     }
     parameters = inspect.signature(schwimmen_v0.env).parameters.values()
     return table(
@@ -81,7 +87,8 @@ def arguments() -> str:
 
 def sizes() -> str:
     rows = [
-        ("Observation", *map(layout.observation_size, TABLE_SIZES)),
+        ("Plain", *map(kinds.PLAIN.size, TABLE_SIZES)),
+        ("Features", *map(kinds.FEATURES.size, TABLE_SIZES)),
         ("State", *map(layout.state_size, TABLE_SIZES)),
     ]
     return table(["Players", *TABLE_SIZES], rows)
@@ -91,6 +98,22 @@ def slices(described: tuple[layout.Field, ...]) -> str:
     places = layout.slices(described)
     rows = [(f"`{f.name}`", f"`{places[f.name].start}:{places[f.name].stop}`", f.high, f.meaning) for f in described]
     return table(["Name", "Slice", "Highest", "Meaning"], rows)
+
+
+def feature_blocks() -> str:
+    actions, opponents = features.SITUATION_AT, features.OPPONENTS_AT
+    rows = [
+        (f"`0:{actions}`", f"a block of {features.PER_ACTION} for each [action](#features-of-an-action), by id"),
+        (f"`{actions}:{opponents}`", "the [situation](#features-of-the-situation)"),
+        (f"`{opponents}:`", f"a block of {features.PER_OPPONENT} for each [opponent](#features-of-an-opponent)"),
+    ]
+    return table(["Slice", "Holds"], rows)
+
+
+def feature_slices(block: type[IntEnum], size: int) -> str:
+    notes, ends = field_notes(block), [*map(int, block), size][1:]
+    rows = [(f"`{f.name.lower()}`", f"`{f.value}:{end}`", notes[f.name]) for f, end in zip(block, ends, strict=True)]
+    return table(["Name", "Slice", "Meaning"], rows)
 
 
 def actions() -> str:
@@ -153,10 +176,13 @@ def limits() -> str:
 TABLES: dict[str, Callable[[], str]] = {
     **{
         make.__name__: make
-        for make in (rule_options, presets, arguments, sizes, actions, result, step, snapshot, limits)
+        for make in (rule_options, presets, arguments, sizes, feature_blocks, actions, result, step, snapshot, limits)
     },
     "common": lambda: slices(layout.COMMON_FIELDS),
     "opponent": lambda: slices(layout.OPPONENT_FIELDS),
+    "action_features": lambda: feature_slices(features.Action, features.PER_ACTION),
+    "situation_features": lambda: feature_slices(features.Situation, features.SITUATION),
+    "opponent_features": lambda: feature_slices(features.Opponent, features.PER_OPPONENT),
 }
 
 

@@ -22,7 +22,7 @@ pettingzoo.register("aec", "schwimmen/schwimmen-v0", entry_point="schwimmen_env.
 gymnasium.register(
     "Schwimmen-v0",
     entry_point="schwimmen_env.envs.single_seat:SingleSeatEnv",
-    vector_entry_point="schwimmen_env.envs.single_seat:SingleSeatVectorEnv",
+    vector_entry_point="schwimmen_env.envs.vector:SingleSeatVectorEnv",
 )
 
 __all__ = [

@@ -141,8 +141,8 @@ def checked_seed(seed: object) -> int:
 
 
 def checked_action(action: object) -> int:
-    """One action id, from an int, a NumPy integer or an array of no dimensions."""
-    if isinstance(action, np.ndarray) and action.ndim == 0:
+    """One action id, from an int, or an integer array or tensor of no dimensions."""
+    if getattr(action, "ndim", None) == 0 and hasattr(action, "item"):
         action = action.item()
     return whole_number("an action", action, 0, NUM_ACTIONS - 1)
 

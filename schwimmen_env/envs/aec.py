@@ -29,6 +29,9 @@ _INT8 = np.dtype(np.int8)
 class SchwimmenEnv(AECEnv[str, Any, Any]):
     """Schwimmen for 2 to 9 agents, `player_0` onwards.
 
+    Plain observations are int8. To train on, ask for `observation="features"` or `"plain-float32"`: a library that
+    normalises observations may store them in the space's type, as SB3 does under `VecNormalize`, and so ruin them.
+
     It makes the checks of PettingZoo's three stock wrappers itself, since they would cost more than the whole step.
     """
 
@@ -62,7 +65,7 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         """How the latest round ended. It stays after the last agent has left."""
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._observation_size = observation_size(num_players)
-        self._is_plain = self.observation_kind == PLAIN
+        self._convert = None if self.observation_kind == PLAIN else self.observation_kind.converter(num_players)
         self._game: Game | None = None
 
     def _new_observation_space(self) -> Dict:
@@ -111,9 +114,7 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
             raise unknown("agent", agent, self.possible_agents)
         observation, mask = np.empty(self._observation_size, _INT8), np.empty(NUM_ACTIONS, _INT8)
         observe_with_mask((self._game or self.game).array, self._seats[agent], observation, mask)
-        if self._is_plain:
-            return {"observation": observation, "action_mask": mask}
-        return {"observation": self.observation_kind.convert(observation[None])[0], "action_mask": mask}
+        return {"observation": self._convert(observation) if self._convert else observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """As in PettingZoo. After the last agent has left, it gives the result and no further reward."""
@@ -174,7 +175,10 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
 
     def _leave(self, agent: str, action: int | None) -> None:
         if action is not None:
-            raise InputError(f"the episode is over for {agent}: its only action is None, not {action!r}")
+            raise InputError(
+                f"the episode is over for {agent}: its only action is None, not {action!r}. "
+                "For a library that cannot let an agent leave early, use schwimmen_env.wrappers.FixedShape"
+            )
         for by_agent in (self.terminations, self.truncations, self.rewards, self._cumulative_rewards, self.infos):
             del by_agent[agent]
         self.agents.remove(agent)
@@ -207,3 +211,10 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
 
     def close(self) -> None:
         """Nothing is held open."""
+
+
+def unwrapped(env: object) -> SchwimmenEnv:
+    """Our environment under a user's AEC wrappers."""
+    if not isinstance(raw := getattr(env, "unwrapped", None), SchwimmenEnv) or not isinstance(env, AECEnv):
+        raise InputError(f"expected the AEC environment schwimmen_v0.env(), under any AEC wrappers, not {env!r}")
+    return raw

@@ -1,5 +1,6 @@
 """A batch as seat 0 lives it: the opponents move inside, and rewards are carried to its next decision."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from schwimmen_env.players import Player
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.players.opponents import as_opponent
 from schwimmen_env.players.protocol import player_name
+from schwimmen_env.render import checked_render_mode
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 MAX_REDEALS = 1000
@@ -60,26 +62,48 @@ class SeatBatch:
     @property
     def opponent(self) -> Player:
         """Who plays the other seats. If it has a memory, each of them has its own, fresh in each episode."""
-        player: Player = self._others.player.player
+        player: Player = self._others[0].player.player
         return player
 
     @opponent.setter
     def opponent(self, opponent: Any) -> None:
-        seats = self.batch.num_games * (self.batch.num_players - 1)
-        self._others = SeatedPlayer(CheckedPlayer(as_opponent(opponent)), seats)
+        self._others, self._chosen = [self._seated(opponent)], np.zeros(self.batch.num_games, np.int64)
 
-    def reset(self, seed: int | None = None, **deals: Any) -> SeatStep:
-        """Begin an episode in every game. Takes what `BatchEnv.reset` takes, but for `games`."""
-        step = self.batch.reset(seed, **deals)
-        self._carried[:], self._begun[:] = 0, True
-        return self._play_on(step, self._all, acted=False)
+    @property
+    def opponents(self) -> tuple[Player, ...]:
+        """Each game's opponent, for a batch in which they differ. `opponent` is then the first game's."""
+        return tuple(self._others[index].player.player for index in self._chosen)
+
+    @opponents.setter
+    def opponents(self, opponents: Sequence[Any]) -> None:
+        if len(opponents) != self.batch.num_games:
+            raise InputError(f"expected an opponent for each of the {self.batch.num_games} games, not {len(opponents)}")
+        keys = [opponent if isinstance(opponent, str) else id(opponent) for opponent in opponents]
+        distinct = dict(zip(keys, opponents, strict=True))
+        indices = {key: index for index, key in enumerate(distinct)}
+        self._others, self._chosen = list(map(self._seated, distinct.values())), np.array([indices[k] for k in keys])
+
+    def _seated(self, opponent: Any) -> SeatedPlayer:
+        return SeatedPlayer(CheckedPlayer(as_opponent(opponent)), self.batch.num_games * (self.batch.num_players - 1))
+
+    def reset(self, seed: int | None = None, games: Ints | None = None, **deals: Any) -> SeatStep:
+        """Begin an episode in every game, or in each of `games`. Takes what `BatchEnv.reset` takes."""
+        if games is not None:
+            self._require_seat_zero()
+        step = self.batch.reset(seed, games=games, **deals)
+        games = self._all if games is None else np.asarray(games)
+        self._carried[games], self._begun[games] = 0, True
+        return self._play_on(step, games, acted=False)
 
     def step(self, actions: ArrayLike, games: Ints | None = None) -> SeatStep:
         """Play seat 0's action in each game, or in each of `games`, then the others' until it is to move again."""
-        if self._others_to_move:
-            raise InputError("the last call broke off during the opponents' moves: call reset()")
+        self._require_seat_zero()
         step = self.batch.step_plainly(actions, games)
         return self._play_on(step, self._all if games is None else games, acted=True)
+
+    def _require_seat_zero(self) -> None:
+        if self._others_to_move:
+            raise InputError("the last call broke off during the opponents' moves: call reset() for all games")
 
     def _play_on(self, step: Step, games: Ints, acted: bool) -> SeatStep:
         """`rows` counts within `games`: it has the row of the answer for each row of `step`."""
@@ -121,16 +145,25 @@ class SeatBatch:
             waiting = np.flatnonzero(~arrived)
             rows = rows[waiting]
             asked = step.plain_observation[waiting], step.action_mask[waiting], step.seat[waiting]
-            step = self.batch.step_plainly(self._ask_opponent(*asked, games[rows]), games[rows])
+            step = self.batch.step_plainly(self._ask_opponents(*asked, games[rows]), games[rows])
 
-    def _ask_opponent(self, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
+    def _ask_opponents(self, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
+        if len(self._others) == 1:
+            return self._ask(self._others[0], observations, masks, seats, games)
+        actions, chosen = np.empty(len(games), np.int64), self._chosen[games]
+        for index in np.unique(chosen):
+            at = chosen == index
+            actions[at] = self._ask(self._others[index], observations[at], masks[at], seats[at], games[at])
+        return actions
+
+    def _ask(self, opponent: SeatedPlayer, observations: Bytes, masks: Bytes, seats: Ints, games: Ints) -> Ints:
         others = self.batch.num_players - 1
-        if self._others.player.has_memory:
+        if opponent.player.has_memory:
             begun = games[self._begun[games]]
-            self._others.forget((others * begun[:, None] + np.arange(others)).ravel())
+            opponent.forget((others * begun[:, None] + np.arange(others)).ravel())
             self._begun[begun] = False
-        draws = None if self._others.player.is_deterministic else self.batch.draws(games)
-        return self._others.choose(others * games + seats - 1, observations, masks, draws).actions
+        draws = None if opponent.player.is_deterministic else self.batch.draws(games)
+        return opponent.choose(others * games + seats - 1, observations, masks, draws).actions
 
     def _leave_matches(self, step: Step, at: Ints, games: Ints) -> None:
         """Start anew where seat 0 is out and the others would play on."""
@@ -138,6 +171,24 @@ class SeatBatch:
             fresh = self.batch.reset(games=games)
             step.plain_observation[at] = fresh.plain_observation
             step.action_mask[at], step.seat[at] = fresh.action_mask, fresh.seat
+
+
+class SeatZero:
+    """What the two Gymnasium environments share."""
+
+    def _sit_down(self, seat: SeatBatch, render_mode: str | None) -> None:
+        self._seat = seat
+        self.options, self.observation_kind = seat.batch.options, seat.batch.observation_kind
+        self.render_mode = checked_render_mode(render_mode)
+
+    @property
+    def opponent(self) -> Player:
+        """Who plays the other seats. It may be replaced at any time, by a player or a player's name."""
+        return self._seat.opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Any) -> None:
+        self._seat.opponent = opponent
 
 
 def too_many_redeals(opponent: Player) -> InputError:

@@ -33,8 +33,12 @@ class Showdowns:
     @property
     def hands(self) -> Ints:
         """`(rounds, seats, 3)` card ids, ascending; -1 for a seat that was not dealt in."""
-        held = self._by_seat(s.HAND)[..., None] >> np.arange(32) & 1
-        return np.where(held.any(-1, keepdims=True), np.argsort(-held, axis=-1, kind="stable")[..., :3], -1)
+        return _three_cards(self._by_seat(s.HAND))
+
+    @property
+    def table(self) -> Ints:
+        """`(rounds, 3)` card ids, ascending."""
+        return _three_cards(self.games[:, s.TABLE])
 
     @property
     def scores(self) -> Floats:
@@ -51,6 +55,10 @@ class Showdowns:
     @property
     def dealt_in(self) -> Flags:
         return self._seat_flags(s.DEALT_IN)
+
+    @property
+    def went_out(self) -> Flags:
+        return self.dealt_in & ~self._seat_flags(s.IN_PLAY)
 
     @property
     def tokens(self) -> Ints:
@@ -129,6 +137,13 @@ class Step:
         if not self.round_over[row]:
             raise InputError(f"no round ended in row {row} at this step")
         return result_of(self.showdowns.games[np.count_nonzero(self.round_over[:row])])
+
+
+def _three_cards(sets: Ints) -> Ints:
+    """The ids in each set of three cards, along a new last axis; -1 for an empty set."""
+    second = sets & (sets - 1)
+    rests = np.stack([sets, second, second & (second - 1)], axis=-1)
+    return np.frexp(rests & -rests)[1].astype(np.int64) - 1
 
 
 def observe_rows(games: Ints, rows: Ints, seats: Ints) -> tuple[Bytes, Bytes]:

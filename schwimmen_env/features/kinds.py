@@ -1,6 +1,8 @@
 """The kinds of observation that an environment can give. Each is made from a seat's plain observation alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,6 @@ from gymnasium.spaces import Box
 
 from schwimmen_env.errors import one_of
 from schwimmen_env.features.layout import FEATURE_SET, SCALE, feature_size
-from schwimmen_env.features.rows import as_numbers, feature_bytes
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS
 from schwimmen_env.state.view import observation_highs, table_size
@@ -25,7 +26,7 @@ class ObservationKind:
 
     name: str
     """What `observation=` takes for it, with the version if it has one."""
-    dtype: type[np.int8 | np.float32]
+    dtype: type[Any]
 
     def size(self, num_players: int) -> int:
         """The length of one observation."""
@@ -40,8 +41,14 @@ class ObservationKind:
         """`(B, D)` plain observations, as the environment made them, in this kind."""
         return plain.astype(self.dtype, copy=False)
 
+    def converter(self, num_players: int) -> Callable[[Bytes], Array]:
+        """`convert` for one observation after another, on one thread."""
+        return methodcaller("astype", self.dtype)
+
 
 class _Features(ObservationKind):
+    """Their code is imported by need, which spares a game without them a tenth of its start."""
+
     def size(self, num_players: int) -> int:
         return feature_size(num_players)
 
@@ -49,11 +56,18 @@ class _Features(ObservationKind):
         return Box(-128 / SCALE, 128 / SCALE, (self.size(num_players),), self.dtype)
 
     def convert(self, plain: Bytes, threads: int = 1) -> Array:
+        from schwimmen_env.features.rows import as_numbers, feature_bytes
+
         if threads == 1:
             return as_numbers(feature_bytes(plain))
         rows = np.empty((len(plain), self.size(table_size(plain.shape[1]))), self.dtype)
         in_parts(lambda part: as_numbers(feature_bytes(plain[part]), rows[part]), len(plain), threads, _FEATURES_COST)
         return rows
+
+    def converter(self, num_players: int) -> Callable[[Bytes], Array]:
+        from schwimmen_env.features.rows import FeaturesOfOne
+
+        return FeaturesOfOne(num_players)
 
 
 PLAIN = ObservationKind("plain", np.int8)

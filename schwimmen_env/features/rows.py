@@ -49,8 +49,7 @@ def feature_bytes(
     rows = np.empty((len(observations), size), np.int8) if out is None else out
     if rows.shape[0] != len(observations) or rows.shape[1] < size:
         raise InputError(f"features need room of shape ({len(observations)}, {size}), not {rows.shape}")
-    room = np.zeros(size), np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds()
-    _write_all(observations, use_beliefs, start, rows, *room)
+    _write_all(observations, use_beliefs, start, rows, *_room(size))
     return rows
 
 
@@ -59,9 +58,33 @@ def features(observations: ArrayLike) -> NDArray[np.float32]:
     return as_numbers(feature_bytes(plain_observations(observations)))
 
 
+class FeaturesOfOne:
+    """Gives the features of one plain observation. It keeps its room, since making that takes longer than they do."""
+
+    def __init__(self, num_players: int) -> None:
+        self._size = feature_size(num_players)
+        self._room = np.empty((1, self._size), np.int8), *_room(self._size)
+
+    def __call__(self, observation: Bytes) -> NDArray[np.float32]:
+        numbers = np.empty(self._size, np.float32)
+        _write_one(observation[None], numbers, *self._room)
+        return numbers
+
+
 def as_numbers(rows: Bytes, out: Array | None = None) -> NDArray[np.float32]:
     """What feature bytes stand for."""
     return np.multiply(rows, 1 / SCALE, out=out, dtype=np.float32)
+
+
+def _room(size: int) -> tuple[Floats, Array, Array]:
+    return np.zeros(size), np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds()
+
+
+@compiled
+def _write_one(observations: Bytes, numbers: Array, rows: Bytes, values: Floats, room: Array, odds: Array) -> None:
+    _write_all(observations, np.bool_(True), np.int64(0), rows, values, room, odds)  # literals would compile it anew
+    for at in range(len(numbers)):
+        numbers[at] = np.float32(rows[0, at]) * np.float32(1 / SCALE)
 
 
 @compiled

@@ -105,12 +105,15 @@ class SchwimmenGame(pyspiel.Game):  # type: ignore[misc]
     def max_chance_nodes_in_history(self) -> int:
         return 1 if self.start.decks else len(self.start.options.rules.deck)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Mapping[str, Any] | None = None) -> Observer:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Mapping[str, Any] | None = None) -> Observer | None:
+        """`None` for any type but all that one seat sees, as OpenSpiel expects of a type that a game lacks."""
         if isinstance(iig_obs_type, Mapping):  # pyspiel passes the parameters alone when it has no type
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise InputError("Schwimmen's observers take no parameters, and give all that one seat sees")
+        if params:
+            raise InputError("Schwimmen's observers take no parameters")
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
         return (RecallingObserver if kind.perfect_recall else Observer)(self.start.options)
 
 

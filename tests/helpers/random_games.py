@@ -31,7 +31,7 @@ PRESET_TABLES = [(preset, size) for preset in PRESETS for size in TABLE_SIZES if
 
 
 def random_options(random, num_players=None, switches=None):
-    """Keywords for any face. Small decks and few circuits are common, since they lead to the rare endings."""
+    """Keywords for any interface. Small decks and few circuits are common, since they lead to the rare endings."""
     num_players = num_players or random.choice(TABLE_SIZES)
     suits, ranks = 4, "789TJQKA"
     if random.random() < 0.6:

@@ -102,6 +102,7 @@ def one():
         ({"rules": Rules(suits=1)}, "cannot cover the deal"),
         ({"episode": "game"}, "unknown episode 'game'"),
         ({"reward": 1}, "unknown reward 1"),
+        ({"observation": "features-v2"}, "unknown observation 'features-v2'.*features-v1"),
         ({"illegal": "ignore"}, "unknown illegal 'ignore'"),
     ],
 )
@@ -138,7 +139,7 @@ def test_bad_rules(field, values):
         (lambda: gymnasium.make("Schwimmen-v0", opponent="gredy"), "Did you mean 'greedy'"),
         (lambda: gymnasium.make("Schwimmen-v0", opponent="greedy:high"), "threshold"),
         (lambda: gymnasium.make("Schwimmen-v0", opponent=GreedyPlayer), "act method"),
-        (lambda: gymnasium.make_vec("Schwimmen-v0", autoreset_mode="Disabled"), "autoreset_mode"),
+        (lambda: gymnasium.make_vec("Schwimmen-v0", autoreset_mode="Never"), "autoreset_mode"),
         (lambda: GreedyPlayer("25"), "threshold"),
         (lambda: GreedyPlayer(float("nan")), "threshold"),
         (lambda: RandomPlayer(seed=-1), "seed"),
@@ -202,8 +203,8 @@ def test_a_misspelt_option_is_ignored_with_a_warning_and_a_foreign_one_silently(
     assert not recwarn
     with pytest.warns(UserWarning, match="'deck'.* 'decks'"):
         env.reset(options={"deck": DECK})
-    with pytest.warns(UserWarning, match="'dealer'.* 'dealers'"):
-        gymnasium.make_vec("Schwimmen-v0").reset(options={"dealer": 0})
+    with pytest.warns(UserWarning, match="'deelers'.* 'dealers'"):
+        gymnasium.make_vec("Schwimmen-v0").reset(options={"deelers": [0]})
 
 
 def test_an_unknown_agent(env):

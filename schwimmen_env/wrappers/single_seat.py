@@ -1,4 +1,4 @@
-"""Wrappers that fit the AEC environment to what other libraries expect."""
+"""One agent of the AEC environment, for libraries that train a single one."""
 
 from typing import Any
 
@@ -7,11 +7,13 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from schwimmen_env.actions import NUM_ACTIONS, PASS
-from schwimmen_env.envs.aec import SchwimmenEnv
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.envs.aec import unwrapped
 from schwimmen_env.envs.seat_batch import MAX_REDEALS, too_many_redeals
+from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.kinds import PLAIN, PLAIN_FLOAT32
+from schwimmen_env.kernel.single import observe_with_mask
 from schwimmen_env.kernel.state import NOBODY
 from schwimmen_env.options import checked_action, checked_seed
 from schwimmen_env.players import Player
@@ -19,11 +21,7 @@ from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.players.opponents import as_opponent
 from schwimmen_env.support.arrays import Array, Bytes, Flags
 
-__all__ = ["SingleSeat"]
-
 Info = dict[str, Any]
-
-_ONLY_PASS = (np.arange(NUM_ACTIONS) == PASS).astype(np.int8)
 
 
 class SingleSeat(gymnasium.Env[Array, Any]):
@@ -34,17 +32,19 @@ class SingleSeat(gymnasium.Env[Array, Any]):
     """
 
     def __init__(self, env: AECEnv[str, Any, Any], opponent: Any = "greedy") -> None:
-        self.env, self._raw = env, _unwrapped(env)
+        self.env, self._raw = env, unwrapped(env)
         self.options = self._raw.options
         self.observation_kind = PLAIN_FLOAT32 if self._raw.observation_kind == PLAIN else self._raw.observation_kind
         self.metadata, self.render_mode = dict(self._raw.metadata), self._raw.render_mode
         self.agent = env.possible_agents[0]
         self._source, self._key = _without_mask(env.observation_space(self.agent))
-        box: Any = self._source if isinstance(self._source, spaces.Box) else spaces.flatten_space(self._source)
+        self._is_box = isinstance(self._source, spaces.Box)
+        box: Any = self._source if self._is_box else spaces.flatten_space(self._source)
         self.observation_space = spaces.Box(box.low.astype(np.float32), box.high.astype(np.float32))
         self.action_space = env.action_space(self.agent)
         self.opponent = opponent
         self._seats = np.arange(self.options.num_players)
+        self._plain_shape = (1, PLAIN.size(self.options.num_players))
         self._mask: Bytes | None = None
         self._may_step, self._carried = False, 0.0
         self._reported: Info | None = None
@@ -95,30 +95,32 @@ class SingleSeat(gymnasium.Env[Array, Any]):
                 env.step(None)
                 continue
             seat = env.possible_agents.index(agent)
-            observation, mask = game.observe(seat)
+            observations, masks = np.empty(self._plain_shape, np.int8), np.empty((1, NUM_ACTIONS), np.int8)
+            observe_with_mask(game.array, seat, observations[0], masks[0])
             draws = None if others.player.is_deterministic else np.array([game.draw()])
-            env.step(others.choose(self._seats[seat : seat + 1], observation[None], mask[None], draws).actions.item())
+            env.step(others.choose(self._seats[seat : seat + 1], observations, masks, draws).actions.item())
         return env.last()
 
     def _report(self, observed: Any, info: Info, ended: bool) -> tuple[Array, Info]:
         self._may_step = not ended
         if ended:
-            self._mask = _ONLY_PASS
+            self._mask = ONLY_PASS
         elif isinstance(observed, dict) and "action_mask" in observed:
             self._mask = np.asarray(observed["action_mask"], np.int8)
         else:
             self._mask = self._raw.game.observe(0)[1]
         # As in the Gymnasium environment: a result is told once, and has no None where other games have a number.
-        old = self._reported if self._reported is self._raw.result else None
-        info = {"illegal_actions": 0, **{key: value for key, value in info.items() if not old or key not in old}}
+        if (told := self._reported) and info.get("hands") is told["hands"]:
+            info = {key: value for key, value in info.items() if key not in told}
+        info = {"illegal_actions": 0, **info}
         if info.get("knocker", NOBODY) is None:
             info["knocker"] = NOBODY
         self._reported, info["action_mask"] = self._raw.result, self._mask.copy()
         own = observed if self._key is None else observed[self._key]
-        return np.asarray(own if type(self._source) is spaces.Box else spaces.flatten(self._source, own), "f"), info
+        return np.asarray(own if self._is_box else spaces.flatten(self._source, own), np.float32), info
 
     def action_masks(self) -> Flags:
-        """The legal actions; only PASS once the episode is over, so that a masked policy always has one."""
+        """The legal actions; only PASS once the episode is over."""
         if self._mask is None:
             raise InputError("call reset() first")
         return self._mask.astype(bool)
@@ -127,13 +129,7 @@ class SingleSeat(gymnasium.Env[Array, Any]):
         return self.env.render()
 
     def close(self) -> None:
-        self.env.close()
-
-
-def _unwrapped(env: object) -> SchwimmenEnv:
-    if not isinstance(raw := getattr(env, "unwrapped", None), SchwimmenEnv) or not isinstance(env, AECEnv):
-        raise InputError(f"expected the AEC environment schwimmen_v0.env(), under any AEC wrappers, not {env!r}")
-    return raw
+        self.env.close()  # type: ignore[no-untyped-call]
 
 
 def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | None]:

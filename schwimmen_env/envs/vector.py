@@ -1,0 +1,237 @@
+"""The Gymnasium vector environment: seat 0 of many games."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep, SeatZero
+from schwimmen_env.envs.spaces import ONLY_PASS
+from schwimmen_env.envs.step import Showdowns
+from schwimmen_env.errors import InputError, one_of
+from schwimmen_env.options import checked_seed, reset_options
+from schwimmen_env.render import RENDER_FPS, RENDER_MODES, render
+from schwimmen_env.rules import RulesLike
+from schwimmen_env.state.snapshot import Snapshot, snapshot_of
+from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
+
+Info = dict[str, Any]
+
+_RESULT = ("round", "dealer", "knocker", "hands", "table", "scores", "losers", "tokens", "went_out", "placing")
+
+
+class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
+    """Many games on one `BatchEnv`, with what Gymnasium's `SyncVectorEnv` offers.
+
+    A finished episode restarts in the same step. Under `autoreset_mode="NextStep"` the game's next action is ignored,
+    and that step gives the new episode. Under `"Disabled"` it waits for a `reset` with the option `reset_mask`.
+    """
+
+    metadata = {  # noqa: RUF012 - not a ClassVar in Gymnasium
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.SAME_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        num_players: int = 4,
+        rules: RulesLike = "standard",
+        episode: str = "match",
+        reward: str = "win",
+        illegal: str = "pass",
+        opponent: Any = "greedy",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        observation: str = "plain",
+    ) -> None:
+        given, modes = getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", given, modes))
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, observation=observation)
+        self._sit_down(SeatBatch(batch, opponent), render_mode)
+        self.num_envs = batch.num_games
+        self.single_observation_space = self.observation_kind.space(num_players)
+        self.single_action_space = Discrete(NUM_ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._masks: Flags | None = None
+        self._illegal_actions = np.zeros(num_envs, np.int64)
+        self._paused = np.zeros(num_envs, bool)
+        self._held: list[Array] = []
+        """For each paused game: its showdown, and the first observation, mask and redeals of its new episode."""
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Begin anew, in all games or in those that the option `reset_mask` flags.
+
+        `seed` is one number or one per game. `options` may give one `dealer` or each game's `dealers`, and `decks` as
+        one list for all games or a list for each.
+        """
+        dealers, dealer, decks, reset_mask = reset_options(options, "dealers", "dealer", "decks", "reset_mask")
+        chosen = np.ones(self.num_envs, bool) if reset_mask is None else self._checked_reset_mask(reset_mask)
+        deals = self._deals_by_game(seed, dealers, dealer, decks)
+        if not chosen.all():
+            deals = {name: self._of_games(name, rows, chosen) for name, rows in deals.items()}
+            deals["games"] = np.flatnonzero(chosen)
+        step = self._seat.reset(None if "seeds" in deals else seed, **deals)
+        super().reset(seed=None if seed is None or "seeds" in deals else int(seed))
+        self._held = [array[~chosen[self._paused]] for array in self._held]
+        self._illegal_actions[chosen], self._paused = 0, self._paused & ~chosen
+        observations, masks = step.observation, step.action_mask
+        if not chosen.all():
+            observations = Showdowns(self._games(), self.observation_kind).observe(0)
+            masks = self.action_masks().astype(np.int8)
+            masks[chosen] = step.action_mask
+        return observations, self._report(masks, _spread(step.redeals, chosen))
+
+    def _checked_reset_mask(self, reset_mask: Any) -> Flags:
+        chosen: Flags = np.asarray(reset_mask)
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool or not chosen.any():
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, not all false, but is {reset_mask!r}")
+        return chosen
+
+    def _deals_by_game(self, seed: Any, dealers: Any, dealer: Any, decks: Any) -> Info:
+        """What `reset` was given, with an entry for each game."""
+        if dealer is not None:
+            if dealers is not None:
+                raise InputError("give dealer or dealers, not both")
+            dealers = np.full(self.num_envs, self.options.checked_dealer(dealer))
+        if isinstance(decks, Sequence | np.ndarray) and np.iterable(decks) and (not len(decks) or _is_deck(decks[0])):
+            shared = self.options.checked_decks(decks)[:, : len(self.options.rules.deck)]
+            decks = np.broadcast_to(shared, (self.num_envs, *shared.shape))
+        if isinstance(seed, list | tuple) and None in seed:
+            seed = [int(self.np_random.integers(2**63)) if own is None else checked_seed(own) for own in seed]
+        deals = {"seeds": seed if np.ndim(seed) else None, "dealers": dealers, "decks": decks}
+        return {name: rows for name, rows in deals.items() if rows is not None}
+
+    def _of_games(self, name: str, rows: Any, chosen: Flags) -> list[Any]:
+        if not isinstance(rows, Sequence | np.ndarray) or not np.iterable(rows) or len(rows) != self.num_envs:
+            raise InputError(f"{name} must have an entry for each of the {self.num_envs} games, also with a reset_mask")
+        return [rows[game] for game in np.flatnonzero(chosen)]
+
+    def step(self, actions: Array) -> tuple[Array, Floats, Flags, Flags, Info]:
+        step = self._step_unpaused(actions) if self._paused.any() else self._seat.step(actions)
+        observations, masks, redeals, ended = step.observation, step.action_mask, step.redeals, step.terminated
+        self._illegal_actions += step.illegal
+        # As in Gymnasium's own, `info` tells of every round. Under NextStep its keys stand for an episode's end alone.
+        told = step.round_over if self.autoreset_mode == AutoresetMode.DISABLED else step.round_over & ~ended
+        results = _result(step, told)
+        if results and self.autoreset_mode == AutoresetMode.NEXT_STEP:
+            results = {"showdown": results, "_showdown": told}
+        if ended.any():
+            last = Showdowns(step.showdowns.games[ended[step.round_over]], self.observation_kind)
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
+                final = {"illegal_actions": self._illegal_actions[ended], "action_mask": ONLY_PASS[None]}
+                self._illegal_actions[ended] = 0
+                results |= {"final_info": _result(step, ended) | _by_env(final, ended), "_final_info": ended.copy()}
+                results |= _by_env({"final_obs": last.observe(0)}, ended)
+            else:
+                results |= _result(step, ended) if self.autoreset_mode == AutoresetMode.NEXT_STEP else {}
+                self._paused = ended.copy()
+                self._held = [last.games, *(array[ended] for array in (observations, masks, redeals))]
+                observations[ended], masks[ended], redeals[ended] = last.observe(0), ONLY_PASS, 0
+        return observations, step.reward, ended, np.zeros(self.num_envs, bool), self._report(masks, redeals) | results
+
+    def _step_unpaused(self, actions: Array) -> SeatStep:
+        """A step of all games, in which the paused ones only show their new episode."""
+        if self.autoreset_mode == AutoresetMode.DISABLED:
+            game = self._paused.argmax()
+            raise InputError(f'the episode is over in game {game}: call reset(options={{"reset_mask": terminated}})')
+        if (shape := np.shape(actions)) != (self.num_envs,):
+            raise InputError(f"actions must have shape ({self.num_envs},), not {shape}")
+        paused, playing = self._paused, np.flatnonzero(~self._paused)
+        part = self._seat.step(np.asarray(actions)[playing], playing)
+        whole = {name: _spread(rows, ~paused) for name, rows in vars(part).items() if name != "showdowns"}
+        step = SeatStep(**whole, showdowns=part.showdowns)
+        step.observation[paused], step.action_mask[paused], step.redeals[paused] = self._held[1:]
+        self._illegal_actions[paused], self._paused, self._held = 0, np.zeros(self.num_envs, bool), []
+        return step
+
+    def _report(self, masks: Bytes, redeals: Ints) -> Info:
+        self._masks = masks != 0
+        if self.render_mode == "human":
+            self.render()
+        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions, "redeals": redeals}
+        return _by_env(values, np.ones(self.num_envs, bool))
+
+    def action_masks(self) -> Flags:
+        """`(num_envs, 12)`: the legal actions."""
+        if self._masks is None:
+            raise InputError("call reset() first")
+        return self._masks.copy()
+
+    def snapshot(self) -> tuple[Snapshot, ...]:
+        """The whole truth about each game, as Python values."""
+        return tuple(map(snapshot_of, self._games()))
+
+    def render(self) -> Any:
+        return tuple(render(game, self.render_mode) for game in self._games())
+
+    def _games(self) -> Ints:
+        """A paused game is still at its showdown, as far as the caller knows."""
+        games = self._seat.batch.save()
+        if self._held:
+            games[self._paused] = self._held[0]
+        return games
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each game, an attribute or the answer of `action_masks`, `snapshot` or `render`."""
+        if name in ("action_masks", "snapshot", "render"):
+            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "opponent":
+            return self._seat.opponents
+        value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
+        if callable(value):
+            raise InputError(f"the games of a batch have no {name} of their own: call the vector environment's")
+        return (value,) * self.num_envs
+
+    get_attr = call
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute for all games. `opponent` may also be a list with one for each game."""
+        each = values if isinstance(values, list | tuple) else [values]
+        if each is values and len(each) != self.num_envs:
+            raise InputError(f"a list for {name} must have a value for each of the {self.num_envs} games")
+        if name == "opponent" and len(each) > 1:
+            self._seat.opponents = each
+        elif all(value is each[0] or value == each[0] for value in each):
+            setattr(self, name, each[0])
+        else:
+            raise InputError(f"the games of a batch share {name}: only their opponents can differ")
+
+
+def _is_deck(entry: Any) -> bool:
+    """Whether an entry of `decks` is a deck, as text or cards, and not one game's list of decks."""
+    if isinstance(entry, str):
+        return True
+    first: Any = next(iter(entry), []) if isinstance(entry, Sequence | np.ndarray) and np.iterable(entry) else []
+    return len(first.replace(",", " ").split()) == 1 if isinstance(first, str) else not np.iterable(first)
+
+
+def _result(step: SeatStep, games: Flags) -> Info:
+    """How the rounds of some games ended."""
+    if not games.any():
+        return {}
+    showdowns = Showdowns(step.showdowns.games[games[step.round_over]])
+    return _by_env({name: getattr(showdowns, name) for name in _RESULT}, games)
+
+
+def _by_env(values: dict[str, Array], present: Flags) -> Info:
+    """Gymnasium's form of a vector's info: each array has a row per env, and `_name` says which rows count."""
+    info = {}
+    for name, rows in values.items():
+        info[name], info[f"_{name}"] = _spread(rows, present), present.copy()
+    return info
+
+
+def _spread(rows: Array, present: Flags) -> Array:
+    """`rows` where `present` is true, and zeros elsewhere."""
+    spread = np.zeros((len(present), *rows.shape[1:]), rows.dtype)
+    spread[present] = rows
+    return spread
