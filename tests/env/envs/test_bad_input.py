@@ -298,7 +298,7 @@ def test_bad_vector_calls(mode):
     for actions in ([PASS], [PASS, 12], [PASS, KNOCK], [1.0, 2.0], PASS, [PASS, [PASS]]):
         with pytest.raises(InputError, match="action"):
             env.step(actions)
-    for arguments in ({"seed": -1}, {"seed": [1]}, {"options": {"reset_mask": np.ones(2, bool)}}):
+    for arguments in ({"seed": -1}, {"seed": [1]}, {"options": {"reset_mask": np.ones(3, bool)}}):
         with pytest.raises(InputError):
             env.reset(**arguments)
     np.testing.assert_equal(env.step([PASS, PASS]), twin.step([PASS, PASS]))

@@ -204,7 +204,9 @@ def test_next_step_mode_plays_the_same_episodes_with_a_pause_after_each():
             step = paused.step(action)
             assert (step[1], step[2]) == (0, False)
         assert np.array_equal(step[0], observations)
-        np.testing.assert_equal(step[4], {key: value for key, value in info.items() if "final" not in key})
+        assert "placing" not in step[4], "under NextStep it stands for an episode's end"
+        told = {key: value for key, value in step[4].items() if "showdown" not in key} | step[4].get("showdown", {})
+        np.testing.assert_equal(told, {key: value for key, value in info.items() if "final" not in key})
     assert episodes > 10
 
 
