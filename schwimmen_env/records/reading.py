@@ -36,7 +36,7 @@ def read_records(path: FilePath, skip: int = 0) -> Iterator[Record]:
 
 def parsed_lines(path: FilePath, parse: Callable[[str], Parsed], skip: int = 0) -> Iterator[Parsed]:
     """What `parse` makes of each game's line."""
-    lines = _lines(path)
+    lines = numbered_lines(path)
     games = sum(1 for _ in islice(lines, whole_number("skip", skip, 0, MAX_FILE_BYTES)))
     for number, text in lines:
         try:
@@ -52,12 +52,7 @@ def parsed_lines(path: FilePath, parse: Callable[[str], Parsed], skip: int = 0) 
         raise InputError(f"{path} holds no game")
 
 
-def count_games(path: FilePath) -> int:
-    """How many games a file holds, going by its lines alone."""
-    return sum(1 for _ in _lines(path))
-
-
-def _lines(path: FilePath) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     try:
         if as_path(path).stat().st_size > MAX_FILE_BYTES:

@@ -7,12 +7,11 @@ from schwimmen_env.errors import whole_number
 from schwimmen_env.kernel import state as s
 from schwimmen_env.records import Record
 from schwimmen_env.render.moves import Move, card_labels, move_between
+from schwimmen_env.render.names import seat_names
 from schwimmen_env.render.verdict import verdict
 from schwimmen_env.state.game import Game
 from schwimmen_env.state.snapshot import Snapshot, result_of, score, snapshot_of
 from schwimmen_env.support.arrays import Ints
-
-_NAME_LENGTH = 20
 
 
 @dataclass(frozen=True)
@@ -54,13 +53,6 @@ class Scene:
     """Empty before the showdown."""
 
 
-def shown_names(names: Sequence[str]) -> list[str]:
-    """Names that are short, hold no control codes and differ: equal ones get their seat's number."""
-    plain = ["".join(letter if letter.isprintable() else "?" for letter in name).strip() or "player" for name in names]
-    short = [name if len(name) <= _NAME_LENGTH else "..." + name[3 - _NAME_LENGTH :] for name in plain]
-    return [name if short.count(name) == 1 else f"{name} {seat}" for seat, name in enumerate(short)]
-
-
 def scene_of(game: Ints, names: Sequence[str], viewer: int | None = None, moves: Sequence[Move] = ()) -> Scene:
     """A kernel game as `viewer` sees it. `moves` are those of this round so far."""
     now = snapshot_of(game)
@@ -91,7 +83,7 @@ def record_scenes(
         whole_number("the seat", viewer, 0, record.options.num_players - 1)
     if only_round is not None:
         whole_number("the round", only_round, 1, len(record.decks))
-    names = shown_names(record.players)
+    names = seat_names(record.players)
     moves: list[Move] = []
     pending: tuple[Snapshot, int] | None = None
     for game, action in record.replay():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from schwimmen_agents.play.advice import load_coach
 from schwimmen_agents.play.session import seat_players
@@ -26,6 +26,16 @@ _OFFLINE = [
     "--disable-quic",
     "--no-first-run",
 ]
+_FIREFOX_SETTINGS = {
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "app.update.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "ui.prefersReducedMotion": 1,
+}
 
 
 def lobby(*names, seats=2, rules="standard", seed=0, coach="greedy", person=True, file=None):
@@ -34,10 +44,10 @@ def lobby(*names, seats=2, rules="standard", seed=0, coach="greedy", person=True
 
 
 @contextmanager
-def served(lobby):
+def served(lobby, port=0):
     """Gives the page's address."""
     server = uvicorn.Server(uvicorn.Config(create_app(lobby), log_level="warning", lifespan="off"))
-    with listen(0) as listener:
+    with listen(port) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
@@ -56,3 +66,20 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
         yield browser
         browser.close()
+
+
+@contextmanager
+def firefox():
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("needs Firefox on the PATH (Debian: firefox-esr)")
+    with sync_playwright() as playwright:
+        launch = playwright.firefox.launch
+        with launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=_FIREFOX_SETTINGS) as browser:
+            try:
+                browser.new_context().close()
+            except Error as error:
+                if "unknown command" not in error.message:
+                    raise
+                pytest.skip(f"this Playwright needs a later Firefox than {browser.version}; 1.64 drives Firefox 153")
+            yield browser

@@ -41,7 +41,8 @@ def _replay(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
     from schwimmen_agents.play.replay import Replay, nth_record
     from schwimmen_agents.play.terminal.replay import watch_in_terminal
-    from schwimmen_agents.play.web.lobby import Lobby, RecordFile
+    from schwimmen_agents.play.web.lobby import Lobby
+    from schwimmen_agents.play.web.record_file import RecordFile
     from schwimmen_agents.play.web.server import listen, serve
     from schwimmen_agents.players.loading import player_files
     from schwimmen_env.records import read_records
@@ -50,18 +51,21 @@ def _replay(arguments: argparse.Namespace) -> None:
 
     check_outputs([arguments.gif], [arguments.file, *player_files(arguments.coach or DEFAULT_PLAYER)])
     number = 1 if arguments.game is None else arguments.game
+    if arguments.web:
+        with listen(arguments.port) as listener:
+            file = RecordFile(arguments.file, number, 1 if arguments.round is None else arguments.round, arguments.seat)
+            serve(
+                Lobby(file.record(number).options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file),
+                listener,
+            )
+        return
     games = read_records(arguments.file)  # read once, since it may be a pipe
     record = next(games) if arguments.game is None else nth_record(arguments.file, number)
     if arguments.gif is not None:
         print(f"Saved {write_gif(arguments.gif, record, arguments.seat, arguments.round)} frames to {arguments.gif}")
-    elif arguments.web:
-        file = RecordFile(arguments.file, number, 1 if arguments.round is None else arguments.round, arguments.seat)
-        with listen(arguments.port) as listener:
-            serve(Lobby(record.options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file), listener)
     else:
         if not arguments.check:
-            coach = load_coach(arguments.coach) if arguments.coach else None
-            replay = Replay(record, [coach] * record.options.num_players, arguments.seat)
+            replay = Replay(record, load_coach(arguments.coach) if arguments.coach else None, arguments.seat)
             if not watch_in_terminal(replay.frames(arguments.round)):
                 return
         if arguments.game is None:

@@ -1,14 +1,15 @@
 """A finished game as frames to step through."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from schwimmen_agents.play.advice import Choice, choices
-from schwimmen_agents.play.session import Occupant, Session
+from schwimmen_agents.play.session import PERSON, Occupant
 from schwimmen_env.errors import InputError, whole_number
-from schwimmen_env.records import Record, read_records
-from schwimmen_env.records.reading import count_games
-from schwimmen_env.render.scene import Scene, record_scenes, shown_names
+from schwimmen_env.records import Record
+from schwimmen_env.records.reading import checked_record, numbered_lines
+from schwimmen_env.render.names import short_names
+from schwimmen_env.render.scene import Scene, record_scenes
 from schwimmen_env.support.arrays import Bytes
 from schwimmen_env.support.files import FilePath
 
@@ -21,6 +22,8 @@ class Frame:
     action: int | None = None
     adviser: str | None = None
     choices: Sequence[Choice] = ()
+    is_own: bool = False
+    """The mover speaks for itself, with no `choices` if it gives no probabilities. Otherwise a coach does."""
 
 
 @dataclass(frozen=True)
@@ -28,33 +31,53 @@ class Replay:
     """A record to watch."""
 
     record: Record
-    advisers: Sequence[Occupant | None]
-    """Whose probabilities are shown at each seat. A name in a record is only text: no player is loaded by it."""
+    coach: Occupant | None
     viewer: int | None = None
+    players: Mapping[str, Occupant] = field(default_factory=dict)
+    """Those who speak for themselves, by name. A name in a record is only text: no player is loaded by it."""
+    others: Sequence[str] = ()
+    """More names from which the labels must tell this game's players."""
 
     def frames(self, only_round: int | None = None) -> list[Frame]:
         """The whole game, or one round, counted from 1."""
-        seen: list[list[tuple[Bytes, Bytes]]] = [[] for _ in self.advisers]
-        frames = []
+        names = self.record.players
+        labels = short_names([*names, *self.others, *([self.coach.name] if self.coach else [])])
+        seen: list[list[tuple[Bytes, Bytes]]] = [[] for _ in names]
         for game, _ in self.record.replay():  # an adviser with a memory needs the earlier rounds
             if game.to_move is not None and game.snapshot().round + 1 < (only_round or 1):
                 seen[game.to_move].append(game.observe(game.to_move))
-        for scene, game, action in record_scenes(self.record, self.viewer, only_round):
-            frames.append(Frame(scene))
-            seat = scene.to_move
-            if seat is not None and action is not None and self.viewer in (None, seat) and (by := self.advisers[seat]):
+        frames = []
+        labelled = replace(self.record, players=[labels[name] for name in names])
+        for scene, game, action in record_scenes(labelled, self.viewer, only_round):
+            frame, seat = Frame(scene), scene.to_move
+            if seat is not None and action is not None and self.viewer in (None, seat):
                 seen[seat].append(game.observe(seat))
-                frames[-1] = Frame(scene, action, shown_names([by.name])[0], choices(seen[seat], by))
+                adviser, is_own = self.players.get(names[seat], self.coach), names[seat] in self.players
+                if adviser and adviser.can_advise:
+                    frame = Frame(scene, action, labels[adviser.name], choices(seen[seat], adviser), is_own)
+                else:
+                    frame = Frame(scene, action, is_own=is_own)
+            frames.append(frame)
         return frames
 
 
-def replay_of(session: Session, coach: Occupant | None) -> Replay:
-    """A session's finished rounds, with each player's own probabilities, or else the coach's."""
-    return Replay(session.record(), [one if one.can_advise else coach for one in session.occupants])
+def by_name(occupants: Sequence[Occupant]) -> dict[str, Occupant]:
+    """The players at a table, without the person."""
+    return {occupant.name: occupant for occupant in occupants if occupant is not PERSON}
 
 
 def nth_record(path: FilePath, number: int) -> Record:
-    """One game of a file, counted from 1."""
-    for record in read_records(path, skip=whole_number("the game", number, 1, 10**9) - 1):
-        return record
-    raise InputError(f"{path} has no whole game {number:,}: it has {count_games(path):,} lines")
+    """One game of a file, counted from 1. The file is read once, since it may be a pipe."""
+    count, wanted = 0, whole_number("the game", number, 1, 10**9)
+    for count, (line, text) in enumerate(numbered_lines(path), 1):
+        if count == wanted:
+            return record_in_line(path, line, text)
+    raise InputError(f"{path} has no whole game {number:,}: it has {count:,} lines")
+
+
+def record_in_line(path: FilePath, line: int, text: str) -> Record:
+    """The checked game. A fault names its place."""
+    try:
+        return checked_record(text)
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}") from None

@@ -11,7 +11,8 @@ from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.records import Record
 from schwimmen_env.render.moves import Move, move_between
-from schwimmen_env.render.scene import Scene, scene_of, shown_names
+from schwimmen_env.render.names import seat_names, short_names
+from schwimmen_env.render.scene import Scene, scene_of
 from schwimmen_env.state.game import Game
 from schwimmen_env.support.arrays import Bytes
 
@@ -34,15 +35,17 @@ PERSON = Occupant("person")
 
 
 class Session:
-    """Moves a game on one decision at a time, and keeps its record."""
+    """Moves a game on one decision at a time, and keeps its record. It can go on from a `past` one."""
 
-    def __init__(self, options: GameOptions, occupants: Sequence[Occupant], seed: int | None = None) -> None:
-        self.game = Game(options, seed)
+    def __init__(
+        self, options: GameOptions, occupants: Sequence[Occupant], seed: int | None = None, past: Record | None = None
+    ) -> None:
+        self.game = Game(options, seed, dealer=past.dealer if past else None, decks=past.decks if past else None)
         self.occupants = list(occupants)
         self.viewer = PERSON_SEAT if occupants[PERSON_SEAT] is PERSON else None
         self.steps = 0
         """Moves and deals so far. It tells a move on the present position from a stale one."""
-        self._names = shown_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
+        self._names = seat_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
         self.seen: list[tuple[Bytes, Bytes]] = []
         """The observation and mask at each of the person's decisions, the pending one too."""
         self._seated = {seat: SeatedPlayer(one.player, 1) for seat, one in enumerate(occupants) if one.player}
@@ -51,6 +54,16 @@ class Session:
         self._actions: list[int] = []
         self._returns = np.zeros(options.num_players)
         self._begin_round()
+        for action in past.actions if past else ():
+            if self.waiting_for == "deal":
+                self.advance()
+            if (seat := self.game.to_move) in self._seated and self._seated[seat].player.has_memory:
+                self._ask(seat)
+            self._play(action)
+
+    def label(self, coach: Occupant) -> str:
+        """What tells a coach from the players at this table."""
+        return short_names(one.name for one in (coach, *self.occupants))[coach.name]
 
     @property
     def waiting_for(self) -> str:
@@ -75,9 +88,7 @@ class Session:
         elif seat == self.viewer:
             raise InputError("it is your turn")
         else:
-            observation, mask = self.game.observe(seat)
-            draw = np.array([self.game.draw()])
-            self._play(int(self._seated[seat].choose(np.array([0]), observation[None], mask[None], draw).actions[0]))
+            self._play(self._ask(seat))
 
     def play_out(self) -> None:
         """Play to the end, which takes a table without a person in play."""
@@ -102,6 +113,11 @@ class Session:
             self._actions[:],
             self._returns.tolist() if self.game.is_over else None,
         )
+
+    def _ask(self, seat: int) -> int:
+        observation, mask = self.game.observe(seat)
+        draw = np.array([self.game.draw()])
+        return int(self._seated[seat].choose(np.array([0]), observation[None], mask[None], draw).actions[0])
 
     def _begin_round(self) -> None:
         self._decks.append(self.game.snapshot().deck)

@@ -1,45 +1,75 @@
-"""The page in real Chromium. Its clock stands still, and the tests wind it on."""
+"""The page in real browsers. Their clock stands still, and the tests wind it on.
 
+They run in Chromium, and with `BROWSERS=chromium,firefox` in Firefox too.
+"""
+
+import os
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from recorded import played, saved
-from schwimmen_agents.play.web.lobby import RecordFile
+import web_table
+from recorded import one_round, played, saved
+from schwimmen_agents.play.session import PERSON, Occupant
+from schwimmen_agents.play.web.lobby import Lobby
+from schwimmen_agents.play.web.record_file import RecordFile
+from schwimmen_env import KNOCK, PASS, GreedyPlayer
+from schwimmen_env.options import game_options
+from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.records import read_records
-from web_table import LAPTOP, PHONE, chromium, lobby, served
+from web_table import LAPTOP, lobby, served
 
 expect.set_options(timeout=30_000)
 
+LAYOUT_FAULTS = Path(web_table.__file__).with_name("layout_faults.js").read_text()
+CHECKPOINTS = [f"runs/{run}/checkpoints/step-000000065536.safetensors" for run in ("wide", "deep")]
+GREEDY = CheckedPlayer(GreedyPlayer())
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
+
+@pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split(","))
+def browser(request):
+    with getattr(web_table, request.param)() as browser:
         yield browser
 
 
 @pytest.fixture
-def visit(browser):
+def server():
+    """Closing it stops the server."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def visit(browser, server):
     faults = []
 
-    def visit(room, device=LAPTOP):
-        url = stack.enter_context(served(room))
-        context = stack.enter_context(browser.new_context(**device, reduced_motion="reduce"))
-        context.clock.install(time=0)
-        context.clock.pause_at(1000)
-        context.on("weberror", lambda fault: faults.append(fault.error))
-        context.on("console", lambda message: faults.append(message.text))
-        context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+    def visit(room):
+        url = server.enter_context(served(room))
+        context.on(
+            "request", lambda request: request.url.removeprefix("blob:").startswith(url) or faults.append(request.url)
+        )
         page = context.new_page()
         page.goto(url)
         page.wait_for_selector(".seat")
         return page
 
-    with ExitStack() as stack:
+    with browser.new_context(**LAPTOP, reduced_motion="reduce") as context:
+        context.clock.install(time=0)
+        context.clock.pause_at(1000)
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        # A refused request is logged too, and the page must handle that.
+        context.on("console", lambda message: "/api/" in message.location["url"] or faults.append(message.text))
         yield visit
     assert faults == []
+
+
+def restart(server, page, room):
+    server.close()
+    server.enter_context(served(room, urlsplit(page.url).port))
 
 
 def waiting_for(page):
@@ -58,6 +88,30 @@ def to_my_turn(page):
             one_step(page, page.clock.run_for, 1200)
         else:
             one_step(page, page.keyboard.press, "k" if waiting_for(page) == "person" else "Enter")
+
+
+def to_the_showdown(page):
+    while (state := waiting_for(page)) in ("person", "player"):
+        one_step(
+            page,
+            *(
+                (
+                    page.keyboard.press,
+                    "k"
+                    if page.locator("#action-11:enabled").count() or not page.locator("button.card").count()
+                    else "p",
+                )
+                if state == "person"
+                else (page.clock.run_for, 1200)
+            ),
+        )
+
+
+def saved_game(page, button="#save"):
+    with page.expect_download() as download:
+        page.click(button)
+    [record] = read_records(download.value.path())
+    return record
 
 
 def cards(page, where):
@@ -82,11 +136,11 @@ def test_a_match_is_played_to_its_end_by_clicking_then_saved_and_watched(visit, 
             assert wanted in cards(page, ".own") and mine not in cards(page, ".own")
         else:
             one_step(page, page.click, "#action-11" if page.is_enabled("#action-11") else "#action-10")
-    with page.expect_download() as download:
-        page.click("#save")
-    [record] = read_records(download.value.path())
+    record = saved_game(page)
+    address = page.url
+    page.keyboard.press("Enter")  # one too many
     expect(page.locator(".verdict h2")).to_have_text("You won" if record.returns[0] == 1 else "greedy won")
-    assert swapped_in
+    assert swapped_in and page.url == address
     page.click("#review")
     expect(page.locator("#round")).to_have_text(f"Round 1 of {len(record.decks)}")
     assert len(cards(page, "#felt")) == 9
@@ -124,13 +178,13 @@ def test_opponents_move_one_at_a_time_and_a_reload_keeps_the_game_but_a_second_t
     assert page.inner_html("#felt") == before
     one_step(page, page.clock.run_for, 1200)
 
-    # Like a duplicated tab, this one starts with a copy of the first one's session storage.
     with page.context.expect_page() as opened:
         page.evaluate("void window.open(location.href)")
     other = opened.value
     while not other.locator(".seat").count():
         other.clock.run_for(100)
-    assert len({tab.evaluate("sessionStorage.place") for tab in (page, other)}) == 2
+    assert other.url != page.url
+    expect(other.locator("#trouble")).to_contain_text("open in another tab")
     assert cards(other, ".own") != cards(page, ".own")
 
 
@@ -155,23 +209,175 @@ def test_a_record_is_stepped_back_and_forth_and_its_names_stay_text(visit, tmp_p
     page.fill("#game", "2")
     page.keyboard.press("Enter")
     expect(page.locator(".seat")).to_have_count(3)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#log li")).to_have_count(2)
 
 
-@pytest.mark.parametrize("device", [LAPTOP, PHONE], ids=["laptop", "phone"])
-def test_a_full_table_fits_the_screen_without_overlaps(visit, device):
-    page = visit(lobby(), device)
-    page.click("#open-new")
-    page.select_option("#seats", "9")
-    page.click("button[value=play]")
-    expect(page.locator(".seat")).to_have_count(9)
+def test_an_earlier_match_is_found_saved_and_continued_and_new_keeps_the_rules(visit):
+    page = visit(lobby())
     to_my_turn(page)
-    boxes = page.locator(".card, .plate, #actions button").evaluate_all(
-        "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+    to_the_showdown(page)
+    record, felt, address = saved_game(page), page.inner_text("#felt"), page.url
+    page.keyboard.press("n")
+    page.select_option("#seats", "4")
+    expect(page.locator("#preset option[value=mini]")).to_have_count(0)
+    page.select_option("#preset", "french")
+    page.keyboard.press("Enter")
+    expect(page.locator("#rules-name")).to_have_text("french")
+    page.reload()
+    expect(page.locator(".seat")).to_have_count(4)
+    to_my_turn(page)
+    assert page.locator("#actions button").evaluate_all("all => all.map(one => one.id)") == ["action-10", "action-11"]
+    page.keyboard.press("n")
+    assert [page.input_value(field) for field in ("#seats", "#preset")] == ["4", "french"]
+    page.keyboard.press("Escape")
+    page.keyboard.press("l")
+    assert saved_game(page, "#games-list button") == record
+    page.click("#games-list li:has(button) >> text=Continue")
+    expect(page.locator(".verdict")).to_be_visible()
+    assert (page.inner_text("#felt"), page.url) == (felt, address)
+
+
+def test_the_table_waits_out_a_lost_or_slow_connection_and_a_dialog(visit):
+    page = visit(lobby(seats=4))
+    to_my_turn(page)
+    one_step(page, page.keyboard.press, "p")
+    step = page.get_attribute("body", "data-step")
+    page.keyboard.press("r")
+    page.evaluate(
+        "() => { const real = (window.real = fetch); window.asked = 0; fetch = (...all) => (asked++, real(...all)) }"
     )
-    screen = device["viewport"]
-    for index, box in enumerate(boxes):
-        assert box["left"] >= 0 and box["right"] <= screen["width"] and box["bottom"] <= screen["height"]
-        for other in boxes[:index]:
-            wide = min(box["right"], other["right"]) - max(box["left"], other["left"])
-            high = min(box["bottom"], other["bottom"]) - max(box["top"], other["top"])
-            assert wide <= 0 or high <= 0
+    page.clock.run_for(10_000)
+    assert page.evaluate("asked") == 0
+    page.context.set_offline(True)
+    page.keyboard.press("Escape")
+    while page.evaluate("asked") < 3:
+        page.clock.run_for(5000)
+    expect(page.locator("#trouble")).to_contain_text("Trying again")
+    page.context.set_offline(False)
+    while page.get_attribute("body", "data-step") == step:
+        page.clock.run_for(100)
+    expect(page.locator("#trouble")).to_be_hidden()
+    page.evaluate(
+        "() => { fetch = (...all) => new Promise((resolve) => (window.answer = () => resolve(real(...all)))) }"
+    )
+    page.clock.run_for(20_000)
+    expect(page.locator("#trouble")).to_contain_text("Waiting for the server")
+    one_step(page, page.evaluate, "answer()")
+    expect(page.locator("#trouble")).to_be_hidden()
+
+
+def test_a_match_outlives_the_server_or_the_page_says_why_not(visit, server):
+    page = visit(lobby())
+    restart(server, page, lobby())
+    page.reload()
+    expect(page.locator("#trouble")).to_contain_text("This is a new deal")
+    page.wait_for_selector(".seat")
+    to_my_turn(page)
+    to_the_showdown(page)
+    record, felt = saved_game(page), page.inner_text("#felt")
+    restart(server, page, lobby("random"))
+    page.reload()
+    expect(page.locator("#felt")).to_contain_text("without the player 'greedy'")
+    server.close()
+    assert saved_game(page) == record
+    restart(server, page, lobby(seed=5))
+    page.reload()
+    expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
+    assert page.inner_text("#felt") == felt
+    restart(server, page, lobby(seed=6))
+    page.keyboard.press("Enter")  # without a reload
+    expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
+    one_step(page, page.keyboard.press, "Enter")
+    expect(page.locator("#round")).to_have_text("Round 2")
+
+
+def test_the_focus_stays_at_the_table(visit):
+    page = visit(lobby(rules="pagat"))
+    to_my_turn(page)
+    expect(page.locator(".own .card").first).to_be_focused()
+    expect(page.locator("#action-11")).to_have_count(0)
+    page.focus("#action-10")
+    one_step(page, page.keyboard.press, "Enter")
+    expect(page.locator("#prompt")).to_be_focused()
+    to_the_showdown(page)
+    page.click("#open-rules")
+    for words in ("pagat", "30.5 the higher rank", "nobody does"):
+        expect(page.locator("#rules")).to_contain_text(words)
+    page.keyboard.press("Escape")
+    one_step(page, page.keyboard.press, "Enter")
+    expect(page.locator("#round")).to_have_text("Round 2")
+
+
+def test_a_files_games_are_filtered_by_result_and_each_position_has_an_address(visit, tmp_path):
+    dealer_wins = one_round("AH KH 7C  7S 8D 9H", [PASS, KNOCK, PASS], episode="round")
+    games = [replace(dealer_wins, players=CHECKPOINTS[:: -1 if number in (7, 104) else 1]) for number in range(1, 111)]
+    games[4] = replace(games[4], actions=[KNOCK])
+    page = visit(lobby(file=RecordFile(saved(tmp_path / "games.jsonl", *games))))
+    page.keyboard.press("l")
+    page.click("#later-page")
+    expect(page.locator("#games-list li")).to_have_count(10)
+    page.select_option("#result", "lost")
+    expect(page.locator("#games-list b")).to_have_text(["7", "104"])
+    page.click("#games-list a >> nth=1")
+    expect(page.locator("#seat-0 .name")).to_have_text("…deep/…step-65536")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowRight")
+    assert page.url.endswith("#game=104&round=1&move=2")
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.locator("#felt")).to_have_text(page.text_content("#felt"))
+    other.fill("#game", "5")
+    other.keyboard.press("Enter")
+    expect(other.locator("#felt")).to_contain_text("games.jsonl, line 5: move 1")
+    expect(other.locator(".seat")).to_have_count(0)
+    other.go_back()
+    expect(other.locator("#game")).to_have_value("104")
+
+
+def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_for_a_dialog(visit, server):
+    class Mute:
+        act = GreedyPlayer().act
+
+    occupants = [Occupant("mute", CheckedPlayer(Mute())), Occupant("greedy", GREEDY)]
+    page = visit(Lobby(game_options(2, "standard", "match"), occupants, occupants[1], seed=0))
+    shown = set()
+    for _ in range(2):
+        shown.add((page.inner_text("#advice h2"), "%" in page.inner_text("#advice")))
+        page.keyboard.press("ArrowRight")
+    assert shown == {("mute to move", False), ("greedy to move", True)}
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("p")
+    page.keyboard.press("r")
+    page.clock.run_for(10_000)
+    assert page.input_value("#position") == "1"
+    page.keyboard.press("Escape")
+    while page.input_value("#position") == "1":
+        page.clock.run_for(1000)
+    restart(server, page, lobby())
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#round")).to_contain_text("Round 2 of")
+
+
+@pytest.mark.parametrize("seats", [2, 9])
+def test_nothing_is_covered_or_cut_on_any_screen(visit, seats):
+    def check():
+        for width, height in ((360, 640), (390, 664), (844, 390), (1001, 591), (1280, 600)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.evaluate("dispatchEvent(new Event('resize'))")  # the browser's own comes with its next frame
+            assert page.evaluate(LAYOUT_FAULTS) == [], (width, height)
+            assert page.locator("#advice h2, #peek").evaluate_all(
+                "all => all.some(one => one.offsetParent && one.getBoundingClientRect().bottom <= innerHeight)"
+            )
+
+    players = [Occupant(CHECKPOINTS[seat % 2], GREEDY) for seat in range(1, seats)]
+    page = visit(Lobby(game_options(seats, "standard", "match"), [PERSON, *players], players[0], seed=3))
+    page.keyboard.press("c")
+    to_my_turn(page)
+    check()
+    to_the_showdown(page)
+    check()
+    page.keyboard.press("l")
+    page.click("#games-list >> text=Watch")
+    page.wait_for_selector("#advice:has-text('to move')")
+    check()

@@ -1,8 +1,12 @@
+import mimetypes
+import os
 import signal
 import socket
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -11,6 +15,8 @@ from recorded import FIXTURE, deck, played, saved
 from schwimmen_agents.cli import main
 from schwimmen_agents.play import session as session
 from schwimmen_agents.play.web import lobby as lobbies
+from schwimmen_agents.play.web import record_file
+from schwimmen_agents.play.web.record_file import RecordFile
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, swap
 from schwimmen_env.records import read_records
 from schwimmen_env.state.game import Game
@@ -145,7 +151,7 @@ def test_a_request_picks_only_among_what_the_command_line_named(api, table):
 
 def test_a_record_loads_no_player_and_a_seats_view_keeps_the_others_moves_hidden(tmp_path):
     path = saved(tmp_path / "game.jsonl", replace(played(), players=["this:Player", "random"]))
-    room = lobby(file=lobbies.RecordFile(path, viewer=1))
+    room = lobby(file=RecordFile(path, viewer=1))
     frames = room.replays[room.show_record(1)].frames(1)[:-1]
     assert {(frame.scene.to_move, frame.adviser, frame.action is None) for frame in frames} == {
         (0, None, True),
@@ -184,6 +190,51 @@ def test_the_longest_untouched_game_makes_room(api, monkeypatch):
     with pytest.raises(lobbies.GoneError):
         store[second]
     assert api.get(f"/games/{second}").status_code == 404
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(api, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    answer = api.get(api.base_url.join("/scripts/main.js"))
+    assert answer.headers["Content-Type"] == "text/javascript; charset=utf-8"
+
+
+def test_a_kept_record_loads_no_player_and_replaces_no_running_game(api):
+    table = Table(api)
+    record = table.pass_until("deal")["record"]
+    running = table.send("advance").json()
+    assert api.put(table.path, json={"record": record}).json() == running
+    for changed in (record.replace("greedy", "this:Player"), record[:50]):
+        assert api.put("/games/another", json={"record": changed}).status_code == 400
+    assert "this" not in sys.modules
+
+
+@pytest.fixture
+def pipe():
+    reader, writer = os.pipe()
+    os.write(writer, FIXTURE.read_bytes())
+    os.close(writer)
+    yield f"/dev/fd/{reader}"
+    os.close(reader)
+
+
+def test_a_piped_file_is_listed_with_its_results_a_little_at_a_time(pipe, monkeypatch):
+    monkeypatch.setattr(record_file, "time", SimpleNamespace(monotonic=count(step=0.2).__next__))
+    file = RecordFile(pipe)
+    assert [file.listing(None, None, 0)["checked"] for _ in range(5)] == [2, 3, 4, 5, 6]
+    games = list(read_records(FIXTURE))
+    assert [file.record(number) for number in (6, 1)] == [games[5], games[0]]
+    *finished, unfinished = (game["results"] for game in file.listing(None, None, 0)["games"])
+    assert unfinished == ("unfinished",) * 2
+    for game, results in zip(games, finished, strict=False):
+        assert results.count("won") == 1
+        assert game.options.reward == "lives" or game.returns[results.index("won")] > 0
+
+
+def test_a_pipe_without_the_game_wanted_says_how_many_it_has(pipe, capsys):
+    assert main(["replay", pipe, "--game", "7"]) == 2
+    assert "it has 6 lines" in capsys.readouterr().err
 
 
 def test_a_port_in_use_is_named(capsys):

@@ -2,7 +2,7 @@ import pytest
 
 from recorded import one_round, played
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, decode
-from schwimmen_env.render.scene import record_scenes, shown_names
+from schwimmen_env.render.scene import record_scenes
 
 KNOCK_AT_ONCE = [PASS, KNOCK, PASS]
 ONE_TOKEN = {"lives": 1}
@@ -55,8 +55,3 @@ def test_a_seat_is_shown_just_the_cards_that_its_observation_holds(rules):
         for offset, seat in enumerate(view.opponents, 2):
             assert scene.seats[offset % 4].cards == (seat.holds + [None] * 3)[: 3 * seat.in_play]
             assert (scene.seats[offset % 4].score is None) == (len(seat.holds) < 3)
-
-
-def test_names_are_made_short_harmless_and_distinct():
-    names = ["greedy", "\x1b[2J", "greedy", "runs/a-long-name/checkpoints/best", ""]
-    assert shown_names(names) == ["greedy 0", "?[2J", "greedy 2", ".../checkpoints/best", "player"]

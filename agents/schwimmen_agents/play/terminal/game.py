@@ -7,7 +7,7 @@ from contextlib import suppress
 from textwrap import fill
 
 from schwimmen_agents.play.advice import choices, load_coach
-from schwimmen_agents.play.replay import replay_of
+from schwimmen_agents.play.replay import Replay, by_name
 from schwimmen_agents.play.rules_summary import rules_summary
 from schwimmen_agents.play.session import PERSON_SEAT, Occupant, Session, check_players
 from schwimmen_agents.play.terminal.replay import watch_in_terminal
@@ -16,7 +16,6 @@ from schwimmen_agents.play.terminal.typed import COMMANDS, offer, plain, typed_a
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions
 from schwimmen_env.records.writing import SharedRecords
-from schwimmen_env.render.scene import shown_names
 from schwimmen_env.state.view import decode
 from schwimmen_env.support.files import FilePath
 
@@ -47,7 +46,7 @@ def play_in_terminal(
     if session.viewer is None:
         session.play_out()
         save()
-        watch_in_terminal(replay_of(session, None).frames())
+        watch_in_terminal(Replay(session.record(), None, players=by_name(occupants)).frames())
     else:
         _play(session, coach, save)
     if file:
@@ -103,7 +102,8 @@ def _ask_move(screen: Screen, session: Session, coach: str) -> int:
 
 def _answer(screen: Screen, session: Session, coach: str, command: str) -> None:
     if command == "hint":
-        screen.advise(shown_names([coach])[0], choices(session.seen, load_coach(coach)))
+        adviser = load_coach(coach)
+        screen.advise(session.label(adviser), choices(session.seen, adviser))
     elif command == "help":
         screen.say(_HELP)
     else:

@@ -18,7 +18,7 @@ def watch_in_terminal(frames: Sequence[Frame]) -> bool:
             if not frame.scene.verdict:
                 screen.show(frame.scene)
             if frame.adviser:
-                screen.advise(frame.adviser, frame.choices)
+                screen.advise(frame.adviser if frame.is_own else f"The coach, {frame.adviser},", frame.choices)
             at = _next_frame(screen, frames, at) if screen.is_interactive else at + 1
     return at == len(frames)
 

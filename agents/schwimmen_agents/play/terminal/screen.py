@@ -15,7 +15,7 @@ from schwimmen_env.render.moves import card_labels
 from schwimmen_env.render.scene import Scene, SeatScene
 
 _MAX_LINE = 4096
-_ASCII = str.maketrans(SUIT_SYMBOLS + "●░─", SUITS + "o#-")
+_ASCII = str.maketrans(SUIT_SYMBOLS + "●░─…", SUITS + "o#-~")
 
 
 class Screen:

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -13,13 +13,16 @@ from pydantic import BaseModel, ConfigDict
 
 from schwimmen_agents.play.rules_summary import rules_summary
 from schwimmen_agents.play.web.lobby import GoneError, Lobby, StaleError
+from schwimmen_agents.play.web.record_file import Result
 from schwimmen_env.errors import InputError
 from schwimmen_env.records import Record
 from schwimmen_env.records.line import record_line
+from schwimmen_env.records.reading import checked_record
 
 MAX_REQUEST_BYTES = 1 << 16
 
 _OWN_HOSTS = ("127.0.0.1", "localhost")
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -46,19 +49,33 @@ class _Advance(_Body):
     to_the_end: bool = False
 
 
+class _Kept(_Body):
+    record: str
+
+
+class _Static(StaticFiles):
+    """Starlette would take the types from the Windows registry, where `.js` is often text, which no browser runs."""
+
+    def file_response(self, full_path: Any, *arguments: Any, **keywords: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **keywords)
+        response.headers["Content-Type"] = f"{_TYPES.get(Path(full_path).suffix, 'text/plain')}; charset=utf-8"
+        return response
+
+
 def create_app(lobby: Lobby) -> FastAPI:
     """The whole site."""
     app = FastAPI(openapi_url=None)  # without the API pages, which load scripts from a CDN
     app.middleware("http")(_guard)
     app.exception_handler(InputError)(_explain_refusal)
     app.exception_handler(RequestValidationError)(_explain_malformed)
-    app.include_router(_api(lobby))
-    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    app.include_router(_playing(lobby), prefix="/api")
+    app.include_router(_watching(lobby), prefix="/api")
+    app.mount("/", _Static(directory=Path(__file__).parent / "static", html=True))
     return app
 
 
-def _api(lobby: Lobby) -> APIRouter:
-    routes = APIRouter(prefix="/api")
+def _playing(lobby: Lobby) -> APIRouter:
+    routes = APIRouter()
 
     @routes.get("/setup")
     async def setup() -> dict[str, Any]:
@@ -70,6 +87,11 @@ def _api(lobby: Lobby) -> APIRouter:
 
     @routes.get("/games/{key}")
     async def state(key: str) -> dict[str, Any]:
+        return lobby.games[key].state()
+
+    @routes.put("/games/{key}")
+    async def restore(key: str, body: _Kept) -> dict[str, Any]:
+        lobby.restore_game(key, checked_record(body.record))
         return lobby.games[key].state()
 
     @routes.post("/games/{key}/move")
@@ -85,6 +107,22 @@ def _api(lobby: Lobby) -> APIRouter:
     @routes.get("/games/{key}/record")
     async def save(key: str) -> Response:
         return _download(lobby.games[key].session.record())
+
+    return routes
+
+
+def _watching(lobby: Lobby) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/records")
+    async def listing(
+        player: int | None = None, result: Result | None = None, start: Annotated[int, Query(ge=0)] = 0
+    ) -> dict[str, Any]:
+        return lobby.file.listing(player, result, start)
+
+    @routes.put("/showings/{key}")
+    async def of_kept(key: str, body: _Kept) -> dict[str, str]:
+        return {"key": lobby.show(checked_record(body.record), key)}
 
     @routes.post("/showings")
     async def of_players(table: _Table) -> dict[str, str]:
@@ -105,10 +143,11 @@ def _api(lobby: Lobby) -> APIRouter:
             "frames": list(map(asdict, replay.frames(number))),
             "rounds": len(replay.record.decks),
             "rules": rules_summary(replay.record.options),
+            "record": record_line(replay.record),
         }
 
     @routes.get("/showings/{key}/record")
-    async def save_replay(key: str) -> Response:
+    async def save(key: str) -> Response:
         return _download(lobby.replays[key].record)
 
     return routes

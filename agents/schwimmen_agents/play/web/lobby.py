@@ -7,15 +7,17 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Generic, TypeVar
 
 from schwimmen_agents.play.advice import Difference, choices, difference
-from schwimmen_agents.play.replay import Replay, nth_record, replay_of
+from schwimmen_agents.play.replay import Replay, by_name
 from schwimmen_agents.play.rules_summary import rules_summary
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
+from schwimmen_agents.play.web.record_file import RecordFile
+from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.errors import InputError, unknown
 from schwimmen_env.options import GameOptions, checked_seed, game_options
-from schwimmen_env.records.reading import count_games
-from schwimmen_env.render.scene import shown_names
+from schwimmen_env.records import Record
+from schwimmen_env.records.line import record_line
+from schwimmen_env.render.names import short_names
 from schwimmen_env.rules import PRESETS, rules_name
-from schwimmen_env.support.files import FilePath
 
 MAX_GAMES = 64
 
@@ -36,12 +38,15 @@ class Store(Generic[Item]):
     def __init__(self) -> None:
         self._items: OrderedDict[str, Item] = OrderedDict()
 
-    def add(self, item: Item) -> str:
-        key = secrets.token_hex(12)
+    def add(self, item: Item, key: str | None = None) -> str:
+        key = key or secrets.token_hex(12)
         self._items[key] = item
         if len(self._items) > MAX_GAMES:
             self._items.popitem(last=False)
         return key
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._items
 
     def __getitem__(self, key: str) -> Item:
         if key not in self._items:
@@ -81,7 +86,7 @@ class CoachedGame:
 
     def state(self) -> dict[str, Any]:
         """Made of the person's scene and observation alone."""
-        session = self.session
+        session, rules = self.session, self.session.game.options.rules
         advice = choices(session.seen, self.coach) if session.waiting_for == "person" else []
         return {
             "step": session.steps,
@@ -92,17 +97,11 @@ class CoachedGame:
             "differences": list(map(asdict, self.differences)) if session.scene.verdict else [],
             "finished_rounds": session.finished_rounds,
             "rules": rules_summary(session.game.options),
+            "turn_actions": [SWAP_ALL] * rules.swap_all + [PASS] + [KNOCK] * (rules.knock == "instead"),
+            "coach": session.label(self.coach),
+            "table": {"players": [one.name for one in session.occupants[1:]], "rules": rules_name(rules)},
+            "record": record_line(session.record()) if session.finished_rounds else None,
         }
-
-
-@dataclass(frozen=True)
-class RecordFile:
-    """The file named on the command line, and where the page opens it."""
-
-    path: FilePath
-    game: int = 1
-    round: int = 1
-    viewer: int | None = None
 
 
 class Lobby:
@@ -120,9 +119,8 @@ class Lobby:
         self.replays: Store[Replay] = Store()
         self._options, self._occupants, self._coach, self._file = options, occupants, coach, file
         self._seed = checked_seed(seed)
-        self._players = {occupant.name: occupant for occupant in occupants if occupant is not PERSON}
+        self._players = by_name(occupants)
         self._rules = {rules_name(options.rules): options.rules} | PRESETS
-        self._games_in_file = count_games(file.path) if file else 0
         # What the command line got wrong should show there, and not on the page.
         check_players(options, [*occupants, coach])
         if file:
@@ -130,48 +128,67 @@ class Lobby:
 
     def setup(self) -> dict[str, Any]:
         """What the page may ask for, and what it opens with."""
-        file = self._file
+        file, labels = self._file, short_names([*self._players, self._coach.name], limit=32)
         return {
             "opens_with": "record" if file else "play" if PERSON in self._occupants else "watch",
             "players": list(self._players),
+            "labels": [labels[name] for name in self._players],
             "seated": [occupant.name for occupant in self._occupants if occupant is not PERSON],
             "rules": list(self._rules),
-            "coach": shown_names([self._coach.name])[0],
-            "file": {"games": self._games_in_file, "game": file.game, "round": file.round} if file else None,
+            "most_seats": [len(rules.deck) // 3 - 1 for rules in self._rules.values()],
+            "coach": labels[self._coach.name],
+            "file": {"games": len(file), "game": file.game, "round": file.round} if file else None,
         }
 
+    @property
+    def file(self) -> RecordFile:
+        if self._file is None:
+            raise GoneError("the server was started without a record file")
+        return self._file
+
     def start_game(self, opponents: Sequence[str], rules: str | None) -> str:
-        return self.games.add(CoachedGame(self._session([PERSON, *self._named(opponents)], rules), self._coach))
+        return self.games.add(CoachedGame(self._new_session([PERSON, *self._named(opponents)], rules), self._coach))
+
+    def restore_game(self, key: str, record: Record) -> None:
+        """Go on from the finished rounds that a page has kept, unless the game is still here."""
+        if key not in self.games:
+            session = self._session(record.options, [PERSON, *self._named(record.players[1:])], record)
+            self.games.add(CoachedGame(session, self._coach), key)
+
+    def show(self, record: Record, key: str | None = None) -> str:
+        return self.replays.add(Replay(record, self._coach, players=self._players), key)
 
     def show_players(self, players: Sequence[str], rules: str | None) -> str:
-        session = self._session(self._named(players), rules)
+        session = self._new_session(self._named(players), rules)
         session.play_out()
-        return self.replays.add(replay_of(session, self._coach))
+        return self.show(session.record())
 
     def show_game(self, key: str) -> str:
         session = self.games[key].session
         if not session.game.is_over:
             raise InputError("a game can be watched with open cards once it is over")
-        return self.replays.add(replay_of(session, self._coach))
+        return self.show(session.record())
 
     def show_record(self, number: int) -> str:
-        if self._file is None:
-            raise GoneError("the server was started without a record file")
-        record = nth_record(self._file.path, number)
-        return self.replays.add(Replay(record, [self._coach] * record.options.num_players, self._file.viewer))
+        file = self.file
+        return self.replays.add(Replay(file.record(number), self._coach, file.viewer, others=list(file.players)))
 
     def _named(self, names: Sequence[str]) -> list[Occupant]:
         for name in names:
             if name not in self._players:
-                raise unknown("player", name, self._players)
+                raise InputError(f"the server was started without the player {name!r}")
         return [self._players[name] for name in names]
 
-    def _session(self, occupants: list[Occupant], rules: str | None) -> Session:
+    def _new_session(self, occupants: list[Occupant], rules: str | None) -> Session:
         if rules is not None and rules not in self._rules:
             raise unknown("rules", rules, self._rules)
         chosen = self._options.rules if rules is None else self._rules[rules]
-        options = game_options(len(occupants), chosen, self._options.episode, self._options.reward)
+        return self._session(
+            game_options(len(occupants), chosen, self._options.episode, self._options.reward), occupants
+        )
+
+    def _session(self, options: GameOptions, occupants: list[Occupant], past: Record | None = None) -> Session:
         check_players(options, [*occupants, self._coach])
-        session = Session(options, occupants, self._seed)
+        session = Session(options, occupants, self._seed, past)
         self._seed = session.game.next_seed()
         return session

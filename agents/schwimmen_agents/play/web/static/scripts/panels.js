@@ -7,17 +7,23 @@ export function drawLog(lines) {
   byId("log").replaceChildren(...lines.map((line) => element("li", {}, withCards(line))).reverse());
 }
 
+/** By their headings, with their name under `Rules`. */
 export function drawRules(rules) {
-  const rows = Object.entries(rules).map(([term, text]) => [element("dt", {}, term), element("dd", {}, withCards(text))]);
+  const rows = Object.entries(rules ?? {}).map(([term, text]) => [element("dt", {}, term), element("dd", {}, withCards(text))]);
   byId("rules-text").replaceChildren(...rows.flat());
+  byId("rules-name").textContent = rules?.Rules.includes("=") ? "house rules" : (rules?.Rules ?? "");
+  byId("open-rules").disabled = !rules;
 }
 
-/** Without a heading the panel is hidden. */
-export function drawAdvice(heading, rows = [], remark = null) {
+/** Without a heading the panel is hidden. Where it lies below the screen, a button with its `gist` leads to it. */
+export function drawAdvice(heading, rows = [], remark = null, gist = remark) {
   const parts = [element("h2", {}, heading), remark && element("p", {}, remark), element("ol", {}, rows)];
   byId("advice").replaceChildren(...parts.filter(Boolean));
-  byId("advice").hidden = !heading;
+  byId("advice").hidden = byId("peek").hidden = !heading;
+  byId("peek").replaceChildren(withCards(gist ?? ""));
 }
+
+export const choiceText = (choice) => `${choice.words} ${percent(choice.probability)}`;
 
 export function choiceNode(choice, isPlayed = false, prefix = "") {
   const row = element("li.choice", {}, withCards(prefix + choice.words), element("span", {}, percent(choice.probability)));

@@ -5,28 +5,45 @@ import { byId, element, flag } from "./dom.js";
 
 const FLIGHT = { duration: 480, easing: "cubic-bezier(.3, .1, .2, 1)" };
 
-let drawn = null;
+const [SMALLEST, SHRINK] = [0.4, 0.04];
 
-/** `controls` maps a card to what makes it a button. */
+let drawn = null;
+let scale = 1;
+
+/** Shrinks the cards until all fits the screen; if nothing helps, the page scrolls. They grow again only `afresh`. */
+export function fitStage(afresh) {
+  const stage = byId("stage");
+  const room = parseFloat(getComputedStyle(stage).minHeight) + 1;
+  for (scale = afresh ? 1 : scale; ; scale -= SHRINK) {
+    byId("felt").style.setProperty("--scale", scale);
+    if (stage.offsetHeight <= room || scale - SHRINK < SMALLEST) return;
+  }
+}
+
+export function drawMessage(title, text) {
+  drawn = null;
+  byId("felt").replaceChildren(verdictNode(title, [text]));
+}
+
+/** Call it last, since the felt gets the room that the rest leaves. `controls` maps a card to what makes it a button. */
 export function drawScene(scene, controls = new Map()) {
   const felt = byId("felt");
   const before = new Map([...felt.querySelectorAll(".card[id]")].map((card) => [card.id, card.getBoundingClientRect()]));
   const count = scene.seats.length;
   const [own, ...others] = scene.seats.map((_, offset) => {
     const node = seatNode(scene, ((scene.viewer ?? 0) + offset) % count, controls);
-    node.style.order = offset || count + 1;
+    if (offset) node.style.order = offset;
     return node;
   });
   const aside = (count >= 4) + (count >= 7);
-  const middle = middleNode(scene, controls);
-  middle.style.order = count;
-  flag(felt, { crowded: count >= 4, packed: count >= 8 }).replaceChildren(
+  flag(felt, { crowded: count >= 4 }).replaceChildren(
     flag(own, { own: true }),
-    middle,
+    middleNode(scene, controls),
     element("div.left", {}, others.slice(0, aside)),
     element("div.top", {}, others.slice(aside, others.length - aside)),
     element("div.right", {}, others.slice(others.length - aside)),
   );
+  fitStage(scene.round !== drawn?.round || count !== drawn.seats.length || drawn.verdict.length > scene.verdict.length);
   if (scene !== drawn && !matchMedia("(prefers-reduced-motion: reduce)").matches) animate(scene, before);
   drawn = scene;
 }
@@ -59,10 +76,9 @@ function seatNode(scene, index, controls) {
     "div.plate",
     {},
     seat.is_dealer && element("span.dealer", { role: "img", "aria-label": "dealer", title: "Dealer" }, "D"),
-    element("span.name", { title: seat.name }, seat.name),
     element("span.score", {}, seat.score),
-    scene.is_match && tokensNode(seat),
-    element("span.note", {}, withCards(note)),
+    element("span.name", {}, seat.name),
+    element("p", {}, scene.is_match && tokensNode(seat), element("span.note", {}, withCards(note))),
   );
   const node = element("div.seat", { id: `seat-${index}` }, cardsNode(seat.cards, controls), plate);
   const { knocked, loses, wins } = seat;
@@ -75,12 +91,15 @@ function tokensNode(seat) {
   return element("span.tokens", { role: "img", "aria-label": `tokens: ${seat.tokens}` }, chips);
 }
 
+function verdictNode(title, lines) {
+  return element("div.middle", {}, element("div.verdict", {}, element("h2", {}, title), element("p", {}, lines.join(" "))));
+}
+
 function middleNode(scene, controls) {
   if (scene.verdict.length) {
     const winner = scene.seats.find((seat) => seat.wins);
     const [title, ...lines] = winner ? [`${winner.name} won`, ...scene.verdict.slice(0, -1)] : ["Showdown", ...scene.verdict];
-    const verdict = element("div.verdict", {}, element("h2", {}, title), lines.map((line) => element("p", {}, line)));
-    return element("div.middle", {}, verdict);
+    return verdictNode(title, lines);
   }
   const stock = flag(element("div.stock", {}, cardNode(null), `stock ${scene.stock}`), { empty: !scene.stock });
   const facts = [

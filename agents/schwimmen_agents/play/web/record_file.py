@@ -1,0 +1,106 @@
+"""The games of a record file, with their results, to be listed and opened in any order."""
+
+import tempfile
+import time
+import weakref
+from array import array
+from typing import Any, Literal, NamedTuple
+
+from schwimmen_agents.play.replay import record_in_line
+from schwimmen_env.errors import InputError, whole_number
+from schwimmen_env.records import Record
+from schwimmen_env.records.reading import numbered_lines
+from schwimmen_env.render.names import short_names
+from schwimmen_env.support.files import FilePath
+
+PAGE = 100
+_SECONDS_AT_ONCE = 0.3
+
+Result = Literal["won", "lost", "tied", "unfinished", "damaged"]
+
+
+class Summary(NamedTuple):
+    """A game in the list."""
+
+    players: tuple[int, ...]
+    results: tuple[Result, ...]
+    """For each seat. A damaged game has no players, and this one result."""
+    rounds: int = 0
+
+    def fits(self, player: int | None, result: Result | None) -> bool:
+        own = [mine for at, mine in enumerate(self.results) if player is None or self.players[at : at + 1] == (player,)]
+        return bool(own) and result in (None, *own)
+
+
+class RecordFile:
+    """The file named on the command line, and where the page opens it.
+
+    It is copied once to a temporary file: it may be a pipe, or be replaced while it is shown.
+    """
+
+    def __init__(self, path: FilePath, game: int = 1, round: int = 1, viewer: int | None = None) -> None:
+        self.path, self.game, self.round, self.viewer = path, game, round, viewer
+        self.players: dict[str, int] = {}
+        """The names met so far, numbered."""
+        self._summaries: list[Summary] = []
+        self._kinds: dict[Summary, Summary] = {}
+        self._starts, self._line_numbers = array("q"), array("q")
+        self._copy = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this object
+        weakref.finalize(self, self._copy.close)
+        for number, text in numbered_lines(path):
+            self._starts.append(self._copy.tell())
+            self._line_numbers.append(number)
+            self._copy.write(text.encode() + b"\n")
+        if not self._starts:
+            raise InputError(f"{path} holds no game")
+        self._check_more()
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def record(self, number: int) -> Record:
+        """One game, counted from 1."""
+        index = whole_number("the game", number, 1, len(self)) - 1
+        self._copy.seek(self._starts[index])
+        return record_in_line(self.path, self._line_numbers[index], self._copy.readline().decode().strip())
+
+    def listing(self, player: int | None, result: Result | None, start: int) -> dict[str, Any]:
+        """A page of the games that fit. A long file is checked a little further with each call."""
+        self._check_more()
+        fitting = {kind for kind in self._kinds if kind.fits(player, result)}
+        found = [index for index, summary in enumerate(self._summaries) if summary in fitting]
+        labels = short_names(self.players, limit=32)
+        return {
+            "games": [{"game": index + 1, **self._summaries[index]._asdict()} for index in found[start : start + PAGE]],
+            "found": len(found),
+            "checked": len(self._summaries),
+            "total": len(self),
+            "players": [labels[name] for name in self.players],
+        }
+
+    def _check_more(self) -> None:
+        deadline = time.monotonic() + _SECONDS_AT_ONCE
+        while len(self._summaries) < len(self) and time.monotonic() < deadline:
+            summary = self._summary(len(self._summaries) + 1)
+            self._summaries.append(self._kinds.setdefault(summary, summary))  # equal ones share their memory
+
+    def _summary(self, number: int) -> Summary:
+        try:
+            record = self.record(number)
+        except InputError:
+            return Summary((), ("damaged",))
+        players = tuple(self.players.setdefault(name, len(self.players)) for name in record.players)
+        return Summary(players, _results(record), len(record.decks))
+
+
+def _results(record: Record) -> tuple[Result, ...]:
+    """By the last showdown, not by the returns: under the reward `lives` a match's loser can have the most."""
+    *_, (game, _) = record.replay()
+    seats = range(len(record.players))
+    if not game.is_over:
+        return ("unfinished",) * len(seats)
+    end = game.result()
+    losers = end["losers"] if record.options.episode == "round" else [at for at in seats if end["placing"][at] != 1]
+    if len(losers) == len(seats):
+        return ("tied",) * len(seats)
+    return tuple("lost" if seat in losers else "won" for seat in seats)
