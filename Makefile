@@ -33,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable ".[dev,docs,web,ray,openspiel]"
+	$(PIP) --editable ".[dev,docs,onnx,web,ray,openspiel]"
 	touch $@ .venv/installed

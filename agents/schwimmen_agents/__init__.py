@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation import evaluate
     from schwimmen_agents.players import load_player
+    from schwimmen_agents.players.exporting import export
     from schwimmen_agents.training import TrainConfig, resume, train
 
-__all__ = ["TrainConfig", "evaluate", "load_player", "resume", "train"]
+__all__ = ["TrainConfig", "evaluate", "export", "load_player", "resume", "train"]
 
 _HOMES = {
     "TrainConfig": "training",
     "evaluate": "evaluation",
+    "export": "players.exporting",
     "load_player": "players",
     "resume": "training",
     "train": "training",

@@ -4,12 +4,13 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from schwimmen_agents.cli import bench, eval, exploit, play, replay, soak, train, tune
+from schwimmen_agents.cli import bench, eval, exploit, export, play, replay, soak, train, tune
 
-COMMANDS = (train, eval, exploit, bench, tune, play, replay, soak)
+COMMANDS = (train, eval, exploit, export, bench, tune, play, replay, soak)
 
 _MISTAKE = 2
 _INTERRUPTED = 130
@@ -40,7 +41,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the output cannot spell must not cost a result
 
     try:
-        return int(parsed.run(parsed) or 0)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, *_, **__: print(
+                f"schwimmen {parsed.command}: warning: {text}", file=sys.stderr
+            )
+            return int(parsed.run(parsed) or 0)
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

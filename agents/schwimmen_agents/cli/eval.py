@@ -11,8 +11,10 @@ from schwimmen_agents.cli.flags import (
     add_game_flags,
     add_json_flag,
     add_seed_flag,
+    add_trust_flags,
     print_json,
     rules_file,
+    trusted_players,
 )
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument(
         "--deterministic", "--likeliest", action="store_true", help="trained players take their most probable move"
     )
+    add_trust_flags(parser)
     add_game_flags(parser)
     add_seed_flag(parser)
 
@@ -74,7 +77,9 @@ def run(arguments: argparse.Namespace) -> None:
     from schwimmen_env.support.files import check_outputs
 
     inputs = [file for name in (*arguments.names, arguments.baseline or "") for file in player_files(name)]
-    check_outputs([arguments.csv, arguments.report, arguments.record], [*inputs, rules_file(arguments)])
+    check_outputs(
+        [arguments.csv, arguments.report, arguments.record], [*inputs, rules_file(arguments), arguments.vec_normalize]
+    )
     with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
         result = _evaluate(arguments)
     try:
@@ -106,13 +111,14 @@ def _evaluate(arguments: argparse.Namespace) -> "Result":
         raise InputError(f"--mixed takes a player for each of the {arguments.players} seats, not {len(names)}")
     given: dict[str, Any] = {name: value for name in _PASSED_ON if (value := getattr(arguments, name)) is not None}
     given["habits"] = arguments.habits or arguments.report is not None
+    players = trusted_players(names, arguments)
     seats = 2 if arguments.players is None else arguments.players
     with games_progress() as given["progress"]:
         if arguments.mixed:
-            return mixed_table(names, shuffle_seats=arguments.shuffle_seats, **given)
+            return mixed_table(players, shuffle_seats=arguments.shuffle_seats, **given)
         if by_checkpoint or len(names) > 2:
-            return tournament(names, seats, **given)
-        return evaluate(names[0], names[1] if len(names) == 2 else "greedy", seats, **given)
+            return tournament(players, seats, **given)
+        return evaluate(players[0], players[1] if len(names) == 2 else "greedy", seats, **given)
 
 
 def _is_run(name: str) -> bool:

@@ -2,12 +2,17 @@
 
 import argparse
 import json
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from schwimmen_agents.players import PlayerLike
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 
 PLAYER_HELP = (
-    "random, greedy, greedy:K, counter, search, champion, a run folder, a checkpoint, an SB3 .zip, or module:Class"
+    "random, greedy, greedy:K, counter, search, champion, a run folder, a checkpoint, an SB3 .zip, "
+    "an .onnx file, or module:Class"
 )
 
 
@@ -31,6 +36,30 @@ def add_seed_flag(parser: argparse.ArgumentParser, default: int | None = 0) -> N
     parser.add_argument(
         "--seed", type=int, default=default, help=f"(default: {'random' if default is None else default})"
     )
+
+
+def add_trust_flags(parser: argparse.ArgumentParser) -> None:
+    """`--trust` and `--vec-normalize`."""
+    parser.add_argument("--trust", action="store_true", help="load a .zip through SB3, which runs code from the file")
+    parser.add_argument("--vec-normalize", metavar="F", help="with --trust: the statistics of the first .zip")
+
+
+def trusted_players(names: Sequence[str], arguments: argparse.Namespace) -> list["PlayerLike"]:
+    """The names, but with `--trust` each `.zip` loaded."""
+    from schwimmen_agents.players import load_player
+    from schwimmen_env.errors import InputError
+
+    zips = [name for name in dict.fromkeys(names) if arguments.trust and name.lower().endswith(".zip")]
+    if arguments.vec_normalize is not None and not zips:
+        raise InputError("--vec-normalize goes with an SB3 .zip and --trust, since reading it runs code from the file")
+    statistics, deterministic = (
+        dict.fromkeys(zips[:1], arguments.vec_normalize),
+        "deterministic" in arguments and arguments.deterministic,
+    )
+    loaded = {
+        name: load_player(name, 0, deterministic, trust=True, vec_normalize=statistics.get(name)) for name in zips
+    }
+    return [loaded.get(name, name) for name in names]
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

@@ -18,6 +18,7 @@ from schwimmen_agents.evaluation.arena.settings import MAX_GAMES, Settings
 from schwimmen_agents.evaluation.arena.sizing import Pilot, deals_for_precision, deals_for_seconds
 from schwimmen_agents.evaluation.results import Conditions
 from schwimmen_agents.evaluation.stats.intervals import Estimate, Moments, return_bounds
+from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import GameOptions, checked_seed
@@ -48,6 +49,8 @@ class Arena:
         self.schedule, self.options, self.seed, self.settings = schedule, options, checked_seed(seed), settings
         self.entrants = enter(players, self.seed, settings.deterministic)
         self.names = [entrant.name for entrant in self.entrants]
+        for entrant in self.entrants:
+            warn_of_another_game(entrant.name, entrant.player, options)
         self._variates: list[ControlVariate] = []
         if settings.control_variate:
             wanted = BASELINES if settings.baseline is None else [settings.baseline]

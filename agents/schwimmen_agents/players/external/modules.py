@@ -58,7 +58,7 @@ def _import(name: str) -> ModuleType:
         raise InputError(f"there is no such file or folder, and {name!r} is no module's name")
     elif (folder / f"{name}.py").is_file():
         file = (folder / f"{name}.py").resolve()
-    with _searched_first(folder):
+    with searched_first(folder):
         try:
             module = importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -72,7 +72,7 @@ def _import(name: str) -> ModuleType:
 
 
 @contextmanager
-def _searched_first(folder: Path) -> Iterator[None]:
+def searched_first(folder: Path) -> Iterator[None]:
     """Afterwards the folder is searched last, so that the module's late imports work and shadow no library."""
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()

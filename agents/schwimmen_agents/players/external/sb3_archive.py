@@ -1,4 +1,4 @@
-"""Opens an SB3 `.zip` without running anything in it, and checks that it was trained on our observations."""
+"""Opens an SB3 `.zip` without running anything in it."""
 
 import base64
 import io
@@ -10,16 +10,18 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from schwimmen_agents.players.external.sb3_inputs import Traces
 from schwimmen_env.errors import InputError
-from schwimmen_env.state.view import observation_highs, table_size
+from schwimmen_env.support.arrays import Array
 
 MAX_SETTINGS_BYTES = 1 << 28  # SB3 stores the last observation of every environment there
 MAX_WEIGHT_BYTES = 1 << 30
 
-_WRAP_IT = "wrap the model in a class that does the same, and name that as module:Class"
+TRUST_IT = "`schwimmen eval` and `export` load it through SB3 with --trust, which runs code from the file"
 
 
 def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -68,25 +70,27 @@ def _weights(stored: bytes) -> dict[str, Tensor]:
     return {str(name): tensor.detach() for name, tensor in weights.items()}
 
 
-def check_observations(space: dict[str, Any], last_observations: dict[str, Any], inputs: int) -> None:
-    """Refuse a policy that saw other numbers than the game gives. It would play on, badly, and get a wrong score."""
-    try:
-        highs = observation_highs(table_size(inputs))
-    except InputError:
-        raise InputError(f"it takes observations of size {inputs}, which no table of Schwimmen has") from None
-    given = [float(number) for number in re.findall(r"-?(?:inf|\d+\.?\d*(?:e[+-]?\d+)?)", str(space.get("high")))]
-    is_abridged = "..." in str(space.get("high"))  # by NumPy's print options
-    if space.get("_shape") != [inputs] or not (is_abridged or given == highs.tolist()):
-        raise InputError(f"its observation space is not Schwimmen's. If a wrapper changed the observations, {_WRAP_IT}")
-    # VecNormalize leaves the space as it is, and its statistics are in another file. But its observations are floats.
-    if space.get("dtype") == "int8" and _holds_floats(last_observations):
-        raise InputError(f"it was trained on normalised observations (VecNormalize); {_WRAP_IT}")
+def read_traces(data: dict[str, Any]) -> Traces:
+    """What the settings tell of the environment."""
+    space = table(data, "observation_space")
+    shape, high = space.get("_shape"), str(space.get("high"))
+    if not (isinstance(shape, list) and len(shape) == 1 and isinstance(shape[0], int) and shape[0] > 0):
+        raise InputError(f"its observations are no flat array. {TRUST_IT}")
+    highs = np.array(re.findall(r"-?(?:inf|\d+\.?\d*(?:e[+-]?\d+)?)", high), np.float64)
+    seen = (_pickled_rows(table(data, key), shape[0]) for key in ("_last_obs", "_last_original_obs"))
+    return Traces(shape[0], highs if len(highs) == shape[0] else None, *seen)  # NumPy abridges a long array's text
 
 
-def _holds_floats(pickled_array: dict[str, Any]) -> bool:
-    """Looks for the name of a float type among the pickle's instructions, which are listed and never run."""
+def table(data: dict[str, Any], key: str) -> dict[str, Any]:
+    return value if isinstance(value := data.get(key), dict) else {}
+
+
+def _pickled_rows(pickled: dict[str, Any], size: int) -> Array | None:
+    """An array's type and bytes, picked out of the pickle's instructions, which are listed and never run."""
     try:
-        instructions = pickletools.genops(base64.b64decode(pickled_array[":serialized:"]))
-        return any(argument in ("f4", "f8") for _, argument, _ in instructions)
-    except (KeyError, TypeError, ValueError):
-        return False
+        arguments = [argument for _, argument, _ in pickletools.genops(base64.b64decode(pickled[":serialized:"]))]
+        kind = next(argument for argument in arguments if argument in ("i1", "u1", "i4", "i8", "f2", "f4", "f8"))
+        content = max((argument for argument in arguments if isinstance(argument, bytes | bytearray)), key=len)
+        return np.frombuffer(content, str(kind)).reshape(-1, size)
+    except (KeyError, TypeError, ValueError, StopIteration):
+        return None

@@ -9,34 +9,14 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from schwimmen_agents import evaluate, load_player
+from sb3_models import Halved, assert_plays_as, make_env, positions, saved
+from schwimmen_agents import evaluate, export, load_player
 from schwimmen_agents.players.external import sb3_archive
-from schwimmen_env import PASS, BatchEnv, InputError, RandomPlayer
-
-
-def make_env(num_players=2):
-    return gymnasium.make("schwimmen_env:Schwimmen-v0", num_players=num_players, episode="round")
-
-
-def positions(num_players=2):
-    batch, player = BatchEnv(200, num_players, episode="round", seed=0), RandomPlayer(0)
-    step = batch.reset()
-    for _ in range(12):
-        step = batch.step(player.act(step.observation, step.action_mask))
-    return step.observation, step.action_mask
-
-
-def saved(model, folder):
-    with torch.no_grad():
-        for weights in model.policy.parameters():
-            weights.normal_(0, 0.2)  # a fresh policy is nearly uniform, and would hide a wrong reading
-    model.save(folder / "model.zip")
-    return folder / "model.zip"
+from schwimmen_env import PASS, InputError
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +62,16 @@ def test_a_zip_plays_as_its_model_does(algorithm, policy, tmp_path):
         expected = distribution.distribution.probs.detach().numpy() * masks
         expected[:, PASS] += 1 - expected.sum(axis=1)
         assert np.allclose(load_player(path).probabilities(observations, masks), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("observation", ["plain", "plain-float32", "features"])
+@pytest.mark.parametrize("policy", [{"lstm_hidden_size": 32}, {"lstm_hidden_size": 16, "n_lstm_layers": 2}])
+def test_a_recurrent_zip_plays_with_its_memory(observation, policy, tmp_path):
+    env = make_env(observation=observation)
+    model = RecurrentPPO("MlpLstmPolicy", env, n_steps=8, batch_size=8, n_epochs=1, policy_kwargs=policy, seed=0)
+    path = saved(model.learn(8), tmp_path)
+    for file in (path, export(path, tmp_path / "model.onnx")):
+        assert_plays_as(load_player(file, deterministic=True), model, observation)
 
 
 def test_models_that_really_trained_are_read(tmp_path):
@@ -132,18 +122,16 @@ def test_another_table_size_is_named(stock):
         evaluate(stock, "greedy", num_players=4)
 
 
-class Halved(FlattenExtractor):
-    def forward(self, observations):
-        return super().forward(observations) / 2
-
-
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
         (lambda: PPO("MlpPolicy", "CartPole-v1"), "not trained on Schwimmen"),
-        (lambda: RecurrentPPO("MlpLstmPolicy", make_env()), "sb3_contrib.common.recurrent"),
+        (lambda: ARS("MlpPolicy", make_env()), "sb3_contrib.ars.*--trust"),
         (lambda: PPO("MlpPolicy", make_env(), policy_kwargs={"activation_fn": lambda: torch.nn.ELU(2)}), "activation"),
-        (lambda: PPO("MlpPolicy", make_env(), policy_kwargs={"features_extractor_class": Halved}), "extractor"),
+        (
+            lambda: PPO("MlpPolicy", make_env(), policy_kwargs={"features_extractor_class": Halved}),
+            "extractor.*--trust",
+        ),
         (lambda: A2C("MlpPolicy", VecNormalize(DummyVecEnv([make_env]))).learn(5), "VecNormalize"),
         (lambda: PPO("MlpPolicy", gymnasium.wrappers.NormalizeObservation(make_env())), "wrapper"),
     ],

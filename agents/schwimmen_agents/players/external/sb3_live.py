@@ -1,0 +1,156 @@
+"""A Stable-Baselines3 model as a player: one in memory, or one that SB3 unpickles from a trusted file."""
+
+import inspect
+import pickle
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.vec_env import VecNormalize
+from torch import Tensor
+
+from schwimmen_agents.players.external.actors import Actor, lstm_memory, lstm_memory_size, lstm_state
+from schwimmen_agents.players.external.models import Forward, Model
+from schwimmen_agents.players.external.modules import searched_first
+from schwimmen_agents.players.external.sb3_inputs import WRAP_IT, Traces
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.errors import InputError
+from schwimmen_env.support.arrays import Array
+from schwimmen_env.support.files import FilePath, read_bytes
+
+_MAX_STATISTICS_BYTES = 1 << 28
+_NOT_FOR_PLAYING = ("lr_schedule", "learning_rate", "clip_range", "clip_range_vf", "exploration_schedule")
+
+
+class PolicyActor(Actor):
+    """Any SB3 policy, behind the statistics of its VecNormalize. Both are read as they are at each call."""
+
+    def __init__(self, policy: Any, normaliser: VecNormalize | None) -> None:
+        super().__init__()
+        self.policy = policy
+        self._normaliser = normaliser
+
+    def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        policy, inputs = self.policy, self.inputs(observation, action_mask)
+        if isinstance(policy, RecurrentActorCriticPolicy):
+            starts = torch.zeros_like(observation[:, 0])
+            found, state = policy.get_distribution(inputs, lstm_state(memory, policy.lstm_actor), starts)
+            return _logits(found), lstm_memory(state)
+        if isinstance(policy, ActorCriticPolicy | MaskableActorCriticPolicy):
+            return _logits(policy.get_distribution(inputs)), memory
+        actions = policy(inputs).reshape(-1, 1)
+        return (actions == torch.arange(NUM_ACTIONS, device=actions.device)).float(), memory
+
+    def inputs(self, observation: Tensor, action_mask: Tensor) -> Any:
+        space, statistics = self.policy.observation_space, getattr(self._normaliser, "obs_rms", None)
+        if not isinstance(space, spaces.Dict):
+            return self._normalised(observation, statistics)
+        parts = {"observation": observation, "action_mask": action_mask}
+        return {key: self._normalised(parts[key], (statistics or {}).get(key)) for key in space}
+
+    def _normalised(self, values: Tensor, statistics: Any) -> Tensor:
+        if self._normaliser is None or statistics is None:
+            return values
+        mean, spread = self.on_device(statistics.mean, np.sqrt(statistics.var + self._normaliser.epsilon))
+        return ((values.double() - mean) / spread).float().clamp(-self._normaliser.clip_obs, self._normaliser.clip_obs)
+
+
+def _logits(distribution: Any) -> Tensor:
+    logits: Tensor = distribution.distribution.logits
+    return logits
+
+
+def live_model(model: Any, vec_normalize: VecNormalize | FilePath | None, deterministic: bool) -> Model:
+    """An SB3 algorithm's policy. It takes the VecNormalize of its environment unless one is given."""
+    normaliser = model.get_vec_normalize_env() if vec_normalize is None else vec_normalize
+    predictor = model if _has_own_predict(model) else None
+    return _model(model.policy, vars(model), normaliser, isinstance(model, OnPolicyAlgorithm), predictor, deterministic)
+
+
+def trusted_model(path: Path, vec_normalize: VecNormalize | FilePath | None, deterministic: bool) -> Model:
+    """Unpickles the file. It does not say which algorithm saved it, so only the policy is built."""
+    if not path.is_file():
+        raise InputError("there is no such file")
+    with searched_first(Path.cwd()), warnings.catch_warnings(), torch.random.fork_rng(devices=[]):
+        warnings.filterwarnings("error", "Could not deserialize")  # SB3 would go on without the policy's settings
+        data, weights, _ = load_from_zip_file(path, custom_objects=dict.fromkeys(_NOT_FOR_PLAYING), device="cpu")
+        if not data or "policy" not in weights:
+            raise InputError("Stable-Baselines3 did not save it")
+        spaces_and_rate = data["observation_space"], data["action_space"], lambda progress: 0.0
+        policy = data["policy_class"](*spaces_and_rate, **data["policy_kwargs"])
+    policy.load_state_dict(weights["policy"])
+    return _model(policy, data, vec_normalize, "gae_lambda" in data, None, deterministic)
+
+
+def _model(
+    policy: Any, state: dict[str, Any], vec_normalize: Any, is_on_policy: bool, predictor: Any, deterministic: bool
+) -> Model:
+    if policy.action_space != spaces.Discrete(NUM_ACTIONS):
+        raise InputError(f"it was not trained on Schwimmen: its action space is not Discrete({NUM_ACTIONS})")
+    traces = _traces(policy.observation_space, state)
+    kind, seats = traces.inputs()
+    actor = PolicyActor(policy, _normaliser(vec_normalize, traces, is_on_policy))
+    memory_size = lstm_memory_size(getattr(policy, "lstm_actor", None))
+    if predictor := predictor or (policy if _has_own_predict(policy) else None):
+        if memory_size:
+            raise InputError(f"it is recurrent and has a predict of its own: {WRAP_IT}")
+        forward = _through_predict(predictor, actor, deterministic)
+        return Model(forward, kind.name, seats, "q_values", False, 0, traces.games(), samples_itself=not deterministic)
+    is_masked = isinstance(policy, MaskableActorCriticPolicy)
+    output = "logits" if is_masked or isinstance(policy, ActorCriticPolicy) else "q_values"
+    return Model(actor.answer, kind.name, seats, output, is_masked, memory_size, traces.games())
+
+
+def _has_own_predict(it: Any) -> bool:
+    methods = (getattr(type(it), name) for name in ("predict", "_predict") if hasattr(type(it), name))
+    return not all(method.__module__.startswith(("stable_baselines3.", "sb3_contrib.")) for method in methods)
+
+
+def _through_predict(predictor: Any, actor: PolicyActor, deterministic: bool) -> Forward:
+    """Only `predict` itself knows how such a model plays."""
+    takes_masks = "action_masks" in inspect.signature(predictor.predict).parameters
+
+    def forward(observation: Array, action_mask: Array, memory: Array) -> tuple[Array, Array]:
+        inputs = actor.inputs(*actor.on_device(observation, action_mask))
+        arrays = (
+            {key: it.cpu().numpy() for key, it in inputs.items()} if isinstance(inputs, dict) else inputs.cpu().numpy()
+        )
+        masks = {"action_masks": action_mask != 0} if takes_masks else {}
+        return np.eye(NUM_ACTIONS)[predictor.predict(arrays, deterministic=deterministic, **masks)[0]], memory
+
+    return forward
+
+
+def _traces(space: Any, state: dict[str, Any]) -> Traces:
+    seen = [state.get("_last_obs"), state.get("_last_original_obs")]
+    if isinstance(space, spaces.Dict) and {"observation"} <= space.keys() <= {"observation", "action_mask"}:
+        space, seen = space["observation"], [None if rows is None else rows["observation"] for rows in seen]
+    if not isinstance(space, spaces.Box) or len(space.shape) != 1:
+        raise InputError(f"its observation space is not Schwimmen's. If a wrapper changed it, {WRAP_IT}")
+    return Traces(space.shape[0], space.high, *seen)
+
+
+def _normaliser(given: Any, traces: Traces, is_on_policy: bool) -> VecNormalize | None:
+    remedy = "give its statistics with --vec-normalize, or as load_player(..., vec_normalize=...)"
+    if given is None:
+        if traces.was_normalised or (traces.was_normalised is None and is_on_policy):
+            raise InputError(f"it was trained under VecNormalize: {remedy}")
+        if traces.was_normalised is None:
+            warnings.warn(f"this model does not show whether it had a VecNormalize. If it had, {remedy}", stacklevel=2)
+        return None
+    found = given if isinstance(given, VecNormalize) else pickle.loads(read_bytes(given, _MAX_STATISTICS_BYTES))
+    if not isinstance(found, VecNormalize) or _traces(found.observation_space, {}).size != traces.size:
+        raise InputError(f"{given} is no VecNormalize of observations of size {traces.size}")
+    if found.norm_obs and traces.last is not None and not traces.was_normalised:
+        raise InputError("it was not trained on normalised observations, so it takes no VecNormalize")
+    if traces.was_normalised and not found.norm_obs:
+        raise InputError("it was trained on normalised observations, and this VecNormalize leaves them as they are")
+    return found if found.norm_obs else None
