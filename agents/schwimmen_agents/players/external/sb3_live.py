@@ -153,4 +153,10 @@ def _normaliser(given: Any, traces: Traces, is_on_policy: bool) -> VecNormalize 
         raise InputError("it was not trained on normalised observations, so it takes no VecNormalize")
     if traces.was_normalised and not found.norm_obs:
         raise InputError("it was trained on normalised observations, and this VecNormalize leaves them as they are")
+    if found.norm_obs and found.observation_space.dtype == np.int8:
+        warnings.warn(
+            "this model had VecNormalize over int8 observations, so SB3 trained it on truncated copies of what it "
+            'acted on, and it learned little. Train with observation="plain-float32" or "features"',
+            stacklevel=2,
+        )
     return found if found.norm_obs else None

@@ -133,3 +133,8 @@ def test_another_game_than_it_learned_is_named_by_its_flags(observation, tmp_pat
             evaluate(player, "greedy", num_players=4, games=4)
         assert main(["eval", str(player), "--players", "4", "--episode", "match", "--games", "4"]) == 0
         assert "warning" not in capsys.readouterr().err
+
+
+def test_normalising_int8_observations_gets_a_warning():
+    with pytest.warns(UserWarning, match='truncated copies.*"plain-float32"'):
+        load_player(A2C("MlpPolicy", normalised(make_env())).learn(5))
