@@ -13,8 +13,7 @@ import torch
 from schwimmen_env.features.kinds import FEATURES
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.action_head import plain_logits
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.network import Network, plain_logits
 from schwimmen_agents.players.external.actors import Actor
 from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITHOUT_BELIEFS, Model, ModelPlayer
 from schwimmen_agents.players.loading import PlayerLike, label, load_player, player_files
@@ -22,11 +21,10 @@ from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.players.trained_on import Game
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError, missing_extra
-from schwimmen_env.features.layout import SCALE
+from schwimmen_env.features.layout import OPPONENTS_AT, PER_OPPONENT, SCALE
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, write_whole
 
 _OPSET = 17
-_TRACED_SEATS = 4  # for a network that plays any table: the heads-up shortcut must not be what is traced
 
 
 def export(player: PlayerLike, out: FilePath) -> Path:
@@ -53,12 +51,20 @@ def export(player: PlayerLike, out: FilePath) -> Path:
 
 def _model_of(player: Any) -> Model | None:
     if isinstance(player, NeuralPlayer):
-        shape = player.network.shape
+        shape = player.weights.shape
         reads = TACTICAL if shape.tactics else FEATURES.name if shape.beliefs else WITHOUT_BELIEFS
-        games: Sequence[Game] = getattr(player, "trained_on", ())
-        return Model(_NetworkActor(player.network).answer, reads, None, "logits", is_masked=True, trained_on=games)
+        actor = _NetworkActor(_DenseNetwork.of(player.weights))
+        return Model(actor.answer, reads, None, "logits", is_masked=True, trained_on=player.trained_on)
     has_actor = isinstance(player, ModelPlayer) and isinstance(getattr(player.model.forward, "__self__", None), Actor)
     return player.model if has_actor else None
+
+
+class _DenseNetwork(Network):
+    def _read_opponents(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Reads the seats that are out too, and counts them as 0: a trace cannot follow a choice of rows."""
+        blocks = features[:, OPPONENTS_AT:].reshape(features.shape[0], -1, PER_OPPONENT)
+        read, present = self.opponent(blocks / SCALE).relu(), (blocks[:, :, :1] != 0).float()
+        return read[:, 0], (read * present).sum(1) / present.sum(1)
 
 
 class _NetworkActor(Actor):
@@ -83,7 +89,7 @@ class _WithoutMemory(nn.Module):
 
 def _traced(model: Model) -> bytes:
     actor: Actor = model.forward.__self__  # type: ignore[attr-defined]
-    step = BatchEnv(3, model.num_players or _TRACED_SEATS, seed=0).reset()
+    step = BatchEnv(3, model.num_players or 2, seed=0).reset()
     examples = {
         "observation": INPUTS[model.observation](step.observation),
         "action_mask": step.action_mask.astype(np.float32),

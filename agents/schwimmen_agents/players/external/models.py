@@ -92,7 +92,7 @@ class ModelPlayer(SamplingPlayer):
         if not np.isfinite(best).all() or (is_shares and not best.all()):
             raise InputError(f"player {self.name!r} gave {self.model.output} that are NaN, or fit no legal action")
         if self.deterministic or self.model.output == "q_values":
-            return np.eye(NUM_ACTIONS).take(outputs.argmax(axis=1), axis=0)
+            return np.asarray(np.eye(NUM_ACTIONS).take(outputs.argmax(axis=1), axis=0))
         odds = outputs if is_shares else np.exp(outputs - best)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
