@@ -32,7 +32,7 @@ def scrambled(model):
     """A fresh policy is nearly uniform, and would hide a wrong reading."""
     with torch.no_grad():
         for weights in model.policy.parameters():
-            weights.normal_(0, 0.2)
+            weights.normal_(0, 2 / weights.shape[1] ** 0.5 if weights.ndim == 2 else 0.05)
     return model
 
 
