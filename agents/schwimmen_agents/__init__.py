@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from schwimmen_agents.players import load_player
     from schwimmen_agents.players.exporting import export
     from schwimmen_agents.training import TrainConfig, resume, train
+    from schwimmen_agents.training.exploiter import exploit
 
-__all__ = ["TrainConfig", "evaluate", "export", "load_player", "resume", "train"]
+__all__ = ["TrainConfig", "evaluate", "exploit", "export", "load_player", "resume", "train"]
 
 _HOMES = {
     "TrainConfig": "training",
     "evaluate": "evaluation",
+    "exploit": "training.exploiter",
     "export": "players.exporting",
     "load_player": "players",
     "resume": "training",

@@ -33,7 +33,7 @@ MOVED = {
 }
 """Each module that held a public name, and where its names are now."""
 
-RENAMED = {"STAND_INS": "BASELINES"}
+RENAMED = {"STAND_INS": "BASELINES", "Manner": "SearchSettings"}
 """Names within those modules."""
 
 Target = TypeVar("Target", bound=Callable[..., Any])
