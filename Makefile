@@ -34,4 +34,5 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable ".[dev,docs,onnx,web,ray,openspiel]"
+	$(PIP) --no-deps tianshou  # it asks for an older pandas, for which pip would take Tianshou 0.5 instead
 	touch $@ .venv/installed
