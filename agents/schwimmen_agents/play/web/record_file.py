@@ -98,9 +98,9 @@ def _results(record: Record) -> tuple[Result, ...]:
     *_, (game, _) = record.replay()
     seats = range(len(record.players))
     if not game.is_over:
-        return ("unfinished",) * len(seats)
+        return tuple("unfinished" for _ in seats)
     end = game.result()
     losers = end["losers"] if record.options.episode == "round" else [at for at in seats if end["placing"][at] != 1]
     if len(losers) == len(seats):
-        return ("tied",) * len(seats)
+        return tuple("tied" for _ in seats)
     return tuple("lost" if seat in losers else "won" for seat in seats)
