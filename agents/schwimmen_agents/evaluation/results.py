@@ -70,12 +70,15 @@ class Tournament(Conditions):
     """The cross-table: by player and opponent, as in a duel."""
     ratings: dict[str, Estimate]
     """Bradley-Terry ratings in Elo points, best first. `random` has 0."""
+    added: str | None = None
+    """The name of `random` if it was not entered. Games against it stay out of the others' habits."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         scores = [{"player": one, "opponent": other, **asdict(score)} for (one, other), score in self.scores.items()]
         ratings = [{"player": name, **asdict(rating)} for name, rating in self.ratings.items()]
-        return self._as_dict("tournament", {"players": self.players, "scores": scores, "ratings": ratings})
+        own = {"players": self.players, "scores": scores, "ratings": ratings, "added": self.added}
+        return self._as_dict("tournament", own)
 
 
 @renamed(**_OLD_NAMES)

@@ -34,7 +34,8 @@ def tournament(
     if not 1 <= len(field) <= MAX_ENTRANTS:
         raise InputError(f"a tournament takes 1 to {MAX_ENTRANTS} players, not {len(field)}")
     anchor = next((index for index, (_, player) in enumerate(field) if _is_random(player)), len(field))
-    if anchor == len(field):
+    added = anchor if anchor == len(field) else None
+    if added is not None:
         field.append((unused_name("random", dict(field)), "random"))
     if len(field) == 1:
         raise InputError("a tournament needs a player besides random")
@@ -44,7 +45,7 @@ def tournament(
     schedule = Schedule([duel_lineup(one, other, options.num_players) for one, other in pairings])
     arena = Arena(dict(field), schedule, options, seed, Settings(**settings))
     tally = RatingTally(len(field), pairings, max(map(abs, return_bounds(options))))
-    outcome, names = arena.run(games, tally.add), arena.names
+    outcome, names = arena.run(games, tally.add, added), arena.names
 
     played = dict(zip(pairings, outcome.scores, strict=True))
     scores = {
@@ -53,7 +54,7 @@ def tournament(
     }
     ratings = zip(names, tally.ratings(anchor, stream_seed(arena.seed, "bootstrap")), strict=True)
     best_first = dict(sorted(ratings, key=lambda rated: -rated[1].mean))
-    return Tournament(names, scores, best_first, **vars(outcome.conditions))
+    return Tournament(names, scores, best_first, None if added is None else names[added], **vars(outcome.conditions))
 
 
 def _is_random(player: object) -> bool:

@@ -3,11 +3,14 @@
 import base64
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import NamedTuple, TypeAlias
 
+from schwimmen_agents.reporting.charts import PANEL_CURVES, Panel
 from schwimmen_agents.reporting.text import aligned, printable
+from schwimmen_env.render.names import short_names
 from schwimmen_env.support.files import FilePath, write_whole
+
+_HEADING = 26
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,13 @@ class Table(NamedTuple):
     caption: str = ""
     text_columns: int = 1
     bars: Sequence[Sequence[float]] = ()
+    numbered: bool = False
 
     def __str__(self) -> str:
-        return f"{self.caption}\n" * bool(self.caption) + aligned([self.header, *self.rows], self.text_columns)
+        rows = [self.header, *self.rows]
+        if self.numbered:
+            rows = [(str(rank or "#"), *row) for rank, row in enumerate(rows)]
+        return f"{self.caption}\n" * bool(self.caption) + aligned(rows, self.text_columns + self.numbered)
 
 
 class Note(NamedTuple):
@@ -46,11 +53,10 @@ class Note(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """For the page alone."""
+    """An SVG, for the page alone."""
 
     title: str
     data: bytes
-    kind: str = "png"
 
 
 class Section(NamedTuple):
@@ -61,7 +67,15 @@ class Section(NamedTuple):
     is_open: bool | None = None
 
 
-Block: TypeAlias = Table | Note | Picture | Section
+Block: TypeAlias = Table | Note | Picture | Panel | Section
+
+
+def headings(names: Sequence[str]) -> dict[str, str]:
+    """A short heading for each of the ranked `names`. If any had to be shortened, all begin with their rank."""
+    labels = short_names(names, _HEADING)
+    if all(label == name for name, label in labels.items()):
+        return {name: name for name in names}
+    return {name: f"{rank}. {labels[name]}" for rank, name in enumerate(names, 1)}
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -73,7 +87,8 @@ def write_page(path: FilePath, title: str, blocks: Iterable[Block]) -> None:
     """Write the blocks as HTML."""
     import jinja2
 
-    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    loader = jinja2.PackageLoader(__package__)
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     templates.filters.update(printable=printable, base64=lambda data: base64.b64encode(data).decode())
-    template = templates.from_string(files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
-    write_whole(path, template.render(title=title, blocks=blocks))
+    page = templates.get_template("page.html.jinja").render(title=title, blocks=blocks, panel_curves=PANEL_CURVES)
+    write_whole(path, page)

@@ -1,20 +1,23 @@
 """The one way to make a figure, and learning curves drawn with it."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
-from itertools import cycle
-from typing import Any, NamedTuple
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, with a darker yellow. Markers help in print.
-_COLOURS = ("#0072B2", "#56B4E9", "#009E73", "#D55E00", "#E69F00", "#CC79A7", "#7A6A00", "#000000", "#6A3D9A")
-_MARKERS = "os^vDPX*"
+from schwimmen_agents.reporting.charts import Chart, Panel, Point, Scale, panels
+from schwimmen_env.render.names import short_names
+
+__all__ = ["Chart", "Point", "curves_picture", "picture"]
+
 _STYLE: Any = {
-    "font.size": 9,
+    "font.size": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.unicode_minus": False,
@@ -22,68 +25,78 @@ _STYLE: Any = {
     "svg.hashsalt": "schwimmen",
     "text.parse_math": False,  # a user's name may have dollar signs
 }
-
-
-class Point(NamedTuple):
-    """A score, with its interval if it has one."""
-
-    x: float
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-
-class Chart(NamedTuple):
-    """Curves by name, and `baselines` as level lines. A curve's place among `curves` gives it its look."""
-
-    title: str
-    x_label: str
-    y_label: str
-    curves: Mapping[str, Sequence[Point]]
-    baselines: Mapping[str, float]
+# In inches. One narrow column keeps the text readable when a phone shrinks the picture.
+_WIDTH, _CHART_HEIGHT, _LINE_HEIGHT = 5.6, 3.0, 0.25
+_LETTERS_A_LINE = 48
 
 
 def picture(draw: Callable[[Figure], object], width: float, height: float, kind: str = "png") -> bytes:
-    """What `draw` puts on a figure of so many inches, as `png` or `svg`."""
+    """What `draw` puts on a figure of about so many inches, as `png` or `svg`. It grows rather than cut a text."""
     with matplotlib.rc_context(_STYLE):
         draw(figure := Figure(figsize=(width, height), dpi=130))
-        figure.savefig(stream := io.BytesIO(), format=kind, metadata={"Date" if kind == "svg" else "Software": None})
+        unstamped = {"Date" if kind == "svg" else "Software": None}
+        figure.savefig(stream := io.BytesIO(), format=kind, metadata=unstamped, bbox_inches="tight", pad_inches=0.05)
     return stream.getvalue()
 
 
-def curves_picture(rows: Sequence[Sequence[Chart]]) -> bytes:
-    """A PNG of charts. Those in a row share their scale."""
+def curves_picture(groups: Sequence[Sequence[Chart]]) -> bytes:
+    """A PNG of charts. Those in a group have the same curves, and share a scale and a legend."""
+    drawn = [panel for charts in groups for panel in panels(charts)]
+    labels = short_names((name for panel in drawn for name in panel.looks), 3 * _LETTERS_A_LINE)
+    legends = [[_wrapped(labels[name]) for name in panel.looks if name] for panel in drawn]
+    columns = [max(_LETTERS_A_LINE // (max(map(len, legend), default=0) + 4), 1) for legend in legends]
+    lines = [
+        sum(label.count("\n") + 1 for label in legend) / count for legend, count in zip(legends, columns, strict=True)
+    ]
+    heights = [
+        _CHART_HEIGHT * len(panel.charts) + _LINE_HEIGHT * (count + 2)
+        for panel, count in zip(drawn, lines, strict=True)
+    ]
 
     def draw(figure: Figure) -> None:
         figure.set_layout_engine("constrained")
-        lines: dict[str, Any] = {}
-        for row, charts in zip(
-            figure.subplots(len(rows), len(rows[0]), sharey="row", squeeze=False), rows, strict=True
-        ):
-            for axes, chart in zip(row, charts, strict=True):
-                lines |= _draw_chart(axes, chart)
-        if lines.keys() - {""}:
-            figure.legend(lines.values(), lines, loc="outside lower center", ncols=min(len(lines), 7), frameon=False)
+        parts = figure.subfigures(len(drawn), height_ratios=heights, squeeze=False)[:, 0]
+        for part, panel, legend, count in zip(parts, drawn, legends, columns, strict=True):
+            part.suptitle(_wrapped(panel.title), fontsize=11, fontweight="bold")
+            for axes, (chart, x) in zip(
+                part.subplots(len(panel.charts), squeeze=False)[:, 0], panel.charts, strict=True
+            ):
+                handles = _draw_chart(axes, chart, x, panel)
+            if legend:
+                part.legend(handles, legend, loc="outside lower center", ncols=count, frameon=False, columnspacing=1)
 
-    return picture(draw, 3 + 4 * len(rows[0]), 3.9 * len(rows) + 0.4)
+    if not drawn:
+        return picture(lambda figure: figure.text(0, 0, "No run finished."), _WIDTH, 1)
+    return picture(draw, _WIDTH, sum(heights))
 
 
-def _draw_chart(axes: Axes, chart: Chart) -> dict[str, Any]:
-    lines = {}
-    for (name, points), colour, marker in zip(chart.curves.items(), cycle(_COLOURS), cycle(_MARKERS)):
-        if points:
-            places, values, lows, highs = zip(*points, strict=True)
-            if lows[0] is not None:
-                axes.fill_between(places, lows, highs, color=colour, alpha=0.15, linewidth=len(points) == 1)
-            (lines[name],) = axes.plot(places, values, color=colour, marker=marker, markersize=4, linewidth=1.4)
-    for name, level in chart.baselines.items():
+def _wrapped(text: str) -> str:
+    """Letters that the font lacks are spelled out, since their boxes would all look alike."""
+    font = get_font(findfont(FontProperties()))
+    spelled = "".join(letter if font.get_char_index(ord(letter)) else ascii(letter)[1:-1] for letter in text)
+    return textwrap.fill(spelled, _LETTERS_A_LINE)
+
+
+def _draw_chart(axes: Axes, chart: Chart, x: Scale, panel: Panel) -> list[Any]:
+    handles = []
+    for name, points in chart.curves.items():
+        places, values, lows, highs = np.array(points, float).reshape(-1, 4).T
+        if name not in panel.looks:
+            axes.plot(places, values, color="0.85", linewidth=1, zorder=1)
+            continue
+        colour, marker = panel.looks[name]
+        axes.fill_between(places, lows, highs, color=colour, alpha=0.15, linewidth=4 * (len(points) == 1))
+        style = "os^vD"[marker] + (":" if name in chart.dotted else "-")
+        handles += axes.plot(places, values, style, color=colour, markersize=4, markevery=len(points) // 40 + 1)
+    for index, (name, level) in enumerate(chart.baselines.items()):
         axes.axhline(level, color="0.4", linestyle="--", linewidth=0.8, zorder=1)
-        axes.text(1.005, level, name, transform=axes.get_yaxis_transform(), color="0.4", fontsize=8, va="center")
-    if 0 < 10 * axes.dataLim.x0 < axes.dataLim.x1:
-        axes.set_xscale("log")
-        axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
-    axes.xaxis.set_major_formatter(EngFormatter(sep="") if axes.dataLim.x1 > 1000 else "{x:g}")
-    axes.set_title(chart.title, loc="left", fontsize=10, fontweight="bold", wrap=True)
-    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+        place, side = (0.01, "left") if index % 2 else (1, "right")
+        axes.text(place, level, name, transform=axes.get_yaxis_transform(), color="0.3", ha=side, va="bottom")
+    axes.set(xscale="log" if x.is_log else "linear", xlabel=_wrapped(chart.x_label + " (log scale)" * x.is_log))
+    axes.set_ylabel(textwrap.fill(chart.y_label, 34))
+    axes.set_xticks(list(x.ticks), x.ticks.values())
+    axes.set_yticks(list(panel.y.ticks), panel.y.ticks.values())
+    axes.set(xlim=x[:2], ylim=panel.y[:2])
+    axes.minorticks_off()
     axes.grid(alpha=0.25)
-    return lines
+    return handles

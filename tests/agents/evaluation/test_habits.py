@@ -5,7 +5,7 @@ import pytest
 
 from arena_players import Sloppy
 from schwimmen_agents import evaluate
-from schwimmen_agents.evaluation import Rate
+from schwimmen_agents.evaluation import Rate, tournament
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, decode, schwimmen_v0, score
 from schwimmen_env.records import read_records
 
@@ -81,6 +81,23 @@ def test_lost_knocks_and_endings_are_those_of_the_showdowns(tmp_path):
     assert habits["greedy:20"].lost_knocks == {at: Rate(sum(lost), len(lost)) for at, lost in knocks.items()}
     assert habits["greedy:20"].endings == endings
     assert len(endings) == 3
+
+
+@pytest.mark.parametrize("seats", [2, 3])
+def test_games_against_a_random_that_nobody_entered_stay_out_of_the_habits(seats, tmp_path):
+    result = tournament(["greedy:20", "greedy:30"], seats, games=24, habits=True, record=tmp_path / "g.jsonl")
+    records = list(read_records(tmp_path / "g.jsonl"))
+    assert result.added == "random"
+    for name, habits in result.habits.items():
+        counted = [it for it in records if name in it.players and ("random" in it.players) == (name == "random")]
+        rates, lengths, by_seat = count_again(counted, name)
+        assert (habits.knocks, habits.keeps, habits.round_lengths) == (rates["knock"], rates["keep"], lengths)
+        assert [seat.mean for seat in habits.by_seat] == pytest.approx(by_seat)
+
+
+@pytest.mark.parametrize(("players", "rounds"), [(["greedy"], 20), (["greedy", "greedy:20", "random"], 40)])
+def test_they_count_if_random_was_entered_or_nobody_else_was(players, rounds):
+    assert sum(tournament(players, games=20, habits=True).habits["greedy"].endings.values()) == rounds
 
 
 def test_greedy_shows_its_own_rules():

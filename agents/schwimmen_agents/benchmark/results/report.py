@@ -4,12 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.algorithms.registry import title
 from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Result
-from schwimmen_agents.benchmark.results.tables import beating_table, overall_table, task_table
+from schwimmen_agents.benchmark.results.tables import (
+    beating_table,
+    failed_runs,
+    figure_cell,
+    left_out,
+    overall_table,
+    task_table,
+)
 from schwimmen_agents.benchmark.tasks import find_task
-from schwimmen_agents.reporting.page import Block, Note, Picture, Section, write_page
-from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
+from schwimmen_agents.reporting.charts import Chart, Point, panels
+from schwimmen_agents.reporting.page import Block, Note, Section, Table, write_page
+from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.text import write_rows
 from schwimmen_env.support.files import write_json, write_whole
 
@@ -19,7 +28,7 @@ _RUN_COLUMNS = (
     *("illegal_rate", "illegal_rate_final", "steps", "seconds", "cpu_seconds"),
 )
 _CURVE_COLUMNS = (*_WHICH, "steps", "seconds", "cpu_seconds", "score")
-_SUMMARY_COLUMNS = ("measure", "task", "algorithm", "other", "value", "low", "high")
+_SUMMARY_COLUMNS = ("measure", "task", "algorithm", "other", "value", "low", "high", "finished", "failed")
 
 _STATISTICS = (
     "Figures are interquartile means over seeds. Intervals and bands are 95% stratified bootstrap intervals. "
@@ -29,7 +38,8 @@ _COLUMNS = (
     "An illegal action is played as a pass, in training and in scoring. Its rate is given over all of training, "
     "and for the final policy. CPU seconds are a run's mean training time on one thread, without scoring."
 )
-_FAILED = "A task's figures leave out failed runs. An algorithm with one is not compared over all tasks."
+_FAILED = "An algorithm with a failed run is not ranked. Its dotted curve shows only the runs that finished."
+_CURVES = "Point at a marker, or tap it, for its value. Untick a name to hide its curve."
 _PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; with few seeds that is no certainty."
 
 
@@ -43,31 +53,45 @@ def write_report(folder: Path, runs: list[Result], baselines: list[Result], summ
         ("summary", _SUMMARY_COLUMNS, _summary_rows(summary)),
     ):
         write_rows(folder / f"{name}.csv", columns, rows, lineterminator="\n")
-    curves = curves_picture([_charts(summary, task_id) for task_id in summary["tasks"]])
-    write_whole(folder / "curves.png", curves)
-    write_page(folder / "report.html", "benchmark", _page(runs, baselines, summary, curves))
+    write_page(folder / "report.html", "benchmark", _page(runs, baselines, summary))
+    write_whole(folder / "curves.png", curves_picture([_charts(summary, task_id) for task_id in summary["tasks"]]))
 
 
 def _charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
     task, figures = find_task(task_id), summary["tasks"][task_id]
-    names = [name for each in summary["tasks"].values() for name in each["algorithms"]]
-    curves = {title(name): figures["algorithms"].get(name, {}).get("curve", []) for name in names}
-    levels = {name: score["value"] for name, score in figures["baselines"].items()}
+    # Every task lists all names in one order, so that each keeps its look.
+    names = {name for each in summary["tasks"].values() for name in each["algorithms"]}
+    curves, dotted = {}, []
+    for name in [*(name for name in BUILT_IN if name in names), *sorted(names - BUILT_IN.keys())]:
+        own, label = figures["algorithms"].get(name, {}), title(name)
+        if own.get("failed"):
+            dotted.append(label := f"{label} ({failed_runs(own)})")
+        curves[label] = own.get("curve", [])
 
-    def along(key: str, least_steps: int) -> dict[str, list[Point]]:
-        return {
-            name: [Point(it[key], it["value"], it["low"], it["high"]) for it in curve if it["steps"] >= least_steps]
+    def chart(key: str, x_label: str) -> Chart:
+        points = {
+            name: [Point(it[key], it["value"], it["low"], it["high"]) for it in curve if it["steps"] or key == "steps"]
             for name, curve in curves.items()
         }
+        levels = {name: score["value"] for name, score in figures["baselines"].items()}
+        metric = "exploitability (lower is better)" if task.is_exact else "return"
+        return Chart(f"{task_id}: {task.summary}", x_label, metric, points, levels, key != "steps", dotted)
 
-    metric = "exact exploitability (lower is better)" if task.is_exact else "return"
-    return [
-        Chart(f"{task_id}: {task.summary}", "steps", metric, along("steps", 0), levels),
-        Chart("", "training time, CPU seconds on one thread", "", along("cpu_seconds", 1), levels),
-    ]
+    return [chart("steps", "steps"), chart("cpu_seconds", "CPU seconds of training")]
 
 
-def _page(runs: list[Result], baselines: list[Result], summary: dict[str, Any], curves: bytes) -> Iterator[Block]:
+def _curves(summary: dict[str, Any]) -> Iterator[Block]:
+    """The values stand in a table too, for a reader without a pointer."""
+    for task_id in summary["tasks"]:
+        charts = _charts(summary, task_id)
+        yield from panels(charts)
+        if curves := {name: points for name, points in charts[0].curves.items() if points}:
+            steps = [f"{point.x:,}" for point in next(iter(curves.values()))]
+            rows: Any = [(name, *(figure_cell(it._asdict()) for it in points)) for name, points in curves.items()]
+            yield Section(f"The values of {task_id}, by steps", [Table(["Algorithm", *steps], rows)], is_open=False)
+
+
+def _page(runs: list[Result], baselines: list[Result], summary: dict[str, Any]) -> Iterator[Block]:
     shared, seeds = runs[0]["conditions"], sorted({run["seed"] for run in runs})
     inputs = "the shared features" if shared["inputs"] == "features" else "plain observations"
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
@@ -77,17 +101,18 @@ def _page(runs: list[Result], baselines: list[Result], summary: dict[str, Any], 
     )
     if failures := [_failure(run) for run in runs + baselines if run["status"] == "failed"]:
         yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
-    yield Section("Learning curves", [Picture("Scores against steps and against CPU time", curves)])
+    if curves := list(_curves(summary)):
+        yield Section("Learning curves", [Note(_CURVES), *curves])
     yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
     if summary["normalised_iqm"]:
-        yield Section("Over all tasks", [overall_table(summary)])
+        yield Section("Over all tasks", [overall_table(summary), *left_out(summary)])
     if len(summary["probability_of_beating"]) > 1:
         yield Section("Who beats whom", [beating_table(summary), Note(_PAIRS)])
     settings = {title(run["algorithm"]): _listed(run["settings"]) or "its defaults" for run in runs}
     settings["Versions"] = "; in other runs ".join(
         sorted({_listed(run["versions"]) for run in runs if "versions" in run})
     )
-    yield Section("Settings", [Section(name, [Note(text)], is_open=True) for name, text in settings.items() if text])
+    yield Section("Settings", [Section(name, [Note(text)], is_open=False) for name, text in settings.items() if text])
 
 
 def _failure(run: Result) -> Section:
@@ -104,8 +129,9 @@ def _listed(values: dict[str, Any]) -> str:
 def _summary_rows(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for task, figures in summary["tasks"].items():
         for name, own in figures["algorithms"].items():
+            counts = {key: own[key] for key in ("finished", "failed")}
             for measure in ("iqm", "against_random") if own["finished"] else ():
-                yield {"measure": measure, "task": task, "algorithm": name, **own[measure]}
+                yield {"measure": measure, "task": task, "algorithm": name, **own[measure], **counts}
         for name, score in figures["baselines"].items():
             yield {"measure": "yardstick", "task": task, "algorithm": name, **score}
     for name, score in summary["normalised_iqm"].items():

@@ -31,10 +31,15 @@ _THIRTY_ONE, _KNOCK, _LIMIT = range(len(ENDINGS))
 
 
 class HabitCounter(Watcher):
-    """In each array of rates, the last axis counts the times that something did not and did happen."""
+    """In each array of rates, the last axis counts the times that something did not and did happen.
 
-    def __init__(self, options: GameOptions, entrants: int) -> None:
+    A game with the entrant `added`, whom nobody asked for, counts for it alone. The others' counts go to a spare row.
+    """
+
+    def __init__(self, options: GameOptions, entrants: int, added: int | None = None) -> None:
         self._options = options
+        self._added = added if entrants > 2 else None  # a single player has no other games
+        entrants += 1
         seats, circuits = options.num_players, options.rules.max_circuits
         self._knocks = np.zeros((entrants, circuits, FEUER + 1, 2), np.int64)
         self._lost_knocks = np.zeros((entrants, FEUER + 1, 2), np.int64)
@@ -46,12 +51,15 @@ class HabitCounter(Watcher):
         self._open_counts = np.zeros(entrants)
 
     def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
-        self._dealers, self._seating = dealers, seating
+        self._rows = np.arange(len(self._missed))
+        if self._added in seating[0].tolist():
+            self._rows[self._rows != self._added] = self._rows[-1]
+        self._dealers, self._seating = dealers, self._rows[seating]
         self._turns = np.zeros(len(seating), np.int64)
 
     def after(self, decisions: Decisions, step: Step) -> None:
         asked = decisions.step.observation, decisions.step.action_mask, decisions.rows
-        made = decisions.games, decisions.movers, decisions.actions
+        made = decisions.games, self._rows[decisions.movers], decisions.actions
         _count_decisions(*asked, *made, self._turns, self._knocks, self._keeps, self._missed)
         ended = decisions.games[step.round_over]
         _count_rounds(step.showdowns.games, ended, self._seating, self._turns, self._lengths, self._lost_knocks)
@@ -66,7 +74,7 @@ class HabitCounter(Watcher):
 
     def close_deals(self) -> None:
         """Every lineup has played the current deals. All of a player's games in one seat of a deal are one sample."""
-        means = self._open_sums / self._open_counts[:, None]
+        means = self._open_sums / np.maximum(self._open_counts, 1)[:, None]
         self._by_seat.add(means.reshape(len(means), -1))
         self._open_sums, self._open_counts = 0.0, np.zeros_like(self._open_counts)
 
@@ -88,7 +96,7 @@ class HabitCounter(Watcher):
                 endings=dict(zip(ENDINGS, lengths.sum(axis=0).tolist(), strict=True)),
                 by_seat=by_seat[index * seats : (index + 1) * seats],
             )
-            for index, lengths in enumerate(self._lengths)
+            for index, lengths in enumerate(self._lengths[:-1])
         ]
 
 

@@ -60,9 +60,14 @@ class Arena:
             ]
         self._progress = _Progress(settings.progress)
 
-    def run(self, games: int, collect: Callable[[int, Floats], None] | None = None) -> Outcome:
-        """Play `games` with each lineup. `collect` gets the number of each batch's first deal, and its scores."""
-        counter = HabitCounter(self.options, len(self.entrants)) if self.settings.habits else None
+    def run(
+        self, games: int, collect: Callable[[int, Floats], None] | None = None, added: int | None = None
+    ) -> Outcome:
+        """Play `games` with each lineup. `collect` gets the number of each batch's first deal, and its scores.
+
+        Games against the entrant `added` stay out of the others' habits.
+        """
+        counter = HabitCounter(self.options, len(self.entrants), added) if self.settings.habits else None
         scores, plain = Moments(self.schedule.scores_per_deal), Moments(self.schedule.scores_per_deal)
         with ExitStack() as stack:
             watchers: list[Watcher] = [counter] if counter else []

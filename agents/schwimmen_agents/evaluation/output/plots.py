@@ -1,6 +1,6 @@
 """The plots of one player's habits, as SVG. No user's text goes into them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
@@ -18,20 +18,21 @@ _LAST_TURN = 8
 _BLUE, _PALE = "#2a62a8", "#b9cde8"
 
 
-def habit_plots(habits: Habits) -> list[Picture]:
-    """The five plots of the report."""
+def habit_plots(habits: Habits, everyone: Sequence[Habits]) -> list[Picture]:
+    """The five plots of the report, on scales that fit `everyone`."""
     return [
         _plot("Knock rate, by score and own turn", _knocks, habits),
         _plot("How often its knock loses", _rates, habits.lost_knocks, "score at the knock"),
         _plot("Keep rate as dealer", _rates, habits.keeps, "score of the hand dealt"),
-        _plot("Share of its rounds, by length", _lengths, habits),
-        _plot("Return by seat, with the 95% interval", _seats, habits),
+        _plot("Share of its rounds, by length", _lengths, habits, everyone),
+        _plot("Return by seat, with the 95% interval", _seats, habits, everyone),
     ]
 
 
 def _plot(title: str, draw: Callable[..., None], *data: object) -> Picture:
-    svg = picture(lambda figure: draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)), *data), 3.8, 2.4, "svg")
-    return Picture(title, svg, "svg+xml")
+    return Picture(
+        title, picture(lambda figure: draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)), *data), 4.2, 2.6, "svg")
+    )
 
 
 def _by_whole_score(rates: dict[float, Rate]) -> dict[int, Rate]:
@@ -66,18 +67,21 @@ def _rates(axes: Axes, rates: dict[float, Rate], label: str) -> None:
     axes.grid(axis="y", alpha=0.25)
 
 
-def _lengths(axes: Axes, habits: Habits) -> None:
+def _lengths(axes: Axes, habits: Habits, everyone: Sequence[Habits]) -> None:
+    lengths = [other.round_lengths for other in everyone]
+    longest, highest = max(map(max, lengths)), max(max(own.values()) / sum(own.values()) for own in lengths)
     rounds = np.array(list(habits.round_lengths.values()))
     axes.bar(list(habits.round_lengths), rounds / rounds.sum(), color=_BLUE)
-    axes.set(xlabel="turns of all seats")
+    axes.set(xlim=(-1, longest + 1), ylim=(0, 1.05 * highest), xlabel="turns of all seats")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _seats(axes: Axes, habits: Habits) -> None:
+def _seats(axes: Axes, habits: Habits, everyone: Sequence[Habits]) -> None:
+    reach = 1.1 * max(max(-score.low, score.high) for other in everyone for score in other.by_seat)
     seats = range(len(habits.by_seat))
     errors = np.array([(score.mean - score.low, score.high - score.mean) for score in habits.by_seat]).T
     axes.bar(seats, [score.mean for score in habits.by_seat], 0.5, yerr=errors, color=_PALE, ecolor=_BLUE, capsize=4)
     axes.axhline(0, color="black", linewidth=0.8)
-    axes.set_xticks(seats, ["dealer", *(f"+{seat}" for seat in seats[1:])])
-    axes.set(xlim=(-0.7, len(seats) - 0.3), xlabel="seat, clockwise from the first dealer")
+    axes.set_xticks(seats, ["dealer" if len(seats) < 7 else "0", *(f"+{seat}" for seat in seats[1:])])
+    axes.set(xlim=(-0.7, len(seats) - 0.3), ylim=(-reach, reach), xlabel="seat, clockwise from the first dealer")

@@ -1,5 +1,6 @@
 """A result as one web page."""
 
+from schwimmen_agents.evaluation.output import wording
 from schwimmen_agents.evaluation.output.text import habit_table, scores
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result, Tournament
 from schwimmen_agents.reporting.page import Note, Section, write_page
@@ -12,11 +13,10 @@ def write_report(result: Result, path: FilePath) -> None:
     """Write a page that needs no other file. The plots are there if the result was made with `habits=True`."""
     from schwimmen_agents.evaluation.output.plots import NOTE, habit_plots
 
-    ranked = result.ratings if isinstance(result, Tournament) else result.habits
+    shown = {name: result.habits[name] for name in wording.with_habits(result)}
     players = [
-        Section(name, [habit_table(result, [name], [""]), *habit_plots(result.habits[name])], is_open=rank < 3)
-        for rank, name in enumerate(ranked)
-        if name in result.habits
+        Section(name, [habit_table(result, {name: ""}), *habit_plots(habits, list(shown.values()))], is_open=rank < 3)
+        for rank, (name, habits) in enumerate(shown.items())
     ]
-    habits = [Section("How they play", [Note(NOTE), *players])] if players else []
-    write_page(path, _TITLES[type(result)], [*scores(result), *habits])
+    habits = [Section("How they play", [Note(f"{wording.habit_games(result)} {NOTE}"), *players])] if players else []
+    write_page(path, _TITLES[type(result)], [*scores(result, on_page=True), *habits])

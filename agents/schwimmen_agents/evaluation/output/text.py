@@ -1,58 +1,74 @@
 """A result as tables, which the terminal and the page share."""
 
 from schwimmen_agents.evaluation.output import wording
-from schwimmen_agents.evaluation.results import Duel, MixedTable, Result, Tournament
+from schwimmen_agents.evaluation.results import MixedTable, Result, Tournament
 from schwimmen_agents.evaluation.stats.intervals import Estimate
-from schwimmen_agents.reporting.page import Block, Cell, Note, Table, as_text
+from schwimmen_agents.reporting.page import Block, Cell, Note, Table, as_text, headings
 
-_PLAYERS_SIDE_BY_SIDE = 3
+_HABITS_SIDE_BY_SIDE = 3
+_TERMINAL_WIDTH, _CELL_WIDTH = 120, 14
+_SHARED_DOUBT = "All ratings share the doubt about random's own strength, so compare two players in the cross-table."
 _STYLES = {1: "ahead", 0: "", -1: "behind"}
 
 
 def result_text(result: Result, habits: bool = True) -> str:
-    """Tables in plain text. Nothing is cut to fit a width."""
-    names = list(result.habits) if habits else []
-    groups = [names[start:][:_PLAYERS_SIDE_BY_SIDE] for start in range(0, len(names), _PLAYERS_SIDE_BY_SIDE)]
-    return as_text([*scores(result, brief=True), *(habit_table(result, group, group) for group in groups)])
+    """Tables in plain text. No figure is cut to fit a width."""
+    blocks = scores(result, on_page=False)
+    if habits and result.habits:
+        groups = _in_groups(headings(wording.with_habits(result)), _HABITS_SIDE_BY_SIDE)
+        blocks += [*(habit_table(result, group) for group in groups), Note(wording.habit_games(result))]
+    return as_text(blocks)
 
 
-def scores(result: Result, brief: bool = False) -> list[Block]:
-    """The scores, and how they came about. `brief` keeps a cross-table narrow."""
-    header = (f"Return per {result.options.episode}", "95% interval")
+def scores(result: Result, on_page: bool) -> list[Block]:
+    """The scores, what they show, and how they came about."""
     conditions = Note("\n".join(wording.conditions(result)))
-    if isinstance(result, Duel):
-        table = Table(("Player", "Against", *header), [(result.player, result.opponent, *_cells(result))], "", 2)
-        return [table, Note(wording.verdict(result), "verdict"), conditions]
+    if isinstance(result, Tournament):
+        verdict, labels = Note(wording.best_player(result), "verdict"), headings(list(result.ratings))
+        fitting = _TERMINAL_WIDTH // (max(_CELL_WIDTH, *map(len, labels.values())) + 2) - 1
+        groups = _in_groups(labels, len(labels) if on_page else fitting)
+        cross_tables = [_cross_table(result, labels, group, on_page) for group in groups]
+        return [verdict, _ratings(result), Note(_SHARED_DOUBT), *cross_tables, conditions]
+
+    def cells(score: Estimate) -> tuple[str | Cell, ...]:
+        return (_shaded(score, 4),) if on_page else wording.figures(score)
+
+    metric = f"Return per {result.options.episode}"
+    header = [f"{metric} (95% interval)"] if on_page else [metric, "95% interval"]
     if isinstance(result, MixedTable):
-        return [Table(("Player", *header), [(name, *_cells(it)) for name, it in result.scores.items()]), conditions]
-    return [_ratings(result), _cross_table(result, brief), conditions]
+        return [Table(["Player", *header], [(name, *cells(it)) for name, it in result.scores.items()]), conditions]
+    table = Table(["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2)
+    return [table, Note(wording.verdict(result), "verdict"), conditions]
 
 
-def habit_table(result: Result, names: list[str], headings: list[str]) -> Table:
-    """A column for each of `names`."""
-    columns = [wording.habit_figures(result.habits[name]) for name in names]
-    return Table(("How they play", *headings), [(habit, *(own[habit] for own in columns)) for habit in columns[0]])
+def habit_table(result: Result, labels: dict[str, str]) -> Table:
+    """A column for each player in `labels`."""
+    columns = [wording.habit_figures(result.habits[name]) for name in labels]
+    return Table(["Habit", *labels.values()], [(habit, *(own[habit] for own in columns)) for habit in columns[0]])
 
 
-def _cells(score: Estimate) -> list[Cell]:
-    return [Cell(figure, style=_STYLES[wording.lean(score)]) for figure in wording.figures(score)]
+def _in_groups(labels: dict[str, str], size: int) -> list[dict[str, str]]:
+    return [dict(list(labels.items())[start : start + size]) for start in range(0, len(labels), size)]
+
+
+def _shaded(score: Estimate, digits: int) -> Cell:
+    return Cell(*wording.figures(score, digits), _STYLES[wording.lean(score)])
 
 
 def _ratings(result: Tournament) -> Table:
-    rows = [(str(at), name, *wording.rating_figures(it)) for at, (name, it) in enumerate(result.ratings.items(), 1)]
-    bars = [(it.low, it.mean, it.high) for it in result.ratings.values()]
-    return Table(("#", "Player", "Rating", "95% interval"), rows, "Ratings, in Elo points above random:", 2, bars)
+    rows = [(name, *wording.rating_figures(rating)) for name, rating in result.ratings.items()]
+    bars = [(rating.low, rating.mean, rating.high) for rating in result.ratings.values()]
+    caption = "Bradley-Terry ratings, in Elo points above random:"
+    return Table(["Player", "Rating", "95% interval"], rows, caption, bars=bars, numbered=True)
 
 
-def _cross_table(result: Tournament, brief: bool) -> Table:
-    def cell(it: Estimate | None) -> Cell:
-        if it and brief:
-            return Cell(f"{it.mean:+.3f}", f"+-{max(it.high - it.mean, it.mean - it.low):.3f}")
-        return Cell(*wording.figures(it, 3), _STYLES[wording.lean(it)]) if it else Cell("")
+def _cross_table(result: Tournament, labels: dict[str, str], opponents: dict[str, str], on_page: bool) -> Table:
+    def cell(it: Estimate | None) -> str | Cell:
+        if it is None:
+            return ""
+        return _shaded(it, 3) if on_page else f"{it.mean:+.3f} +-{max(it.high - it.mean, it.mean - it.low):.3f}"
 
-    ranks = {name: str(rank) for rank, name in enumerate(result.ratings, 1)}
-    rows: list[list[str | Cell]] = [
-        [ranks[name], name, *(cell(result.scores.get((name, other))) for other in ranks)] for name in ranks
-    ]
-    caption = f"Return per {result.options.episode} against a table of the column, with the 95% interval:"
-    return Table(["#", "Player", *(f"against {rank}" for rank in ranks.values())], rows, caption, 2)
+    rows = [[label, *(cell(result.scores.get((name, other))) for other in opponents)] for name, label in labels.items()]
+    against = "the column" if result.options.num_players == 2 else "a table of the column"
+    caption = f"The row's return per {result.options.episode} against {against}, with the 95% interval"
+    return Table(["Player", *opponents.values()], rows, caption + "; shaded where that excludes 0" * on_page + ":")

@@ -3,12 +3,13 @@
 import math
 
 from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
-from schwimmen_agents.evaluation.results import Duel, MixedTable, Result
+from schwimmen_agents.evaluation.results import Duel, MixedTable, Result, Tournament
 from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.reporting.text import printable
 from schwimmen_env.rules import rules_name
 
 _ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "stock or circuit limit"}
+_NAMES_IN_A_SENTENCE = 3
 
 
 def figures(score: Estimate, fewest_digits: int = 4) -> tuple[str, str]:
@@ -38,16 +39,57 @@ def verdict(duel: Duel) -> str:
     return f"{player if lean(duel) > 0 else opponent} is better."
 
 
+def best_player(result: Tournament) -> str:
+    """Who beats every other, if the intervals say so. At a larger table that must show in both pairings."""
+
+    def beats(one: str, other: str) -> bool:
+        return lean(result.scores[one, other]) > 0 > lean(result.scores[other, one])
+
+    names = list(result.ratings)
+    top = names[0]
+    if best := [name for name in names if all(beats(name, other) for other in names if other != name)]:
+        rated = f" {printable(top)} is rated higher for its wider margins against the rest." * (best[0] != top)
+        return f"{printable(best[0])} is best: it beats every other player.{rated}"
+    stronger = [other for other in names[1:] if beats(other, top)]
+    close = [other for other in names[1:] if not beats(other, top) and not beats(top, other)]
+    doubts = [f"it loses to {_listed(stronger)}"] * bool(stronger)
+    doubts += [f"these games do not tell it from {_listed(close)}"] * bool(close)
+    return f"No player is shown to be best. {printable(top)} is rated highest, but {', and '.join(doubts)}."
+
+
+def _listed(names: list[str]) -> str:
+    shown = names if len(names) <= _NAMES_IN_A_SENTENCE + 1 else names[:_NAMES_IN_A_SENTENCE]
+    return ", ".join(map(printable, shown)) + f" and {len(names) - len(shown)} others" * (shown != names)
+
+
+def with_habits(result: Result) -> list[str]:
+    """The players whose habits a report shows: those that were entered, a tournament's best first."""
+    if isinstance(result, Tournament):
+        return [name for name in result.ratings if name in result.habits and name != result.added]
+    return list(result.habits)
+
+
+def habit_games(result: Result) -> str:
+    """Which games the habits count."""
+    if not isinstance(result, Tournament) or result.added is None:
+        return "Habits count all of a player's games here."
+    if len(result.players) == 2:
+        return f"Habits count the games against {result.added}, since no other player was entered."
+    return f"Habits count the games among the players entered, and none against {result.added}."
+
+
 def conditions(result: Result) -> list[str]:
     """All that it takes to get the figures again."""
     options = result.options
     what = "rounds" if options.episode == "round" else f"matches (reward: {options.reward})"
     lines = [
-        f"{result.games:,} {what} from {result.deals:,} deals; {options.num_players} players; "
+        f"{result.games:,} {what} from {result.deals:,} deals; {options.num_players} seats; "
         f"rules: {rules_name(options.rules)}; seed {result.seed}."
     ]
     if isinstance(result, MixedTable):
         lines.append("Seated anew for each deal." if result.shuffle_seats else "Seated clockwise in this order.")
+    if isinstance(result, Tournament) and result.added:
+        lines.append(f"{result.added} was added, since the ratings count from it.")
     if result.deterministic:
         lines.append("Trained players took their most probable move.")
     if result.baselines:
