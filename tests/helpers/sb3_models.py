@@ -4,10 +4,10 @@ import gymnasium
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from schwimmen_env.features.kinds import observation_kind
 from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from schwimmen_env import PASS, BatchEnv, RandomPlayer
+from schwimmen_env.features.kinds import observation_kind
 from schwimmen_env.players.checked import CheckedPlayer
 
 

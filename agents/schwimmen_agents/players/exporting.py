@@ -3,14 +3,12 @@
 import io
 import json
 import warnings
-from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from schwimmen_env.features.kinds import FEATURES
 from torch import Tensor, nn
 
 from schwimmen_agents.nn.network import Network, plain_logits
@@ -18,9 +16,9 @@ from schwimmen_agents.players.external.actors import Actor
 from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITHOUT_BELIEFS, Model, ModelPlayer
 from schwimmen_agents.players.loading import PlayerLike, label, load_player, player_files
 from schwimmen_agents.players.neural import NeuralPlayer
-from schwimmen_agents.players.trained_on import Game
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError, missing_extra
+from schwimmen_env.features.kinds import FEATURES
 from schwimmen_env.features.layout import OPPONENTS_AT, PER_OPPONENT, SCALE
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, write_whole
 

@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from schwimmen_env.features.kinds import FEATURES, PLAIN_FLOAT32
 
 from schwimmen_agents.players.folding import fold_illegal_into_pass
 from schwimmen_agents.players.trained_on import Game, flags_for
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
+from schwimmen_env.features.kinds import FEATURES, PLAIN_FLOAT32
 from schwimmen_env.features.rows import as_numbers, feature_bytes
 from schwimmen_env.players import Player, SamplingPlayer
 from schwimmen_env.players.protocol import checked_batch

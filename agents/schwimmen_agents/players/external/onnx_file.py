@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from schwimmen_env.features.kinds import FEATURES, PLAIN, kind_of_size
 
 from schwimmen_agents.players.external.models import INPUTS, OUTPUTS, Model
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError, missing_extra, one_of
+from schwimmen_env.features.kinds import FEATURES, PLAIN, kind_of_size
 from schwimmen_env.support.arrays import Array
 
 MAX_FILE_BYTES = 1 << 30

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from schwimmen_env.features.kinds import FEATURES, ObservationKind, kind_of_size
 
 from schwimmen_agents.players.trained_on import Game, game_of
 from schwimmen_env.errors import InputError
+from schwimmen_env.features.kinds import FEATURES, ObservationKind, kind_of_size
 from schwimmen_env.features.layout import SCALE, SITUATION_AT, Situation
 from schwimmen_env.options import game_options
 from schwimmen_env.state.view import decode

@@ -21,8 +21,8 @@ RUN = Path(__file__).parents[3] / "fixtures/release-1/run"
 def linear(folder, inputs=448, outputs=12, output="logits", batch="B", **notes):
     weights = np.random.default_rng(0).normal(size=(inputs, outputs)).astype(np.float32) / 10
     model = onnx.parser.parse_model(
-        f'<ir_version: 8, opset_import: ["": 17]> net (float[{batch}, {inputs}] x) => (float[{batch}, {outputs}] {output})'
-        f"{{ {output} = MatMul(x, weights) }}"
+        f'<ir_version: 8, opset_import: ["": 17]> net (float[{batch}, {inputs}] x)'
+        f"=> (float[{batch}, {outputs}] {output}) {{ {output} = MatMul(x, weights) }}"
     )
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
     onnx.helper.set_model_props(model, notes)
