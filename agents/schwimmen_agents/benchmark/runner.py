@@ -10,7 +10,7 @@ from schwimmen_agents.benchmark.algorithms import registry
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.execution.jobs import BASELINES, Conditions, Job, Result
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
-from schwimmen_agents.benchmark.results.folder import claimed, store_result, stored_jobs, stored_result
+from schwimmen_agents.benchmark.results.folder import claimed, store_result, stored_result
 from schwimmen_agents.benchmark.results.summary import summarise
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_env.errors import InputError, whole_number
@@ -52,7 +52,7 @@ def bench(
     ray: str | None = None,
     progress: Callable[[str], None] = lambda line: None,
 ) -> Benchmark:
-    """Run what `out` still lacks, and write the report on all its runs there.
+    """Run what `out` still lacks, and write the report on the named runs there.
 
     Seeds count up from `seed`. `settings` overlay the tuned ones. `ray` is `"local"` or a cluster's address.
     """
@@ -71,10 +71,9 @@ def bench(
 
     # Seeds go round last, so that an interrupted benchmark has treated all algorithms alike.
     runs = [Job(name, task, n, conditions, by_algorithm[name]) for n in numbers for task in chosen for name in names]
-    jobs = _with_baselines(runs)
-    with claimed(out, _FILES, settings, conditions.stored(), by_algorithm) as (folder, known):
-        everything = _with_baselines([*runs, *stored_jobs(folder, conditions, known)])
-        results = {job.key: result for job in everything if (result := stored_result(folder, job))}
+    jobs = [*(Job(name, task, 0, conditions) for task in chosen for name in BASELINES), *runs]
+    with claimed(out, _FILES, settings, conditions.stored(), by_algorithm) as folder:
+        results = {job.key: result for job in jobs if (result := stored_result(folder, job))}
         finished = {key for key, result in results.items() if result["status"] == "finished"}
         progress(f"{folder}: {sum(job.key in finished for job in runs)} of {len(runs)} runs are finished")
         waiting = [job for job in jobs if job.key not in finished]
@@ -86,17 +85,7 @@ def bench(
             progress(f"[{next(ended)}/{len(jobs)}] {job.outcome(result)}")
 
         run_jobs(lambda: next(following, None), tell, workers, ray, names)
-        whole = _comparison(folder, [results[job.key] for job in everything if job.key in results])
-        write_report(folder, whole.runs, whole.baselines, whole.summary)
-    return whole if len(everything) == len(jobs) else _comparison(folder, [results[job.key] for job in jobs])
-
-
-def _with_baselines(runs: list[Job]) -> list[Job]:
-    baselines = [Job(name, run.task, 0, run.conditions) for run in runs for name in BASELINES]
-    return list({job.key: job for job in baselines + runs}.values())
-
-
-def _comparison(folder: Path, results: list[Result]) -> Benchmark:
-    runs = [result for result in results if result["algorithm"] not in BASELINES]
-    baselines = [result for result in results if result["algorithm"] in BASELINES]
-    return Benchmark(folder, runs, baselines, summarise(runs, baselines))
+        scored, baselines = [results[job.key] for job in runs], [results[job.key] for job in jobs if job.is_baseline]
+        summary = summarise(scored, baselines)
+        write_report(folder, scored, baselines, summary)
+    return Benchmark(folder, scored, baselines, summary)

@@ -54,14 +54,14 @@ def test_an_interrupted_benchmark_goes_on_and_can_be_extended(pool, no_report):
     assert trained(pool)[3:] == [(RAISING, 2), (FIXED, 3), (RAISING, 3)]
 
 
-def test_a_later_command_keeps_the_earlier_runs_in_the_folders_files(pool, capsys):
-    assert bench("--tasks", "round-4p", seeds=2) == 0
-    assert bench("--json", algos=[RAISING]) == 0
-    assert [run["algorithm"] for run in json.loads(capsys.readouterr().out.splitlines()[-1])["runs"]] == [RAISING]
-    assert [row["algorithm"] for row in rows("runs.csv")] == [RAISING] + [FIXED] * 4
+def test_the_report_covers_the_named_runs_and_the_folder_keeps_the_others(pool, capsys):
+    assert bench() == bench(algos=[RAISING]) == 0
+    assert {row["algorithm"] for row in rows("runs.csv")} == {RAISING}
     stored = json.loads(Path("out/results.json").read_text())
-    assert list(stored["normalised_iqm"]) == [FIXED]  # the other has no run on one of the tasks
-    assert len(stored["baselines"]) == 4 and stored["baselines"] == stored["yardsticks"]
+    assert len(stored["baselines"]) == 2 and stored["baselines"] == stored["yardsticks"]
+    capsys.readouterr()
+    assert bench(algos=[FIXED, RAISING]) == 0
+    assert "2 of 2 runs are finished" in capsys.readouterr().err
 
 
 def test_a_failed_run_is_reported_as_text_and_tried_again_next_time(pool, capsys):

@@ -4,14 +4,12 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Conditions, Job, Result
-from schwimmen_agents.benchmark.tasks import TASKS
+from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Job, Result
 from schwimmen_agents.settings import Number, validated
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, locked_folder, read_settings, write_json
@@ -35,8 +33,8 @@ _RUN = _numbers(*_COSTS, *_RATES, against_random=_numbers("mean", "low", "high")
 @contextmanager
 def claimed(
     out: FilePath, files: Sequence[str], source: object, shared: dict[str, Any], by_algorithm: dict[str, Any]
-) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Hold a folder that is empty, or was made with the same settings. Gives it, and all algorithms that it knows.
+) -> Iterator[Path]:
+    """Hold a folder that is empty, or was made with the same settings. More algorithms may join it.
 
     The command writes `files` there, and the first holds the settings. None may be `source`, which it has read.
     """
@@ -54,7 +52,7 @@ def claimed(
             listed = "; ".join(changes[:4])
             raise InputError(f"{folder} was made with other settings: {listed}. Choose another folder with --out")
         write_json(manifest, {"format_version": FORMAT_VERSION, "shared": shared, "algorithms": known})
-        yield folder, known
+        yield folder
 
 
 def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
@@ -82,14 +80,6 @@ def _file_stem(name: str) -> str:
 
 def _result_path(folder: Path, job: Job) -> Path:
     return folder / "runs" / job.task.id / f"{_file_stem(job.algorithm)}{f'-{job.seed}' * (not job.is_baseline)}.json"
-
-
-def stored_jobs(folder: Path, conditions: Conditions, known: dict[str, Any]) -> Iterator[Job]:
-    """The runs that have a file in the folder."""
-    for (name, settings), task in product(known.items(), TASKS):
-        ends = [file.stem.rpartition("-")[2] for file in folder.glob(f"runs/{task.id}/{_file_stem(name)}-*.json")]
-        for seed in sorted(int(end) for end in ends if end.isdecimal()):
-            yield Job(name, task, seed, conditions, settings)
 
 
 def store_result(folder: Path, job: Job, result: Result) -> None:

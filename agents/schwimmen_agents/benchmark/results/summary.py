@@ -15,7 +15,7 @@ def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
     """Figures for each task, and over all of them.
 
     Failed runs are counted, and left out of a task's figures. An algorithm with one gets no overall figure, since
-    that would be the figure of its luckier runs. Overall figures rest on the seeds that it has on every task.
+    that would be the figure of its luckier runs.
     """
     grouped: dict[Task, dict[str, list[Result]]] = {}
     for run in runs + [result for result in baselines if result["status"] == "finished"]:
@@ -34,14 +34,9 @@ def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
         for task, by_name in grouped.items()
     }
 
-    scores = {}
-    for name in dict.fromkeys(run["algorithm"] for run in runs):
-        by_task = {task: by_name.get(name, []) for task, by_name in grouped.items()}
-        seeds = set.intersection(*({run["seed"] for run in own} for own in by_task.values()))
-        if seeds and all(run["status"] == "finished" for own in by_task.values() for run in own):
-            scores[name] = {
-                task: _scores([run for run in own if run["seed"] in seeds]) for task, own in by_task.items()
-            }
+    failed = {run["algorithm"] for run in runs if run["status"] != "finished"}
+    complete = [name for name in dict.fromkeys(run["algorithm"] for run in runs) if name not in failed]
+    scores = {name: {task: _scores(by_name[name]) for task, by_name in grouped.items()} for name in complete}
     randoms = {task: own["random"]["value"] if "random" in own else 0.0 for task, own in marks.items()}
     # On every task a score of 0 is level with the opponent, or cannot be exploited.
     scaled = scores if all(task.sign * score < 0 for task, score in randoms.items()) else {}
