@@ -8,6 +8,7 @@ from schwimmen_env.state.snapshot import result_of
 from schwimmen_env.support.arrays import Ints
 
 _TRIPLE, _SCHNAUZ, _FEUER = 30.5, 31, 32
+_LONGEST_LIST = 40
 
 
 def verdict(game: Ints, names: Sequence[str], paid: Sequence[int] | None) -> list[str]:
@@ -49,5 +50,7 @@ def _costs(result: dict[str, Any], names: Sequence[str], paid: Sequence[int] | N
 
 
 def _listed(names: Sequence[str], seats: Iterable[int]) -> str:
+    """Many or long names are only counted: the seats show who is meant."""
     *others, last = (names[seat] for seat in seats)
-    return f"{', '.join(others)} and {last}" if others else last
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return listed if not others or len(listed) <= _LONGEST_LIST else f"{len(others) + 1} players"

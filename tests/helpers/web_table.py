@@ -34,6 +34,7 @@ _FIREFOX_SETTINGS = {
     "dom.push.connection.enabled": False,
     "app.update.enabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
+    "browser.download.alwaysOpenPanel": False,  # it would take the keyboard
     "ui.prefersReducedMotion": 1,
 }
 
@@ -58,24 +59,24 @@ def served(lobby, port=0):
 
 
 @contextmanager
-def chromium():
+def chromium(**options):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
         (pytest.fail if "CI" in os.environ else pytest.skip)("needs Chromium on the PATH (Debian: chromium)")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE, **options)
         yield browser
         browser.close()
 
 
 @contextmanager
-def firefox():
+def firefox(**options):
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if program is None:
         pytest.skip("needs Firefox on the PATH (Debian: firefox-esr)")
     with sync_playwright() as playwright:
-        launch = playwright.firefox.launch
-        with launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=_FIREFOX_SETTINGS) as browser:
+        options |= {"channel": "moz-firefox", "executable_path": program, "firefox_user_prefs": _FIREFOX_SETTINGS}
+        with playwright.firefox.launch(**options) as browser:
             try:
                 browser.new_context().close()
             except Error as error:

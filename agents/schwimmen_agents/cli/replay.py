@@ -1,8 +1,6 @@
 """`schwimmen replay`."""
 
 import argparse
-import sys
-import warnings
 
 from schwimmen_agents.cli.flags import Commands
 from schwimmen_agents.cli.play import DEFAULT_PLAYER, add_web_flags
@@ -26,18 +24,6 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from schwimmen_env.errors import InputError
-    from schwimmen_env.records import CutOffWarning
-
-    if arguments.check + arguments.web + (arguments.gif is not None) > 1:
-        raise InputError("choose one of --check, --gif and --web")
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", CutOffWarning)
-        warnings.showwarning = lambda message, *_, **__: print(f"schwimmen replay: warning: {message}", file=sys.stderr)
-        _replay(arguments)
-
-
-def _replay(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
     from schwimmen_agents.play.replay import Replay, nth_record
     from schwimmen_agents.play.terminal.replay import watch_in_terminal
@@ -45,19 +31,20 @@ def _replay(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.web.record_file import RecordFile
     from schwimmen_agents.play.web.server import listen, serve
     from schwimmen_agents.players.loading import player_files
+    from schwimmen_env.errors import InputError
     from schwimmen_env.records import read_records
     from schwimmen_env.render.picture import write_gif
     from schwimmen_env.support.files import check_outputs
 
+    if arguments.check + arguments.web + (arguments.gif is not None) > 1:
+        raise InputError("choose one of --check, --gif and --web")
     check_outputs([arguments.gif], [arguments.file, *player_files(arguments.coach or DEFAULT_PLAYER)])
     number = 1 if arguments.game is None else arguments.game
     if arguments.web:
         with listen(arguments.port) as listener:
             file = RecordFile(arguments.file, number, 1 if arguments.round is None else arguments.round, arguments.seat)
-            serve(
-                Lobby(file.record(number).options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file),
-                listener,
-            )
+            options = file.record(number).options
+            serve(Lobby(options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file), listener)
         return
     games = read_records(arguments.file)  # read once, since it may be a pipe
     record = next(games) if arguments.game is None else nth_record(arguments.file, number)

@@ -31,8 +31,10 @@ GREEDY = CheckedPlayer(GreedyPlayer())
 
 
 @pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split(","))
-def browser(request):
-    with getattr(web_table, request.param)() as browser:
+def browser(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("downloads")
+    with getattr(web_table, request.param)(downloads_path=folder) as browser:
+        browser.downloads = folder
         yield browser
 
 
@@ -108,10 +110,23 @@ def to_the_showdown(page):
 
 
 def saved_game(page, button="#save"):
-    with page.expect_download() as download:
-        page.click(button)
-    [record] = read_records(download.value.path())
-    return record
+    """By the folder, since Firefox tells Playwright nothing of a file that the page made itself."""
+    folder = page.context.browser.downloads
+    before = set(folder.iterdir())
+    page.click(button)
+    for _ in range(300):
+        page.wait_for_timeout(100)
+        for file in set(folder.iterdir()) - before:
+            if file.suffix in ("", ".jsonl") and file.stat().st_size:
+                [record] = read_records(file)
+                return record
+    pytest.fail("nothing was saved")
+
+
+def pick_game(page, number):
+    page.focus("#game")
+    for key in ("ControlOrMeta+a", *number, "Enter"):
+        page.keyboard.press(key)
 
 
 def cards(page, where):
@@ -206,8 +221,7 @@ def test_a_record_is_stepped_back_and_forth_and_its_names_stay_text(visit, tmp_p
     expect(page.locator(".verdict")).to_be_visible()
     page.click("#run")
     expect(page.locator("#round")).to_contain_text("Round 2 of")
-    page.fill("#game", "2")
-    page.keyboard.press("Enter")
+    pick_game(page, "2")
     expect(page.locator(".seat")).to_have_count(3)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#log li")).to_have_count(2)
@@ -327,8 +341,7 @@ def test_a_files_games_are_filtered_by_result_and_each_position_has_an_address(v
     other = page.context.new_page()
     other.goto(page.url)
     expect(other.locator("#felt")).to_have_text(page.text_content("#felt"))
-    other.fill("#game", "5")
-    other.keyboard.press("Enter")
+    pick_game(other, "5")
     expect(other.locator("#felt")).to_contain_text("games.jsonl, line 5: move 1")
     expect(other.locator(".seat")).to_have_count(0)
     other.go_back()
@@ -362,7 +375,7 @@ def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_
 @pytest.mark.parametrize("seats", [2, 9])
 def test_nothing_is_covered_or_cut_on_any_screen(visit, seats):
     def check():
-        for width, height in ((360, 640), (390, 664), (844, 390), (1001, 591), (1280, 600)):
+        for width, height in ((360, 640), (390, 664), (640, 360), (844, 390), (1001, 591), (1280, 600)):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("dispatchEvent(new Event('resize'))")  # the browser's own comes with its next frame
             assert page.evaluate(LAYOUT_FAULTS) == [], (width, height)
@@ -381,3 +394,12 @@ def test_nothing_is_covered_or_cut_on_any_screen(visit, seats):
     page.click("#games-list >> text=Watch")
     page.wait_for_selector("#advice:has-text('to move')")
     check()
+
+
+def test_the_longest_verdict_fits_the_smallest_screen(visit, tmp_path):
+    feuer = replace(one_round("AH AS AD", [PASS], seats=9), players=[CHECKPOINTS[seat % 2] for seat in range(9)])
+    page = visit(lobby(file=RecordFile(saved(tmp_path / "games.jsonl", feuer, feuer))))
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".verdict")).to_contain_text("8 players lost to it.")
+    assert page.evaluate(LAYOUT_FAULTS) == []

@@ -39,6 +39,7 @@ async function open(notice = null) {
   const { signal } = (visit = new AbortController());
   view = null;
   say(notice);
+  byId("save").disabled = !keptHere()?.record;
   try {
     setup = await api("setup", signal); // each time, since the server may have been started again
     drawChrome(here());
@@ -103,7 +104,6 @@ function drawFailure(error) {
     drawRules(null);
     for (const id of ["round", "prompt", "actions"]) byId(id).replaceChildren();
     for (const control of byId("stepper").querySelectorAll("button, #position")) control.disabled = true;
-    byId("save").disabled = !keptHere()?.record;
   });
 }
 
