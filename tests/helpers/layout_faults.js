@@ -2,13 +2,13 @@
 () => {
   const shapes = ".card, .odds, .plate, .verdict, .stock, #stage button, #stage input, header > button, .switch, #trouble";
   const texts = ".facts, #prompt, .name, .note, .score, #round, #rules-name, #game-picker";
-  const textBox = (node) => {
+  const lineBoxes = (node) => {
     const range = document.createRange();
     range.selectNodeContents(node);
-    return range.getBoundingClientRect();
+    return [...range.getClientRects()];
   };
   const found = [...document.querySelectorAll(`${shapes}, ${texts}`)]
-    .map((node) => [node, node.matches(texts) ? textBox(node) : node.getBoundingClientRect()])
+    .flatMap((node) => (node.matches(texts) ? lineBoxes(node) : [node.getBoundingClientRect()]).map((box) => [node, box]))
     .filter(([, box]) => box.width && box.height);
   const named = (node) => `${node.id || node.className} (${node.textContent.trim().slice(0, 20)})`;
   const sticksOut = (box, room) => Math.max(room.left - box.left, box.right - room.right, room.top - box.top, box.bottom - room.bottom) > 1;
