@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint docs browser
+.PHONY: train test test-firefox lint docs browser
 
 train: .venv/installed
 	$(BIN)/python train.py $(ARGS)
 
 test: .venv/installed-dev browser
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+# Needs Firefox on the PATH (Debian: firefox-esr).
+test-firefox: .venv/installed-dev
+	BROWSERS=firefox $(BIN)/python -m pytest tests/agents/play/test_browser.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -33,6 +37,6 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable ".[dev,docs,onnx,web,ray,openspiel]"
+	$(PIP) --editable ".[dev,docs,minari,onnx,web,ray,openspiel]"
 	$(PIP) --no-deps tianshou  # it asks for an older pandas, for which pip would take Tianshou 0.5 instead
 	touch $@ .venv/installed

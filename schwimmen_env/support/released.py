@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 MOVED = {
     "schwimmen_env.aec": "schwimmen_env.envs.aec",
     "schwimmen_env.batch": "schwimmen_env.envs.batch",
+    "schwimmen_env.game": "schwimmen_env.state.game",  # in pickled environments
     "schwimmen_env.seat_batch": "schwimmen_env.envs.seat_batch",
     "schwimmen_env.single_seat": "schwimmen_env.envs.single_seat",
     "schwimmen_env.snapshot": "schwimmen_env.state.snapshot",
