@@ -1,0 +1,165 @@
+import asyncio
+import re
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from positions import choice, position, positions
+from schwimmen_agents import evaluate
+from schwimmen_agents.players.external.text import AnswerCounts, TextPlayer
+from schwimmen_env import KNOCK, PASS, InputError, decode
+from schwimmen_env.actions import action_text
+from schwimmen_env.options import game_options
+from schwimmen_env.state.position import read_position
+
+pytestmark = pytest.mark.filterwarnings("ignore:player .* passes where")
+
+HANDS, TABLE = ["AS KS 7H", "7C 7D 9H"], "QS 9D 8C"
+
+
+def first_turn(**options):
+    return position(HANDS, TABLE, 1, ["keep"], **options)
+
+
+def prompt_for(observations, masks):
+    prompts = []
+    TextPlayer(lambda prompt: prompts.append(prompt) or "pass").act(observations, masks)
+    return prompts[0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "move"),
+    [
+        ("7h qs", "swap 7H QS"),
+        ("I could knock or pass.\nBut 31 is there.\n\n**Final answer:** Swap 7♥️ for Q♠️.\n", "swap 7H QS"),
+        ("```\nQ♠ 7♥\n```", "swap 7H QS"),
+        ('Move: "Knock!"', "knock"),
+        ("swap all", "swap all"),
+    ],
+)
+def test_the_last_line_is_read_as_the_terminal_reads_it(answer, move):
+    player = TextPlayer(lambda prompt: answer)
+    assert choice(player, *first_turn()) == move
+    assert player.counts == AnswerCounts(decisions=1)
+
+
+@pytest.mark.parametrize("answer", ["", None, "do not knock", "knock or pass", "7C QS", "help", "11", "x" * 10**6])
+def test_an_unreadable_answer_is_asked_again_then_passes_and_is_counted(answer):
+    player = TextPlayer(lambda prompt: answer, name="model")
+    with pytest.warns(UserWarning, match="player 'model' passes where its answer cannot be read"):
+        assert player.act(*first_turn()).tolist() == [PASS]
+    assert player.counts == AnswerCounts(decisions=1, unreadable=2, forced_passes=1)
+    first, second = player.examples
+    assert second.prompt.startswith(first.prompt)
+    assert second.prompt.endswith(first.reason)
+    assert len(second.prompt) < len(first.prompt) + 500
+
+
+def test_an_illegal_move_is_put_right_after_the_reason_was_given():
+    player = TextPlayer(lambda prompt: "knock" if "do not allow swapping all" in prompt else "all")
+    assert choice(player, *first_turn(rules="french")) == "knock"
+    assert player.counts == AnswerCounts(decisions=1, unreadable=1)
+
+
+def test_the_prompt_has_the_rules_and_the_seats_view_and_no_hidden_card():
+    options = game_options(3, "pagat", "match")
+    typed = read_position(options, "AS KS 7H", TABLE, "take, pass, swap 8C AH, knock, swap 9D JD")
+    prompts = {prompt_for(*(part[None] for part in typed.game(seed).observe(0))) for seed in range(3)}
+    (prompt,) = prompts
+    assert "After your move you may knock" in prompt
+    assert prompt.split("\n\n", 2)[2].splitlines() == [
+        "Your hand: K♠ A♠ 7♥ (score 21)",
+        "Table: 8♣ Q♠ 9♦",
+        "The dealer took the middle. Circuits of turns completed: 1. Passes in a row: 0.",
+        "Player 1 has knocked: this is your last turn.",
+        "The seats, in the order of play:",
+        "- You: tokens: 3; latest turns, oldest first: passed; left lying: Q♠ A♥ J♦.",
+        "- Player 1: tokens: 3; latest turns, oldest first: swapped (laid 8♣, took A♥); seen to hold: A♥; "
+        "laid down: 8♣; left lying: Q♠ J♦.",
+        "- Player 2 (dealer): tokens: 3; latest turns, oldest first: swapped (laid 9♦, took J♦); seen to hold: J♦; "
+        "laid down: Q♠ A♥ 9♦ J♦; left lying: 8♣.",
+        "",
+        "Your move: two cards to swap (as in K♠ 8♣), all, pass.",
+        "End your answer with a line that holds only the move.",
+    ]
+
+
+@pytest.mark.parametrize(("seats", "rules"), [(2, "mini"), (4, "pagat"), (9, "standard")])
+def test_every_move_can_be_answered_and_reaches_its_own_game(seats, rules):
+    observations, masks = positions(seats, rules, games=4, steps=40)
+    wanted = (np.random.default_rng(0).random(masks.shape) * masks).argmax(axis=1)
+    views = [decode(row) for row in observations]
+    answers = {}
+    for row, (view, action) in enumerate(zip(views, wanted, strict=True)):
+        prompt = prompt_for(observations[[row]], masks[[row]])
+        wanted[row] = answers.setdefault(prompt, (action, action_text(action, view.hand, view.table)))[0]
+    player = TextPlayer(lambda prompt: answers[prompt][1])
+    assert np.array_equal(player.act(observations, masks), wanted)
+    assert player.counts == AnswerCounts(decisions=len(wanted))
+
+
+def test_as_many_games_as_there_are_workers_are_asked_at_once():
+    barrier, threads = threading.Barrier(4, timeout=30), set()
+
+    def ask(prompt):
+        threads.add(threading.get_ident())
+        barrier.wait()
+        return "pass"
+
+    TextPlayer(ask, workers=4).act(*positions(games=12, steps=1))
+    assert len(threads) == 4
+    threads.clear()
+    barrier = threading.Barrier(1)
+    TextPlayer(ask, workers=1).act(*positions(games=2, steps=1))
+    assert threads == {threading.get_ident()}
+
+
+def test_an_async_function_is_asked_several_times_at_once_in_one_loop():
+    barrier = asyncio.Barrier(3)
+
+    async def ask(prompt):
+        await asyncio.wait_for(barrier.wait(), 30)
+        return "take"
+
+    player = TextPlayer(ask, workers=3)
+    for _ in range(2):
+        assert player.act(*positions(games=3, steps=1)).tolist() == [9] * 3
+
+
+def test_an_error_in_ask_names_the_player_and_stops_the_asking():
+    asked = []
+
+    def ask(prompt):
+        asked.append(prompt)
+        if len(asked) == 1:
+            time.sleep(0.2)
+            return "pass"
+        raise ConnectionError("quota used up")
+
+    with pytest.raises(InputError, match="player 'model' failed: ConnectionError: quota used up"):
+        evaluate(TextPlayer(ask, "model", workers=2), "greedy", games=200)
+    assert len(asked) == 2
+
+
+def test_mistakes_in_its_use_are_named():
+    with pytest.raises(InputError, match="ask must be a function"):
+        TextPlayer("some-model")
+    with pytest.raises(InputError, match="workers must be a whole number"):
+        TextPlayer(str, workers=0)
+    with pytest.raises(InputError, match="the answer's text, not a dict"):
+        TextPlayer(lambda prompt: {"text": "pass"}).act(*first_turn())
+
+
+def test_with_its_own_prompt_it_scores_as_the_rule_that_answers():
+    class Knocker:
+        def act(self, observations, masks):
+            is_high = np.array([decode(row).score > 17 for row in observations])
+            return np.where(is_high & (masks[:, KNOCK] == 1), KNOCK, PASS)
+
+    def ask(prompt):
+        return "knock" if re.fullmatch(r"(1[89]|[23]\d)\S* True", prompt) else "pass"
+
+    player = TextPlayer(ask, prompt=lambda view, legal: f"{view.score:g} {KNOCK in legal}")
+    assert evaluate(player, "greedy", games=60).mean == evaluate(Knocker(), "greedy", games=60).mean
