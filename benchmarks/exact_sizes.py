@@ -12,9 +12,9 @@ from schwimmen_agents.solving.exact.bounds import find_bounds
 from schwimmen_agents.solving.exact.lines import all_deals
 from schwimmen_agents.solving.exact.positions import Layer
 from schwimmen_agents.solving.exact.response import as_policy
-from schwimmen_agents.solving.exact.size import estimated_histories
 from schwimmen_agents.solving.exact.steps import Histories
 from schwimmen_agents.solving.exact.walk import Tree, Walk
+from schwimmen_agents.solving.size import estimated_histories
 from schwimmen_env import PRESETS, Rules
 from schwimmen_env.options import game_options
 from schwimmen_env.rules import rules_name

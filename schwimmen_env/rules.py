@@ -79,6 +79,8 @@ PRESETS = {
     "french": Rules(swap_all=False, last_turn=False),
     "pagat": Rules(knock="after_move", ties="suit"),
     "mini": Rules(suits=2, ranks="79TJA", max_circuits=2),
+    "short": Rules(max_circuits=2),
+    "tiny": Rules(suits=3, ranks="9TA", max_circuits=1),
 }
 
 RulesLike: TypeAlias = Rules | Mapping[str, Any] | FilePath

@@ -11,7 +11,7 @@ from schwimmen_env.kernel.many import score_hands
 from schwimmen_env.kernel.reading import known_cards, num_seats, seats_with, slot_cards, tens_and_units, unseen_cards
 from schwimmen_env.kernel.rebuild import deal_unseen, random_card, rebuild, unplaced_cards
 from schwimmen_env.kernel.round import deal, exchanged, legal_actions, play
-from schwimmen_env.kernel.scoring import ACE, FEUER, SCHNAUZ, TRIPLE, card_in_slot, half_points, ranks_of
+from schwimmen_env.kernel.scoring import ACE, FEUER, SCHNAUZ, TRIPLE, card_in_slot, half_points, ranks_of, strength
 from schwimmen_env.kernel.showdown import reward
 from schwimmen_env.kernel.single import observe_with_mask, try_action
 from schwimmen_env.kernel.state import NOBODY, next_seat, seat_at
@@ -56,6 +56,7 @@ __all__ = [
     "slot_cards",
     "start",
     "state",
+    "strength",
     "tens_and_units",
     "try_action",
     "unit",

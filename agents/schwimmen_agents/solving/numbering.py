@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from schwimmen_env.kernel.api import compiled, hashed
-from schwimmen_env.support.arrays import Array, Ints
+from schwimmen_env.kernel.api import compiled, hashed, load_word
+from schwimmen_env.support.arrays import Array, Bytes, Ints
 
 
 class Numbering:
@@ -43,3 +43,19 @@ def _number(keys: Ints, slots: Array, known: Ints, before: int, numbers: Array, 
             size += 1
         numbers[at] = slots[slot] - 1
     return size
+
+
+def row_keys(rows: Bytes) -> Ints:
+    """A hash of each row of bytes. Solutions are stored under these, so they never change."""
+    keys = np.empty(len(rows), np.int64)
+    _hash_rows(np.ascontiguousarray(rows), keys)
+    return keys
+
+
+@compiled
+def _hash_rows(rows: Bytes, keys: Ints) -> None:
+    for at in range(len(rows)):
+        key = 0
+        for byte in range(0, rows.shape[1], 8):
+            key ^= hashed(load_word(rows[at], min(byte, rows.shape[1] - 8)), byte << 32)
+        keys[at] = key

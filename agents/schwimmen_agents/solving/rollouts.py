@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from schwimmen_agents.solving.ranges.history import History
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
 from schwimmen_env.kernel.api import compiled
+from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
-from schwimmen_env.support.arrays import Flags, Floats, Ints
+from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
 
 # Freeing one large block raises glibc's threshold for returning memory. Else each step's arrays may be paged in anew,
 # which halves the speed with fast players.
@@ -43,7 +45,7 @@ class Watcher:
         """The games are dealt."""
 
     def before(self, decisions: Decisions) -> None:
-        """The decisions are made, and not yet played."""
+        """The decisions are made, and not yet played. Their actions may be changed in place."""
 
     def after(self, decisions: Decisions, step: Step) -> None:
         """They are played."""
@@ -64,12 +66,14 @@ def play_out(
     seating: Ints,
     watchers: Sequence[Watcher] = (),
     showdowns: Ints | None = None,
+    memories: Array | None = None,
 ) -> Floats:
     """`(games, seats)` returns from `step` on. `seating` has the player in each seat; every game has the same ones.
 
-    Given `showdowns`, each game stops with the round under way, and is copied there as that ended.
+    Given `showdowns`, each game stops with the round under way, and is copied there as that ended. `memories`
+    has what a player with a memory remembers in each seat of each game; without, it begins afresh.
     """
-    seats = _Seats(players, seating, any(watcher.wants_probabilities for watcher in watchers))
+    seats = _Seats(players, seating, any(watcher.wants_probabilities for watcher in watchers), memories)
     returns, games = np.zeros(seating.shape), np.arange(len(seating))
     while True:
         _pay(games, step.round_over, step.rewards, returns)
@@ -87,26 +91,58 @@ def play_out(
 
 
 def roll_out(
-    options: GameOptions, games: Ints, first_actions: Ints | None, players: Sequence[CheckedPlayer], seating: Ints
+    options: GameOptions,
+    games: Ints,
+    first_actions: Ints | None,
+    players: Sequence[CheckedPlayer],
+    seating: Ints,
+    memories: Array | None = None,
+    watchers: Sequence[Watcher] = (),
 ) -> tuple[Floats, Ints]:
     """Play the kernel's `games` to the end of their rounds. Returns the rewards and the showdowns."""
     batch, showdowns = batch_of(options, len(games)), np.empty_like(games)
     step = batch.restore(games)
-    step = step if first_actions is None else batch.step(first_actions)
-    return play_out(batch, step, players, seating, showdowns=showdowns), showdowns
+    for watcher in watchers:
+        watcher.begin(batch, games[:, s.DEALER], seating)
+    if first_actions is not None and (watchers or any(player.has_memory for player in players)):
+        watchers = [_Overruling(first_actions), *watchers]
+    elif first_actions is not None:
+        step = batch.step(first_actions)
+    return play_out(batch, step, players, seating, watchers, showdowns, memories), showdowns
+
+
+class _Overruling(Watcher):
+    """Replaces the first actions. The players are asked all the same, so that their memories move on."""
+
+    def __init__(self, actions: Ints) -> None:
+        self._due = [actions]
+
+    def before(self, decisions: Decisions) -> None:
+        if self._due:
+            decisions.actions[:] = self._due.pop()
+
+
+class _Resumed(SeatedPlayer):
+    def __init__(self, player: CheckedPlayer, memory: Array) -> None:
+        self.player, self._memory = player, memory
 
 
 class _Seats:
     """Asks each player once a step, for all the games in which it is to move, and keeps its memory of each seat."""
 
-    def __init__(self, players: Sequence[CheckedPlayer], seating: Ints, with_probabilities: bool) -> None:
+    def __init__(
+        self, players: Sequence[CheckedPlayer], seating: Ints, with_probabilities: bool, memories: Array | None
+    ) -> None:
         self._seating = seating
         self._with_probabilities = with_probabilities
         self._players: dict[int, SeatedPlayer] = {}
         self._own_seats = np.zeros(seating.shape, np.int64)
         for index in np.unique(seating[0]).tolist():
             count = int(np.count_nonzero(seating == index))
-            self._players[index] = SeatedPlayer(players[index], count)
+            if memories is not None and players[index].has_memory:
+                self._players[index] = _Resumed(players[index], memories[seating == index])
+            else:
+                self._players[index] = SeatedPlayer(players[index], count)
             self._own_seats[seating == index] = np.arange(count)
 
     def decide(self, batch: BatchEnv, games: Ints, step: Step, rows: Ints) -> Decisions:
@@ -133,3 +169,21 @@ def _pay(games: Ints, round_over: Flags, rewards: Floats, returns: Floats) -> No
     for at, game in enumerate(games):
         for seat in range(rewards.shape[1] if round_over[at] else 0):
             returns[game, seat] += rewards[at, seat]
+
+
+class Logger(Watcher):
+    """Keeps every decision, with the position in which it was made."""
+
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
+        self._batch = batch
+        self._parts: list[tuple[Ints, Ints, Ints]] = []
+
+    def before(self, decisions: Decisions) -> None:
+        self._parts.append((decisions.games, self._batch.save(decisions.games), decisions.actions))
+
+    def history(self, games: Ints) -> tuple[History, Ints]:
+        """The decisions of some games so far, and the game of each row."""
+        owners, positions, actions = map(np.concatenate, zip(*self._parts, strict=True))
+        rows = np.flatnonzero(np.isin(owners, games))
+        rows = rows[owners[rows].argsort(kind="stable")]
+        return History(positions[rows], actions[rows]), owners[rows]

@@ -5,11 +5,12 @@ from arena_players import Patient, Sloppy, Wrapped, half_width
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.evaluation.aivat.baselines import seat_baseline
-from schwimmen_agents.evaluation.aivat.correction import Correction, History, joined
+from schwimmen_agents.evaluation.aivat.correction import Correction, Log, joined
 from schwimmen_agents.evaluation.arena.entrants import enter
 from schwimmen_agents.evaluation.arena.games import Watcher, play_games
 from schwimmen_agents.evaluation.arena.schedule import Schedule, by_place, duel_lineup
-from schwimmen_agents.solving.determinization import Posterior
+from schwimmen_agents.solving.ranges.determinization import Ranges
+from schwimmen_agents.solving.ranges.history import History
 from schwimmen_env import BatchEnv, Rules
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.envs.step import Showdowns, observe_rows
@@ -51,26 +52,27 @@ def test_the_control_variate_has_mean_zero(player, opponent, baseline, game, dea
     assert np.allclose(corrected.sum(axis=1), 0)
 
 
-class Log(Watcher):
+class Logger(Watcher):
     def begin(self, batch, dealers, seating):
         self.batch, self.fast_seats, self.parts = batch, seating == 1, []
 
     def before(self, decisions):
         games = decisions.games
-        self.parts.append(History(games, self.batch.save(games), decisions.actions, games, self.fast_seats[games]))
+        self.parts.append(Log(games, self.batch.save(games), decisions.actions, games, self.fast_seats[games]))
 
 
 @pytest.mark.parametrize(("seats", "opponent"), [(2, "greedy"), (4, "greedy"), (3, Sloppy())])
 def test_other_worlds_look_the_same_to_the_mover_and_are_as_likely_as_the_real_one(seats, opponent):
     options = game_options(seats, "standard", "round")
-    history = joined(play(["greedy:30", opponent], options, 6000 // seats, lambda *_: Log())[2].parts)
+    history = joined(play(["greedy:30", opponent], options, 6000 // seats, lambda *_: Logger())[2].parts)
     movers = history.positions[:, s.MOVER]
     rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
     real, movers, each = history.positions[rows], movers[rows], np.arange(len(rows))
 
     def worlds(fast):
-        posterior, twice = Posterior(history.positions, history.actions, fast), np.full(len(rows), 2)
-        return posterior.worlds(rows, twice, 14 * twice, history.fast_seats[rows], is_true=True)[1::2].copy()
+        moves, modelled = History(history.positions, history.actions), history.fast_seats[rows]
+        ranges = Ranges.at(moves, rows, fast, 9, is_true=True, modelled=modelled)
+        return ranges.worlds(np.full(len(rows), 2))[0][1::2].copy()
 
     def surprise(worlds):
         """How far the others' scores are from the real ones, with a game's decisions as one sample."""

@@ -9,8 +9,8 @@ from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.solving.exact.bounds import find_bounds
 from schwimmen_agents.solving.exact.lines import all_deals
 from schwimmen_agents.solving.exact.response import as_policy, solve, whole_tree
-from schwimmen_agents.solving.exact.size import estimated_histories
 from schwimmen_agents.solving.exact.walk import Tree, Walk
+from schwimmen_agents.solving.size import estimated_histories
 from schwimmen_env import PASS, PRESETS, BatchEnv, GreedyPlayer, InputError, Rules
 from schwimmen_env.options import game_options
 from schwimmen_env.players import DeterministicPlayer

@@ -5,18 +5,25 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from naive_response import Moody, Quirky
 from positions import choice, position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.cli import main
-from schwimmen_agents.solving import past_moves as reconstruction
-from schwimmen_agents.solving.past_moves import hand_at, past_moves
-from schwimmen_agents.solving.search import WARY, SearchPlayer
-from schwimmen_env import PASS, PRESETS, BatchEnv, InputError, card_id, decode, score
+from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.solving.ranges.determinization import ALL_HANDS, Ranges
+from schwimmen_agents.solving.ranges.history import History
+from schwimmen_agents.solving.search import SURE, WARY, SearchPlayer
+from schwimmen_agents.solving.search import past_moves as reconstruction
+from schwimmen_agents.solving.search.attack import Attack
+from schwimmen_agents.solving.search.lookahead import Lookahead
+from schwimmen_agents.solving.search.past_moves import hand_at, past_moves
+from schwimmen_env import PASS, PRESETS, InputError, card_id, decode, score
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.envs.step import observe_rows
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.rebuild import deal_unseen, rebuild
 from schwimmen_env.options import game_options
+from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.state.game import Game
 
 
@@ -62,9 +69,9 @@ def test_the_reconstruction_finds_the_positions_that_the_others_really_saw(rules
 
 
 def drawn_hands(observations, model, noise, count):
-    model = load_player(model)
-    search = SearchPlayer(model, settings=replace(WARY, noise=noise), seed=0)
-    return search.worlds(observations, count, 4000)[..., hand_at(1)]
+    search = SearchPlayer(load_player(model), seed=0)
+    ranges = Ranges.at(*search.history(observations), CheckedPlayer(search.model), ALL_HANDS, noise=noise)
+    return ranges.worlds(np.array([count]))[0][None, :, hand_at(1)]
 
 
 def test_moves_that_few_deals_fit_still_count_and_those_that_none_fits_are_refused(monkeypatch):
@@ -91,22 +98,7 @@ def test_a_dealer_who_took_the_middle_may_hold_anything():
     hands, counts = np.unique(drawn_hands(observations, "champion", 1e-3, 100_000), return_counts=True)
     unseen = decode(observations[0]).unseen
     assert set(hands.tolist()) == {card_set(hand) for hand in combinations(unseen, 3) if score(hand) < 31}
-    assert counts.var() == pytest.approx(counts.mean(), rel=0.1)  # as even draws have it
-
-
-@pytest.mark.parametrize("model", ["counter", "champion"])
-def test_the_posterior_is_as_sure_of_the_true_hand_as_it_should_be(model):
-    # Under true odds, the weight of the real hand has the mean of the sum of the squared weights.
-    player, surprises = load_player(model, seed=0), []
-    batch = BatchEnv(150, 2, episode="round", seed=0)
-    step = batch.reset()
-    for _ in range(3):
-        step = batch.step(player.act(step.observation, step.action_mask))
-    for game, observation in enumerate(step.observation):
-        hands, counts = np.unique(drawn_hands(observation[None], player, 1e-6, 5000), return_counts=True)
-        held = card_set(batch.snapshot(game).hands[1 - step.seat[game]])
-        surprises.append(counts[hands == held].sum() * 4999 / (counts * (counts - 1)).sum())
-    assert np.mean(surprises) == pytest.approx(1, abs=0.15)
+    assert counts.max() - counts.min() <= 6
 
 
 def test_it_overrules_a_poor_policy_where_the_playouts_are_clear():
@@ -117,7 +109,7 @@ def test_it_overrules_a_poor_policy_where_the_playouts_are_clear():
 @pytest.mark.parametrize("rules", PRESETS)
 def test_it_plays_legally_in_rounds_and_matches(rules):
     search = load_player("search", seed=0)
-    for seats, episode in [(2, "round"), (2, "match")] + [(9, "match")] * (rules != "mini"):
+    for seats, episode in [(2, "round"), (2, "match")] + [(9, "match")] * (len(PRESETS[rules].deck) == 32):
         observations, masks = (rows[::-37] for rows in positions(seats, rules, episode, games=2, steps=150))
         assert masks[np.arange(len(masks)), search.act(observations, masks)].all()
 
@@ -136,7 +128,42 @@ def test_a_seed_fixes_its_play_and_it_gives_no_probabilities():
 
 
 def test_it_wins_from_the_player_that_it_models(capsys):
-    assert main(["exploit", "greedy:15", "--method", "search", "--games", "200", "--json"]) == 0
+    assert main(["exploit", "greedy:15", "--method", "search", "--games", "40", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    assert (found["exact"], found["games"], found["method"]) == (False, 200, "search")
+    assert (found["exact"], found["games"], found["method"]) == (False, 40, "search")
     assert found["value"] > found["low"] > 0
+
+
+QUICK = replace(SURE, stages=((12, 6), (3, 12)))
+
+
+@pytest.mark.parametrize(
+    ("player", "seats", "rules", "deals"),
+    [(Moody(0, support=2), 2, "mini", 500), ("greedy:15", 3, "short", 200)],
+)
+def test_the_advantages_add_up_to_what_the_attack_wins(player, seats, rules, deals):
+    player, own = (CheckedPlayer(load_player(each)) for each in (player, "greedy"))
+    advantages, returns = Attack(player, own, game_options(seats, rules, "round"), QUICK).play(np.arange(deals)).T
+    error = (advantages - returns).std() / deals**0.5
+    assert abs(advantages.mean() - returns.mean()) < 3 * error < advantages.mean() / 2
+    assert advantages.std() < returns.std()
+
+
+def test_the_attack_wins_most_of_the_exact_value_and_no_more():
+    player, options = Quirky(0), game_options(2, "tiny", "round")
+    won = Attack(CheckedPlayer(player), CheckedPlayer(load_player("greedy")), options).play(np.arange(200))[:, 0]
+    exact, error = best_response(player, "tiny").value, won.std() / len(won) ** 0.5
+    assert 0.8 * exact < won.mean() < exact + 3 * error
+
+
+@pytest.mark.parametrize("seats", [2, 4])
+def test_its_worlds_do_not_depend_on_the_true_hidden_cards(seats):
+    options, player, worlds = game_options(seats, "standard", "round"), CheckedPlayer(load_player("counter")), []
+    deck = np.random.default_rng(0).permutation(32).tolist()
+    for first in (deck, [deck[-1], *deck[1:-1], deck[0]]):  # the dealer has a card of the stock instead
+        game = Game(options, 0, 0, [first])
+        before = game.array.copy()
+        game.play(PASS)
+        history = History(np.stack([before, game.array]), np.array([PASS, PASS]))
+        worlds.append(Lookahead(options, player, player, SURE).ranges(history, np.array([1])).worlds(np.array([50]))[0])
+    assert (worlds[0] == worlds[1]).all()

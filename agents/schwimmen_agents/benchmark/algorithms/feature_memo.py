@@ -5,12 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from schwimmen_agents.solving.numbering import Numbering
+from schwimmen_agents.solving.numbering import Numbering, row_keys
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.features.layout import feature_size
 from schwimmen_env.features.rows import feature_bytes
-from schwimmen_env.kernel.api import compiled, hashed, load_word
-from schwimmen_env.support.arrays import Array, Bytes, Ints
+from schwimmen_env.support.arrays import Array, Bytes
 
 _OBSERVATIONS = 42_000_000  # mini has 41 million information states
 _ROWS = 1 << 23
@@ -26,10 +25,10 @@ class FeatureMemo:
         """By number. Rows from `rows.size` on are spare room."""
 
     def numbers(self, observations: Bytes, masks: Bytes) -> Array:
-        seen, new = self._observations.add(_keys(observations))
+        seen, new = self._observations.add(row_keys(observations))
         if len(new):
             rows = feature_bytes(observations[new])
-            numbers, firsts = self.rows.add(_keys(rows) ^ (masks[new] != 0) @ (1 << np.arange(NUM_ACTIONS)))
+            numbers, firsts = self.rows.add(row_keys(rows) ^ (masks[new] != 0) @ (1 << np.arange(NUM_ACTIONS)))
             if self.rows.size > len(self.features):
                 self.features = with_room(self.features, self.rows.size)
             self._row_of[seen[new]], self.features[numbers[firsts]] = numbers, rows[firsts]
@@ -47,18 +46,3 @@ def with_room(rows: Array, needed: int) -> Array:
     longer = np.zeros((2 * needed, *rows.shape[1:]), rows.dtype)
     longer[: len(rows)] = rows
     return longer
-
-
-def _keys(rows: Bytes) -> Ints:
-    keys = np.empty(len(rows), np.int64)
-    _hash_rows(np.ascontiguousarray(rows), keys)
-    return keys
-
-
-@compiled
-def _hash_rows(rows: Bytes, keys: Ints) -> None:
-    for at in range(len(rows)):
-        key = 0
-        for byte in range(0, rows.shape[1], 8):
-            key ^= hashed(load_word(rows[at], byte), byte << 32)
-        keys[at] = key

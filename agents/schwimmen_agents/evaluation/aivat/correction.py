@@ -7,7 +7,8 @@ import numpy as np
 
 from schwimmen_agents.evaluation.aivat.baselines import Baselines
 from schwimmen_agents.players.match_equity import chance_to_win
-from schwimmen_agents.solving.determinization import DRAW, FRESH_DEAL, Posterior, decision_key
+from schwimmen_agents.solving.ranges.determinization import DRAW, FRESH_DEAL, Ranges, decision_key
+from schwimmen_agents.solving.ranges.history import History
 from schwimmen_agents.solving.rollouts import Decisions, Watcher, roll_out
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step, observe_rows
@@ -21,7 +22,7 @@ _WORLDS_AT_ONCE = 1 << 12
 _CANDIDATES_PER_WORLD = 4
 
 
-class History(NamedTuple):
+class Log(NamedTuple):
     """The decisions of whole rounds, a row for each."""
 
     games: Ints
@@ -31,13 +32,13 @@ class History(NamedTuple):
     fast_seats: Flags
     """`(decisions, seats)`: the fast entrant sits there."""
 
-    def take(self, rows: Ints) -> "History":
-        return History._make(column[rows] for column in self)
+    def take(self, rows: Ints) -> "Log":
+        return Log._make(column[rows] for column in self)
 
 
-def joined(parts: Sequence[History]) -> History:
+def joined(parts: Sequence[Log]) -> Log:
     """The parts as one, game by game, each in the order of its decisions."""
-    whole = History._make(np.concatenate(column) for column in zip(*parts, strict=True))
+    whole = Log._make(np.concatenate(column) for column in zip(*parts, strict=True))
     return whole.take(np.argsort(whole.games, kind="stable"))
 
 
@@ -55,13 +56,13 @@ class Correction(Watcher):
         self._batch = batch
         self._fast_seats = seating == self.baselines.fast_index
         self._rounds_done = np.zeros(len(seating), np.int64)
-        self._parts: list[History] = []
+        self._parts: list[Log] = []
         self._unseen = 0
 
     def before(self, decisions: Decisions) -> None:
         games, probabilities = decisions.games, np.asarray(decisions.probabilities)
         positions = self._batch.save(games)
-        self._parts.append(History(games, positions, decisions.actions, probabilities, self._fast_seats[games]))
+        self._parts.append(Log(games, positions, decisions.actions, probabilities, self._fast_seats[games]))
         self._unseen += len(games)
 
     def after(self, decisions: Decisions, step: Step) -> None:
@@ -78,39 +79,39 @@ class Correction(Watcher):
         kept = joined(self._parts)
         is_finished = kept.positions[:, s.ROUND] < self._rounds_done[kept.games]
         self._parts, self._unseen = [kept.take(np.flatnonzero(~is_finished))], 0
-        history = kept.take(np.flatnonzero(is_finished))
-        np.add.at(self._returns, history.games, self._worth_of_rounds(history) + self._worth_of_decisions(history))
+        log = kept.take(np.flatnonzero(is_finished))
+        np.add.at(self._returns, log.games, self._worth_of_rounds(log) + self._worth_of_decisions(log))
 
-    def _worth_of_rounds(self, history: History) -> Floats:
+    def _worth_of_rounds(self, log: Log) -> Floats:
         """At each round's first decision: what the baselines would make of that round, over fresh deals."""
-        worth = np.zeros(history.fast_seats.shape)
-        begins = history.positions[:, s.DECISIONS] == 0
+        worth = np.zeros(log.fast_seats.shape)
+        begins = log.positions[:, s.DECISIONS] == 0
         if self.baselines.are_alike:
             # Every replay would add the same figures, whose sum over the seats is 0.
-            begins &= history.positions[:, s.ROUND] > 0
+            begins &= log.positions[:, s.ROUND] > 0
         for rows, counts in _in_slices(begins * self._rollouts):
-            worlds = history.positions[rows].repeat(counts, axis=0)
+            worlds = log.positions[rows].repeat(counts, axis=0)
             _deal_afresh(worlds, self._rollouts)
-            results = self._roll_out(worlds, None, history.fast_seats[rows].repeat(counts, axis=0))
+            results = self._roll_out(worlds, None, log.fast_seats[rows].repeat(counts, axis=0))
             np.add.at(worth, rows.repeat(counts), results / self._rollouts)
         return worth
 
-    def _worth_of_decisions(self, history: History) -> Floats:
+    def _worth_of_decisions(self, log: Log) -> Floats:
         """What each decision gains on the baseline's. Only the probability on which the two differ is played out."""
-        worth = np.zeros(history.fast_seats.shape)
-        difference = self._difference_from_baseline(history)
+        worth = np.zeros(log.fast_seats.shape)
+        difference = self._difference_from_baseline(log)
         more, less = np.maximum(difference, 0), np.maximum(-difference, 0)
         differing = np.minimum(more.sum(axis=1), less.sum(axis=1))
-        posterior = Posterior(history.positions, history.actions, self.baselines.fast)
-        rounded_at_random = (differing * self._rollouts + _draws(history.positions, 0)).astype(np.int64)
+        moves, fast = History(log.positions, log.actions), self.baselines.fast
+        rounded_at_random = (differing * self._rollouts + _draws(log.positions, 0)).astype(np.int64)
         for rows, counts in _in_slices(rounded_at_random):
             pools, owners = 1 + _CANDIDATES_PER_WORLD * counts, rows.repeat(counts)
-            worlds = posterior.worlds(rows, counts, pools, history.fast_seats[rows], is_true=True)
+            worlds = Ranges.at(moves, rows, fast, pools, is_true=True, modelled=log.fast_seats[rows]).worlds(counts)[0]
             actions = [
                 sample((side[rows] / differing[rows, None]).repeat(counts, axis=0), _draws(worlds, index))
                 for index, side in enumerate((more, less))
             ]
-            fast_seats = np.tile(history.fast_seats[owners], (2, 1))
+            fast_seats = np.tile(log.fast_seats[owners], (2, 1))
             results = self._roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats)
             np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
         return worth
@@ -124,14 +125,14 @@ class Correction(Watcher):
             _gains_in_equity(worlds, showdowns, worth)
         return worth
 
-    def _difference_from_baseline(self, history: History) -> Floats:
-        difference = np.zeros_like(history.probabilities)
-        movers = history.positions[:, s.MOVER]
-        rows = np.flatnonzero(~history.fast_seats[np.arange(len(movers)), movers])
+    def _difference_from_baseline(self, log: Log) -> Floats:
+        difference = np.zeros_like(log.probabilities)
+        movers = log.positions[:, s.MOVER]
+        rows = np.flatnonzero(~log.fast_seats[np.arange(len(movers)), movers])
         if len(rows):
-            draws = _draws(history.positions, 1)[rows]
-            choice = self.baselines.baseline.choose(*observe_rows(history.positions, rows, movers[rows]), draws)
-            difference[rows] = history.probabilities[rows] - choice.distribution()
+            draws = _draws(log.positions, 1)[rows]
+            choice = self.baselines.baseline.choose(*observe_rows(log.positions, rows, movers[rows]), draws)
+            difference[rows] = log.probabilities[rows] - choice.distribution()
         return difference
 
 

@@ -7,7 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from schwimmen_env.kernel.api import compiled, inlined, observe_with_mask, play, start
+from schwimmen_agents.solving.ranges.showdown import copy_game
+from schwimmen_env.kernel.api import compiled, observe_with_mask, play, start
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.rules import Rules
 from schwimmen_env.state.information import dealt_sight, sight_after
@@ -26,12 +27,6 @@ def all_deals(rules: Rules) -> Bytes:
         orders = [[*range(dealt), *three, *sorted(set(rest) - set(three))] for three in combinations(rest, 3)]
         decks = decks[:, orders].reshape(-1, size)
     return np.ascontiguousarray(decks)
-
-
-@inlined
-def copy_game(source: Ints, target: Ints) -> None:
-    for field in range(s.SEATS + 2 * s.SEAT_SIZE):
-        target[field] = source[field]
 
 
 @compiled

@@ -7,7 +7,6 @@ import numpy as np
 from schwimmen_agents.solving.exact.lines import observe_lines, recall_lines
 from schwimmen_agents.solving.exact.table import PolicyTable
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.api import observation_size
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer
@@ -52,10 +51,6 @@ class PlayerPolicy:
     """A player, asked as the arena asks it."""
 
     def __init__(self, player: CheckedPlayer) -> None:
-        if not player.gives_probabilities:
-            raise InputError(
-                f"an exact best response needs probabilities, and player {player.name!r} has only an act method"
-            )
         self._player = player
 
     def initial_memory(self) -> Array | None:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from schwimmen_agents.solving.exact.lines import DEALER, MAX_DEPTH, copy_game, replay
+from schwimmen_agents.solving.exact.lines import DEALER, MAX_DEPTH, replay
 from schwimmen_agents.solving.numbering import numbered
+from schwimmen_agents.solving.ranges.showdown import copy_game
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.api import compiled, count, inlined, legal_actions, play, reward, seat_at

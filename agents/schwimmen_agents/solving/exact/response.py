@@ -7,15 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.players.loading import label, load_player
+from schwimmen_agents.solving.cfr.solution import Solution, is_solution
 from schwimmen_agents.solving.exact.lines import all_deals
 from schwimmen_agents.solving.exact.policies import PlayerPolicy, Policy, TablePolicy
-from schwimmen_agents.solving.exact.size import require_solvable
 from schwimmen_agents.solving.exact.table import Entry, PolicyTable
 from schwimmen_agents.solving.exact.walk import Tree, Walk
+from schwimmen_agents.solving.ranges.public import policy_of
+from schwimmen_agents.solving.size import require_solvable
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions, game_options
-from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.rules import Rules, RulesLike, as_rules, rules_name
 
 
@@ -72,13 +72,12 @@ def as_policy(player: PlayerLike | PolicyTable | Mapping[str, Entry], rules: Rul
     """Load a player, or a table: a PolicyTable, its entries, or its `.json` file."""
     if isinstance(player, Mapping):
         player = PolicyTable(player, rules)
+    elif isinstance(player, str | os.PathLike) and is_solution(player):
+        player = Solution.load(player)
     elif isinstance(player, str | os.PathLike) and Path(player).suffix.lower() == ".json":
         player = PolicyTable.load(player)
     if not isinstance(player, PolicyTable):
-        return PlayerPolicy(CheckedPlayer(load_player(player, seed=0), label(player)))
+        return PlayerPolicy(policy_of(player))
     if (own := as_rules(player.rules)) != rules:
         raise InputError(f"the table is for other rules ({rules_name(own)}) than these ({rules_name(rules)})")
     return TablePolicy(player)
-
-
-as_subject = as_policy

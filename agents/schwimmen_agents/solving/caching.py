@@ -1,0 +1,33 @@
+"""Asks a player once about each observation. Rollouts from one position meet the same few again and again."""
+
+import numpy as np
+
+from schwimmen_agents.solving.numbering import Numbering, row_keys
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.players.checked import CheckedPlayer, Choice
+from schwimmen_env.players.protocol import sample
+from schwimmen_env.support.arrays import Array, Bytes, Floats
+
+_CAPACITY = 1 << 21
+
+
+class CachedPlayer(CheckedPlayer):
+    """For one thread. A player whose answer depends on more than the observation, or is quick, is simply asked."""
+
+    def __init__(self, player: CheckedPlayer) -> None:
+        vars(self).update(vars(player))
+        self._keeps = self.gives_probabilities and not self.has_memory and not (self.is_ours and self.is_deterministic)
+        self._seen, self._answers = Numbering(_CAPACITY), np.empty((_CAPACITY, NUM_ACTIONS))
+
+    def choose(
+        self, observations: Bytes, masks: Bytes, draws: Floats | None = None, memory: Array | None = None
+    ) -> Choice:
+        if not self._keeps or len(masks) > _CAPACITY:
+            return super().choose(observations, masks, draws, memory)
+        if self._seen.size + len(masks) > _CAPACITY:
+            self._seen = Numbering(_CAPACITY)
+        numbers, new = self._seen.add(row_keys(observations))
+        if len(new):
+            self._answers[numbers[new]] = super().choose(observations[new], masks[new]).distribution()
+        probabilities = self._answers.take(numbers, axis=0)
+        return Choice(sample(probabilities, np.zeros(len(masks)) if draws is None else draws), probabilities, None)
