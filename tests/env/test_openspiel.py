@@ -14,7 +14,7 @@ from naive_response import Quirky, lookalike_decks
 pyspiel = pytest.importorskip("pyspiel")
 
 from open_spiel.python import rl_environment  # noqa: E402
-from open_spiel.python.algorithms import ismcts, mcts  # noqa: E402
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts  # noqa: E402
 from open_spiel.python.algorithms.best_response import BestResponsePolicy  # noqa: E402
 
 from schwimmen_agents.solving.exact.response import as_policy, solve  # noqa: E402
@@ -190,6 +190,12 @@ def test_game_strings_and_pickles_keep_the_rules_and_the_round():
     assert copy.get_game().start.options.rules == rules
     assert (copy.history(), copy.legal_actions()) == (state.history(), [PASS, KNOCK])
     assert pyspiel.load_game("schwimmen(rules=mini)").start.options.rules == MINI
+
+
+def test_openspiel_writes_a_playthrough_without_the_observers_that_we_lack():
+    text = generate_playthrough.playthrough("schwimmen", None, seed=0)
+    assert "IsTerminal() = True" in text and "InformationStateString(1)" in text
+    assert "PublicObservationString" not in text
 
 
 @pytest.mark.parametrize(
