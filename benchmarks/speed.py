@@ -1,7 +1,7 @@
 """Our environments beside their peers, in one run: random legal play, with the observation built at every step.
 
     pip install -c constraints.txt -e ".[peers]"
-    python benchmarks/speed.py [aec] [batch] [ppo] [scaling] [start]
+    python benchmarks/speed.py [aec] [batch] [observations] [ppo] [scaling] [start]
 
 The contestants of a group take turns, and each figure is the median of its turns.
 """
@@ -24,6 +24,7 @@ import pettingzoo
 from groups import run_groups
 
 from schwimmen_env import BatchEnv, RandomPlayer, schwimmen_v0
+from schwimmen_env.wrappers import SingleSeat
 
 Contestant = Callable[[], tuple[int, float]]
 """Plays for a moment. Returns its steps and the seconds that they took."""
@@ -117,12 +118,17 @@ def aec() -> None:
     )
 
 
-def batch_contestant(games: int, steps: int, num_players: int = 2, threads: int | None = None) -> Contestant:
+def batch_contestant(
+    games: int, steps: int, num_players: int = 2, threads: int | None = None, observation: str = "plain"
+) -> Contestant:
     """Replays legal actions that were drawn beforehand."""
-    env, player = BatchEnv(games, num_players, episode="round", threads=threads), RandomPlayer(0)
+    env, player = (
+        BatchEnv(games, num_players, episode="round", threads=threads, observation=observation),
+        RandomPlayer(0),
+    )
     step, actions = env.reset(seed=0), []
     for _ in range(steps):
-        actions.append(player.act(step.observation, step.action_mask))
+        actions.append(player.act(step.plain_observation, step.action_mask))
         step = env.step(actions[-1])
 
     def contestant() -> tuple[int, float]:
@@ -176,6 +182,45 @@ def batch() -> None:
         },
         peer="Pgx Leduc, 4,096 games",
     )
+
+
+def seat_loop(env: Any, decisions: int) -> int:
+    env.reset()
+    for _ in range(decisions):
+        if env.step(int(random.choice(env.action_masks().nonzero()[0])))[2]:
+            env.reset()
+    return decisions
+
+
+def vector_loop(env: Any, actions: Any) -> int:
+    """An illegal action is played as a pass."""
+    env.reset()
+    for row in actions:
+        env.step(row)
+    return int(actions.size)
+
+
+def observations() -> None:
+    """What each kind costs in heads-up rounds. A single seat's step includes the moves of `greedy`."""
+    rounds: dict[str, Any] = {"num_players": 2, "episode": "round"}
+    name, actions = "schwimmen_env:Schwimmen-v0", np.random.default_rng(0).integers(12, size=(30, 1024))
+
+    def loop(play: Callable[..., int], env: Any, steps: Any) -> Contestant:
+        return timed(partial(play, env, steps))
+
+    interfaces: dict[str, Callable[[str], Contestant]] = {
+        "AEC": lambda kind: loop(aec_loop, schwimmen_v0.env(**rounds, observation=kind), 10_000),
+        "SingleSeat": lambda kind: loop(seat_loop, SingleSeat(schwimmen_v0.env(**rounds, observation=kind)), 4000),
+        "Gymnasium": lambda kind: loop(seat_loop, gymnasium.make(name, **rounds, observation=kind).unwrapped, 1000),
+        "vector of 1,024": lambda kind: loop(
+            vector_loop, gymnasium.make_vec(name, 1024, **rounds, observation=kind), actions
+        ),
+        "BatchEnv of 4,096, one thread": lambda kind: batch_contestant(GAMES, 30, threads=1, observation=kind),
+        "BatchEnv of 4,096, all threads": lambda kind: batch_contestant(GAMES, 30, observation=kind),
+    }
+    for interface, contestant in interfaces.items():
+        kinds = ("plain", "plain-float32", "features")
+        race({f"{interface}, {kind}": contestant(kind) for kind in kinds}, peer=f"{interface}, features")
 
 
 def ppo() -> None:
@@ -241,8 +286,8 @@ def start() -> None:
     for name, command in commands.items():
         print(f"{name:58} {statistics.median(seconds_to_run(command) for _ in range(5)):6.2f} s")
     with tempfile.TemporaryDirectory() as cache:
-        every_face = f"{first_step}; from schwimmen_env import BatchEnv; b = BatchEnv(1); b.reset(); b.step([10])"
-        seconds = seconds_to_run([sys.executable, "-c", every_face], NUMBA_CACHE_DIR=cache)
+        every_interface = f"{first_step}; from schwimmen_env import BatchEnv; b = BatchEnv(1); b.reset(); b.step([10])"
+        seconds = seconds_to_run([sys.executable, "-c", every_interface], NUMBA_CACHE_DIR=cache)
     print(f"{'first compile, AEC and batch':58} {seconds:6.2f} s")
 
 
@@ -253,4 +298,4 @@ def seconds_to_run(command: list[str], **variables: str) -> float:
 
 
 if __name__ == "__main__":
-    run_groups(__doc__, aec, batch, ppo, scaling, start)
+    run_groups(__doc__, aec, batch, observations, ppo, scaling, start)

@@ -157,8 +157,8 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         self._masks = masks != 0
         if self.render_mode == "human":
             self.render()
-        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions, "redeals": redeals}
-        return _by_env(values, np.ones(self.num_envs, bool))
+        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions.copy(), "redeals": redeals}
+        return values | {f"_{name}": np.ones(self.num_envs, bool) for name in values}
 
     def action_masks(self) -> Flags:
         """`(num_envs, 12)`: the legal actions."""
@@ -233,5 +233,5 @@ def _by_env(values: dict[str, Array], present: Flags) -> Info:
 def _spread(rows: Array, present: Flags) -> Array:
     """`rows` where `present` is true, and zeros elsewhere."""
     spread = np.zeros((len(present), *rows.shape[1:]), rows.dtype)
-    spread[present] = rows
+    spread[present.nonzero()] = rows
     return spread
