@@ -1,5 +1,6 @@
 """The PettingZoo AEC environment."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
+    observation_kind = PLAIN  # a pickle of the first release has neither
+    _convert: Callable[[Bytes], Array] | None = None
 
     def __init__(
         self,

@@ -42,6 +42,8 @@ class BatchEnv:
     A call that raises changes nothing. `threads` caps the threads of a wide batch, and changes no result.
     """
 
+    observation_kind, _is_plain = PLAIN, True  # a pickle of the first release has neither
+
     def __init__(
         self,
         num_games: int,
@@ -62,7 +64,6 @@ class BatchEnv:
         self.observation_kind = observation_kind(observation)
         self.observation_size = self.observation_kind.size(self.num_players)
         self._is_plain = self.observation_kind == PLAIN
-        self._plain_size = PLAIN.size(self.num_players)
         self._first_seed = checked_seed(seed)
         self._all = np.arange(self.num_games)
         self._games = np.tile(self.options.blank_game(), (self.num_games, 1))
@@ -105,8 +106,9 @@ class BatchEnv:
         chosen = _integers("actions", actions, len(rows))
         if (refused := many.first_refused(self._legal, rows, chosen, self.illegal == "pass")) >= 0:
             raise InputError(f"game {rows[refused]}: {why_illegal(self._games[rows[refused]], chosen[refused])}")
+        size = self.observation_size if self._is_plain else PLAIN.size(self.num_players)
         outputs = (
-            np.empty((len(rows), self._plain_size), np.int8),
+            np.empty((len(rows), size), np.int8),
             np.empty((len(rows), NUM_ACTIONS), np.int8),
             np.empty(len(rows), np.int64),
             *self._cleared_outcome(len(rows)),

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Showdowns, Step
 from schwimmen_env.errors import InputError
+from schwimmen_env.features.kinds import ObservationKind
 from schwimmen_env.players import Player
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.players.opponents import as_opponent
@@ -82,6 +83,13 @@ class SeatBatch:
         distinct = dict(zip(keys, opponents, strict=True))
         indices = {key: index for index, key in enumerate(distinct)}
         self._others, self._chosen = list(map(self._seated, distinct.values())), np.array([indices[k] for k in keys])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_opponent" in state:  # pickled by the first release
+            self.opponent = vars(self).pop("_opponent")
+            if (memory := vars(self).pop("_memory")) is not None:
+                self._others[0]._memory = memory.reshape(-1, *memory.shape[2:])
 
     def _seated(self, opponent: Any) -> SeatedPlayer:
         return SeatedPlayer(CheckedPlayer(as_opponent(opponent)), self.batch.num_games * (self.batch.num_players - 1))
@@ -178,8 +186,12 @@ class SeatZero:
 
     def _sit_down(self, seat: SeatBatch, render_mode: str | None) -> None:
         self._seat = seat
-        self.options, self.observation_kind = seat.batch.options, seat.batch.observation_kind
+        self.options = seat.batch.options
         self.render_mode = checked_render_mode(render_mode)
+
+    @property
+    def observation_kind(self) -> ObservationKind:
+        return self._seat.batch.observation_kind
 
     @property
     def opponent(self) -> Player:

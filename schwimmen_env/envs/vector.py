@@ -13,16 +13,13 @@ from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep, SeatZero
 from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.envs.step import Showdowns
+from schwimmen_env.envs.vector_info import Info, flagged, results_by_game, spread
 from schwimmen_env.errors import InputError, one_of
 from schwimmen_env.options import checked_seed, reset_options
 from schwimmen_env.render import RENDER_FPS, RENDER_MODES, render
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.snapshot import Snapshot, snapshot_of
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
-
-Info = dict[str, Any]
-
-_RESULT = ("round", "dealer", "knocker", "hands", "table", "scores", "losers", "tokens", "went_out", "placing")
 
 
 class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
@@ -52,8 +49,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         observation: str = "plain",
     ) -> None:
         given, modes = getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
-        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", given, modes))
-        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(one_of("autoreset_mode", given, modes))}
         batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, observation=observation)
         self._sit_down(SeatBatch(batch, opponent), render_mode)
         self.num_envs = batch.num_games
@@ -65,7 +61,11 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         self._illegal_actions = np.zeros(num_envs, np.int64)
         self._paused = np.zeros(num_envs, bool)
         self._held: list[Array] = []
-        """For each paused game: its showdown, and the first observation, mask and redeals of its new episode."""
+        """For each paused game: the first observation, mask and redeals of its new episode, and its showdown."""
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return AutoresetMode(self.metadata["autoreset_mode"])
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Array, Info]:
         """Begin anew, in all games or in those that the option `reset_mask` flags.
@@ -81,14 +81,14 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
             deals["games"] = np.flatnonzero(chosen)
         step = self._seat.reset(None if "seeds" in deals else seed, **deals)
         super().reset(seed=None if seed is None or "seeds" in deals else int(seed))
-        self._held = [array[~chosen[self._paused]] for array in self._held]
+        self._held = [array[~chosen[self._paused]] for array in self._held if self._paused.any()]
         self._illegal_actions[chosen], self._paused = 0, self._paused & ~chosen
         observations, masks = step.observation, step.action_mask
         if not chosen.all():
             observations = Showdowns(self._games(), self.observation_kind).observe(0)
             masks = self.action_masks().astype(np.int8)
             masks[chosen] = step.action_mask
-        return observations, self._report(masks, _spread(step.redeals, chosen))
+        return observations, self._report(masks, spread(step.redeals, chosen))
 
     def _checked_reset_mask(self, reset_mask: Any) -> Flags:
         chosen: Flags = np.asarray(reset_mask)
@@ -119,22 +119,23 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         step = self._step_unpaused(actions) if self._paused.any() else self._seat.step(actions)
         observations, masks, redeals, ended = step.observation, step.action_mask, step.redeals, step.terminated
         self._illegal_actions += step.illegal
+        mode = self.autoreset_mode
         # As in Gymnasium's own, `info` tells of every round. Under NextStep its keys stand for an episode's end alone.
-        told = step.round_over if self.autoreset_mode == AutoresetMode.DISABLED else step.round_over & ~ended
-        results = _result(step, told)
-        if results and self.autoreset_mode == AutoresetMode.NEXT_STEP:
+        told = step.round_over if mode == AutoresetMode.DISABLED else step.round_over & ~ended
+        results = results_by_game(step, told)
+        if results and mode == AutoresetMode.NEXT_STEP:
             results = {"showdown": results, "_showdown": told}
         if ended.any():
             last = Showdowns(step.showdowns.games[ended[step.round_over]], self.observation_kind)
-            if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                final = {"illegal_actions": self._illegal_actions[ended], "action_mask": ONLY_PASS[None]}
+            if mode == AutoresetMode.SAME_STEP:
+                final = {"illegal_actions": self._illegal_actions * ended, "action_mask": ONLY_PASS * ended[:, None]}
                 self._illegal_actions[ended] = 0
-                results |= {"final_info": _result(step, ended) | _by_env(final, ended), "_final_info": ended.copy()}
-                results |= _by_env({"final_obs": last.observe(0)}, ended)
+                final = results_by_game(step, ended) | flagged(final, ended)
+                results |= flagged({"final_info": final, "final_obs": spread(last.observe(0), ended)}, ended)
             else:
-                results |= _result(step, ended) if self.autoreset_mode == AutoresetMode.NEXT_STEP else {}
+                results |= results_by_game(step, ended) if mode == AutoresetMode.NEXT_STEP else {}
                 self._paused = ended.copy()
-                self._held = [last.games, *(array[ended] for array in (observations, masks, redeals))]
+                self._held = [observations[ended], masks[ended], redeals[ended], last.games]
                 observations[ended], masks[ended], redeals[ended] = last.observe(0), ONLY_PASS, 0
         return observations, step.reward, ended, np.zeros(self.num_envs, bool), self._report(masks, redeals) | results
 
@@ -147,9 +148,9 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
             raise InputError(f"actions must have shape ({self.num_envs},), not {shape}")
         paused, playing = self._paused, np.flatnonzero(~self._paused)
         part = self._seat.step(np.asarray(actions)[playing], playing)
-        whole = {name: _spread(rows, ~paused) for name, rows in vars(part).items() if name != "showdowns"}
+        whole = {name: spread(rows, ~paused) for name, rows in vars(part).items() if name != "showdowns"}
         step = SeatStep(**whole, showdowns=part.showdowns)
-        step.observation[paused], step.action_mask[paused], step.redeals[paused] = self._held[1:]
+        step.observation[paused], step.action_mask[paused], step.redeals[paused] = self._held[:3]
         self._illegal_actions[paused], self._paused, self._held = 0, np.zeros(self.num_envs, bool), []
         return step
 
@@ -158,7 +159,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if self.render_mode == "human":
             self.render()
         values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions.copy(), "redeals": redeals}
-        return values | {f"_{name}": np.ones(self.num_envs, bool) for name in values}
+        return flagged(values, np.ones(self.num_envs, bool))
 
     def action_masks(self) -> Flags:
         """`(num_envs, 12)`: the legal actions."""
@@ -176,8 +177,8 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
     def _games(self) -> Ints:
         """A paused game is still at its showdown, as far as the caller knows."""
         games = self._seat.batch.save()
-        if self._held:
-            games[self._paused] = self._held[0]
+        if len(self._held) > 3:
+            games[self._paused] = self._held[3]
         return games
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -212,26 +213,3 @@ def _is_deck(entry: Any) -> bool:
         return True
     first: Any = next(iter(entry), []) if isinstance(entry, Sequence | np.ndarray) and np.iterable(entry) else []
     return len(first.replace(",", " ").split()) == 1 if isinstance(first, str) else not np.iterable(first)
-
-
-def _result(step: SeatStep, games: Flags) -> Info:
-    """How the rounds of some games ended."""
-    if not games.any():
-        return {}
-    showdowns = Showdowns(step.showdowns.games[games[step.round_over]])
-    return _by_env({name: getattr(showdowns, name) for name in _RESULT}, games)
-
-
-def _by_env(values: dict[str, Array], present: Flags) -> Info:
-    """Gymnasium's form of a vector's info: each array has a row per env, and `_name` says which rows count."""
-    info = {}
-    for name, rows in values.items():
-        info[name], info[f"_{name}"] = _spread(rows, present), present.copy()
-    return info
-
-
-def _spread(rows: Array, present: Flags) -> Array:
-    """`rows` where `present` is true, and zeros elsewhere."""
-    spread = np.zeros((len(present), *rows.shape[1:]), rows.dtype)
-    spread[present.nonzero()] = rows
-    return spread

@@ -59,13 +59,17 @@ def test_the_aec_environment_for_every_seat_in_or_out(kind, seats):
 @kinds
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_batch(kind, threads):
-    plain, batch = (BatchEnv(600, 3, seed=0, threads=threads, observation=name) for name in ("plain", kind))
+    rules = {"lives": 1, "swimming": False}
+    plain, batch = (BatchEnv(600, 3, rules, seed=0, threads=threads, observation=name) for name in ("plain", kind))
     generator, step, own = np.random.default_rng(0), plain.reset(), batch.reset()
     for _ in range(12):
         assert_made_from(kind, own.observation, step.observation)
         assert np.array_equal(own.plain_observation, step.observation)
         actions = random_actions(generator, step.action_mask)
         step, own = plain.step(actions), batch.step(actions)
+    results = [own.result(row) for row in np.flatnonzero(own.round_over)]
+    assert own.showdowns.table.tolist() == [result["table"] for result in results]
+    assert [np.flatnonzero(row).tolist() for row in own.showdowns.went_out] == [each["went_out"] for each in results]
     assert len(own.showdowns) and own.observation.shape[1] == batch.observation_size
     assert_made_from(kind, own.showdowns.observations[:, 1], step.showdowns.observe(1))
     assert_made_from(kind, batch.observe(2), plain.observe(2))
