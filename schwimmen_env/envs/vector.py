@@ -113,7 +113,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
     def _of_games(self, name: str, rows: Any, chosen: Flags) -> list[Any]:
         if not isinstance(rows, Sequence | np.ndarray) or not np.iterable(rows) or len(rows) != self.num_envs:
             raise InputError(f"{name} must have an entry for each of the {self.num_envs} games, also with a reset_mask")
-        return [rows[game] for game in np.flatnonzero(chosen)]
+        return [rows[game] for game in np.flatnonzero(chosen).tolist()]
 
     def step(self, actions: Array) -> tuple[Array, Floats, Flags, Flags, Info]:
         step = self._step_unpaused(actions) if self._paused.any() else self._seat.step(actions)

@@ -82,7 +82,8 @@ def _room(size: int) -> tuple[Floats, Array, Array]:
 
 @compiled
 def _write_one(observations: Bytes, numbers: Array, rows: Bytes, values: Floats, room: Array, odds: Array) -> None:
-    _write_all(observations, np.bool_(True), np.int64(0), rows, values, room, odds)  # literals would compile it anew
+    # With Python's literals, Numba would compile it a second time.
+    _write_all(observations, np.bool_(True), np.int64(0), rows, values, room, odds)  # type: ignore[arg-type]
     for at in range(len(numbers)):
         numbers[at] = np.float32(rows[0, at]) * np.float32(1 / SCALE)
 
