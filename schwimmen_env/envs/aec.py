@@ -10,6 +10,7 @@ from pettingzoo.utils.env import AECIterable
 
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.envs import spaces
+from schwimmen_env.envs.position_options import POSITION_OPTIONS, position_in
 from schwimmen_env.errors import InputError, one_of, unknown
 from schwimmen_env.features.kinds import PLAIN, observation_kind
 from schwimmen_env.kernel.layout import observation_size
@@ -89,11 +90,15 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         return self._game
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Begin an episode. `options` may give the first `dealer` and a list of `decks`, one for each round."""
+        """Begin an episode. `options` may give the first `dealer` and a list of `decks`, one for each round.
+
+        In place of `decks` they may give a position: `hand` or `hands`, `table` and `moves`, as `read_position` takes.
+        """
         if seed is None and self._game is not None:
             seed = self._game.next_seed()
-        dealer, decks = reset_options(options, "dealer", "decks")
-        self._game = Game(self.options, seed, dealer, decks)
+        dealer, decks, *_ = reset_options(options, "dealer", "decks", *POSITION_OPTIONS)
+        position = position_in(options, self.options)
+        self._game = Game(self.options, seed, dealer, decks) if position is None else position.game(seed)
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()

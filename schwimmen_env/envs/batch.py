@@ -18,6 +18,7 @@ from schwimmen_env.kernel.chance import spread_seed
 from schwimmen_env.kernel.soundness import FAULTS
 from schwimmen_env.options import ILLEGAL, MAX_SEED, checked_seed, game_options, why_illegal
 from schwimmen_env.rules import RulesLike
+from schwimmen_env.state.position import Position
 from schwimmen_env.state.snapshot import Snapshot, snapshot_of
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.support.threads import in_parts, usable_cores
@@ -80,13 +81,19 @@ class BatchEnv:
         dealers: ArrayLike | None = None,
         decks: Any = None,
         games: ArrayLike | None = None,
+        position: Position | None = None,
     ) -> Step:
         """Begin new episodes.
 
         `seed` seeds the whole batch. `seeds` gives each game its own, which deals as the AEC environment does with
         that seed; with neither, each game goes on to its next seed. `dealers` has each game's first dealer, and `decks`
-        a list of decks for each game. Those two hold for this episode only.
+        a list of decks for each game. In their place, all games may start at a `position`, from `read_position`. Those
+        three hold for this episode only.
         """
+        if position is not None and (not isinstance(position, Position) or position.options != self.options):
+            raise InputError("position must be one of this game: make it with read_position(batch.options, ...)")
+        if position is not None and (dealers is not None or decks is not None):
+            raise InputError("give either dealers and decks or a position, not both")
         rows = self._all if games is None else self._rows(games)
         chosen_seeds = self._checked_seeds(seed, seeds, rows)
         chosen_dealers = np.full(len(rows), s.NOBODY)
@@ -94,6 +101,9 @@ class BatchEnv:
             chosen_dealers = _integers("dealers", dealers, len(rows), self.num_players - 1)
         given_decks = np.zeros(len(rows), np.int64) if decks is None else self._store_decks(decks, rows)
         many.start_games(self._games, rows, chosen_seeds, chosen_dealers, self._decks, given_decks)
+        if position is not None:
+            for row in rows:
+                self._games[row] = position.game(self._games[row, s.SEED]).array
         return self._resume(rows)
 
     def step(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:

@@ -8,6 +8,7 @@ from gymnasium.spaces import Discrete
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.position_options import POSITION_OPTIONS, own_position_in
 from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep, SeatZero
 from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.envs.vector import SingleSeatVectorEnv
@@ -52,13 +53,14 @@ class SingleSeatEnv(SeatZero, gymnasium.Env[Array, Any]):
         self._illegal_actions = 0
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        """Begin an episode. `options` may give the first `dealer` and a list of `decks`."""
-        dealer, decks = reset_options(options, "dealer", "decks")
+        """Begin an episode. `options` may give the first `dealer` and a list of `decks`, or a position."""
+        dealer, decks, *_ = reset_options(options, "dealer", "decks", *POSITION_OPTIONS)
         # Checked before the seed is drawn, so that a refusal leaves the generator as it was.
-        dealers = None if dealer is None else [self.options.checked_dealer(dealer)]
+        position = own_position_in(options, self.options)
+        dealers = None if dealer is None or position else [self.options.checked_dealer(dealer)]
         decks = None if decks is None else self.options.checked_decks(decks)[None, :, : len(self.options.rules.deck)]
         own_seed = checked_seed(seed) if seed is not None else int(self.np_random.integers(2**63))
-        step = self._seat.reset(seeds=[own_seed], dealers=dealers, decks=decks)
+        step = self._seat.reset(seeds=[own_seed], dealers=dealers, decks=decks, position=position)
         super().reset(seed=None if seed is None else int(seed))
         self._illegal_actions = 0
         observation, info = self._report(step)

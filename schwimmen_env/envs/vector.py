@@ -10,6 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.position_options import POSITION_OPTIONS, own_position_in
 from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep, SeatZero
 from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.envs.step import Showdowns
@@ -71,15 +72,17 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         """Begin anew, in all games or in those that the option `reset_mask` flags.
 
         `seed` is one number or one per game. `options` may give one `dealer` or each game's `dealers`, and `decks` as
-        one list for all games or a list for each.
+        one list for all games or a list for each. A position holds for all games.
         """
-        dealers, dealer, decks, reset_mask = reset_options(options, "dealers", "dealer", "decks", "reset_mask")
+        names = ("dealers", "dealer", "decks", "reset_mask", *POSITION_OPTIONS)
+        dealers, dealer, decks, reset_mask, *_ = reset_options(options, *names)
+        position = own_position_in(options, self.options)
         chosen = np.ones(self.num_envs, bool) if reset_mask is None else self._checked_reset_mask(reset_mask)
-        deals = self._deals_by_game(seed, dealers, dealer, decks)
+        deals = self._deals_by_game(seed, dealers, None if position else dealer, decks)
         if not chosen.all():
             deals = {name: self._of_games(name, rows, chosen) for name, rows in deals.items()}
             deals["games"] = np.flatnonzero(chosen)
-        step = self._seat.reset(None if "seeds" in deals else seed, **deals)
+        step = self._seat.reset(None if "seeds" in deals else seed, position=position, **deals)
         super().reset(seed=None if seed is None or "seeds" in deals else int(seed))
         self._held = [array[~chosen[self._paused]] for array in self._held if self._paused.any()]
         self._illegal_actions[chosen], self._paused = 0, self._paused & ~chosen

@@ -9,6 +9,7 @@ from pettingzoo import AECEnv
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.aec import unwrapped
+from schwimmen_env.envs.position_options import own_position_in
 from schwimmen_env.envs.seat_batch import MAX_REDEALS, too_many_redeals
 from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.errors import InputError
@@ -61,6 +62,7 @@ class SingleSeat(gymnasium.Env[Array, Any]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         """Begin an episode. One that ends before the learner's first decision is dealt again, without `options`."""
+        own_position_in(options, self.options)
         self.env.reset(checked_seed(seed) if seed is not None else int(self.np_random.integers(2**63)), options)
         super().reset(seed=None if seed is None else int(seed))
         for redeals in range(MAX_REDEALS + 1):
