@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from schwimmen_agents.evaluation.habits import Habits
 from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.players.external.text import AnswerCounts
 from schwimmen_env.options import GameOptions
 from schwimmen_env.support.released import renamed
 
@@ -29,6 +30,8 @@ class Conditions:
     """Who played the control variate's rollouts. Empty if that was off."""
     habits: dict[str, Habits] = field(repr=False)
     """By player. Empty unless they were asked for."""
+    answers: dict[str, AnswerCounts] = field(default_factory=dict, repr=False)
+    """By text player: how many of its answers in the scored games could not be read."""
 
     def _as_dict(self, kind: str, own: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -40,6 +43,7 @@ class Conditions:
             "control_variate": bool(self.baselines),
             "baselines": self.baselines,
             **{old: getattr(self, new) for old, new in _OLD_NAMES.items()},
+            "answers": {name: asdict(counts) for name, counts in self.answers.items()},
             "habits": {name: habits.to_dict() for name, habits in self.habits.items()},
         }
 

@@ -1,6 +1,7 @@
 """Turns a player's name into a player. PyTorch and ONNX Runtime are imported only for those that need them."""
 
 import os
+import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -51,7 +52,7 @@ def load_player(
     trust: bool = False,
     vec_normalize: "VecNormalize | FilePath | None" = None,
 ) -> Player:
-    """A player by name, run folder, checkpoint, SB3 model or `.zip`, `.onnx` file or `module:Class`.
+    """A player by name, run folder, checkpoint, SB3 model or `.zip`, `.onnx` file, solution or `module:Class`.
 
     A Player is returned as it is. `seed` fixes the sampling of its `act`. With `deterministic`, a trained player takes
     its most probable move. `trust` loads a `.zip` through SB3, which runs code from the file. `vec_normalize` is an SB3
@@ -60,6 +61,11 @@ def load_player(
     suffix = Path(player).suffix.lower() if isinstance(player, str | os.PathLike) else None
     if vec_normalize is not None and not (_is_sb3_model(player) or (suffix == ".zip" and trust)):
         raise InputError("vec_normalize goes with a live SB3 model, or with a .zip and trust")
+    if suffix is not None and not _is_built_in(label(player)) and zipfile.is_zipfile(as_path(label(player) or ".")):
+        from schwimmen_agents.solving.cfr.solution import Solution, is_solution
+
+        if is_solution(label(player)):  # under any name
+            return Solution.load(label(player))
     if suffix in (".zip", ".onnx") or _is_sb3_model(player):
         return _external(player, seed, deterministic, trust, vec_normalize)
     if not isinstance(player, str | os.PathLike):

@@ -5,7 +5,9 @@ from positions import choice, fits, position, positions
 from schwimmen_agents import evaluate, load_player
 from schwimmen_env import PRESETS, InputError
 
-TABLES = [(name, seats) for name, rules in PRESETS.items() for seats in (2, 3, 9) if seats == 2 or name != "mini"]
+TABLES = [
+    (name, seats) for name, rules in PRESETS.items() for seats in (2, 3, 9) if seats == 2 or len(rules.deck) == 32
+]
 
 
 @pytest.mark.parametrize(("rules", "seats"), TABLES)

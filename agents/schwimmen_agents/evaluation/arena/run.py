@@ -18,6 +18,7 @@ from schwimmen_agents.evaluation.arena.settings import MAX_GAMES, Settings
 from schwimmen_agents.evaluation.arena.sizing import Pilot, deals_for_precision, deals_for_seconds
 from schwimmen_agents.evaluation.results import Conditions
 from schwimmen_agents.evaluation.stats.intervals import Estimate, Moments, return_bounds
+from schwimmen_agents.players.external.text import TextPlayer
 from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError, whole_number
@@ -75,6 +76,8 @@ class Arena:
                 write = stack.enter_context(SharedRecords(self.settings.record).evaluation())
                 watchers.append(Recorder(write, self.names))
             deals = self._prepare(games)
+            readers = {each.name: each.player for each in self.entrants if isinstance(each.player, TextPlayer)}
+            earlier = {name: player.counts for name, player in readers.items()}
             pilot_games = self._progress.restart(deals * self.schedule.games_per_deal)
             for corrected, uncorrected in self._play(SCORED, 0, deals, watchers):
                 if collect:
@@ -91,6 +94,7 @@ class Arena:
             pilot_games=pilot_games,
             deterministic=bool(self.settings.deterministic),
             baselines=sorted({variate.baseline for variate in self._variates}),
+            answers={name: player.counts.since(earlier[name]) for name, player in readers.items()},
             habits=dict(zip(self.names, counter.habits(), strict=True)) if counter else {},
         )
         bounds = return_bounds(self.options)
