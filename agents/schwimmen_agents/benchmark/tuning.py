@@ -77,7 +77,7 @@ def tune(
         progress(f"[{sum(it.ended for it in searches.values())}/{trials * len(names)}] {job.outcome(result)}")
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    with claimed(out, _FILES, settings, shared, by_algorithm) as (folder, _), _studies(folder / "study.db") as storage:
+    with claimed(out, _FILES, settings, shared, by_algorithm) as folder, _studies(folder / "study.db") as storage:
         ended = sum(search.open(storage, trials) for search in searches.values())
         progress(f"{folder}: {ended} of {trials * len(names)} trials are done")
         run_jobs(ask, tell, workers, ray, names)
