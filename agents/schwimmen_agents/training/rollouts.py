@@ -36,8 +36,11 @@ class Decisions(NamedTuple):
 
     advantages: Array
     returns: Array
+    """The critic's targets."""
     games: Ints
+    """The game of the batch in which each was made."""
     data: list[Array]
+    """The further arrays that `add` was given."""
 
 
 class SeatRollout:
@@ -52,17 +55,25 @@ class SeatRollout:
         """One step: who moved, the critic's value, what followed for each seat, and any arrays with a row a game."""
         waiting = np.ones(len(seats), bool)
         self._steps.append((np.asarray(values).flatten(), *map(np.array, (seats, rewards, terminated)), waiting))
-        self._data.append([np.asarray(array).copy() for array in data])
+        self._data.append([np.arange(len(seats)), *(np.asarray(array).copy() for array in data)])
 
     def finish(self, seats: Ints, values: ArrayLike) -> Decisions:
         """End a rollout, given who is to move now and their value. Decisions without a successor wait for the next."""
+        if not self._steps:
+            raise InputError("add a step before finish()")
         earlier, movers, rewards, terminated, waiting = map(np.stack, zip(*self._steps, strict=True))
         both = np.vstack([earlier, np.asarray(values).ravel()]), np.vstack([movers, seats])
         advantages = seat_advantages(*both, rewards, terminated, *self._discounts)
         ready = waiting & ~np.isnan(advantages)
-        data, taken = [np.concatenate(column) for column in zip(*self._data, strict=True)], ready[waiting]
-        self._data, waiting = [[column[~taken] for column in data]], waiting & ~ready
+        taken = np.split(ready[waiting], np.cumsum([len(block[0]) for block in self._data])[:-1])
+        games, *data = _selected(self._data, taken)
+        self._data, waiting = [_selected(self._data, [~rows for rows in taken])], waiting & ~ready
         kept = np.logical_or.accumulate(waiting.any(axis=1))
         self._steps = list(zip(*(part[kept] for part in (earlier, movers, rewards, terminated, waiting)), strict=True))
-        returns = advantages + earlier
-        return Decisions(advantages[ready], returns[ready], ready.nonzero()[1], [column[taken] for column in data])
+        return Decisions(advantages[ready], (advantages + earlier)[ready], games, data)
+
+
+def _selected(blocks: list[list[Array]], masks: list[Array]) -> list[Array]:
+    """Each column's chosen rows. Most blocks are taken whole, and a mask would copy them once more."""
+    parts = [block if rows.all() else [it[rows] for it in block] for block, rows in zip(blocks, masks, strict=True)]
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]

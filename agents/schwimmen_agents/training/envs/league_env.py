@@ -36,7 +36,7 @@ class Group:
 class LeagueEnv(MaskedVecEnv):
     """Where the learner plays every seat, a row's steps belong to several trajectories.
 
-    So a step also leaves who moved in `movers`, who is to move in `seats`, and `rewards` and `terminated` by seat.
+    So a step leaves who moved in `movers`, who is to move in `seats`, and `rewards` and `terminated` by seat.
     """
 
     def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
@@ -51,7 +51,6 @@ class LeagueEnv(MaskedVecEnv):
         self.most_seats = max(group.batch.num_players for group in self.groups)
         self._width = config.network.tactics_size + feature_size(self.most_seats) + critic_size(config.network)
         self.seats = np.zeros(start, np.int64)
-        self._no_infos: list[dict[str, Any]] = [{} for _ in range(start)]
         super().__init__(start, spaces.Box(-128, 127, (self._width,), np.int8))
 
     def seat_opponent(self, opponent: str, player: Player) -> None:
@@ -75,8 +74,8 @@ class LeagueEnv(MaskedVecEnv):
             seats = slice(group.batch.num_players) if isinstance(step, Step) else 0
             self.rewards[group.rows, seats] = step.rewards if isinstance(step, Step) else step.reward
             self.terminated[group.rows, seats] = step.terminated
-        actors = (np.arange(self.num_envs), self.movers)
-        return self._show(steps), self.rewards[actors], self.terminated[actors], self._no_infos
+        # The buffer reads those. SB3's Python loops over the games' rewards, dones and infos get nothing to do.
+        return self._show(steps), np.zeros(0), np.zeros(0, bool), []
 
     def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
         shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)

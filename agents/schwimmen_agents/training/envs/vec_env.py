@@ -1,29 +1,33 @@
 """Stable-Baselines3 vector environments over the batch: no loop over games, no subprocess."""
 
+import traceback
+import warnings
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
-from schwimmen_env.envs.seat_batch import SeatBatch
-from schwimmen_env.envs.spaces import observation_space
+from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep
 from schwimmen_env.errors import InputError
-from schwimmen_env.features.layout import SCALE, feature_size
-from schwimmen_env.features.rows import features as shared_features
+from schwimmen_env.features.kinds import FEATURES, PLAIN
+from schwimmen_env.kernel.api import state
+from schwimmen_env.options import reset_options
 from schwimmen_env.players import Player
+from schwimmen_env.render import checked_render_mode, render
 from schwimmen_env.rules import RulesLike
+from schwimmen_env.state.snapshot import result_of
 from schwimmen_env.support.arrays import Array, Bytes, Flags
 
 
 class MaskedVecEnv(VecEnv):
     """What SB3 asks of a VecEnv besides `reset` and `step_wait`, for one whose games are not objects."""
 
-    render_mode = None
+    render_mode: str | None = None
 
     def __init__(self, num_envs: int, space: spaces.Space[Any]) -> None:
         self._masks: Bytes = np.zeros((num_envs, NUM_ACTIONS), np.int8)
@@ -61,8 +65,9 @@ class MaskedVecEnv(VecEnv):
 class SchwimmenVecEnv(MaskedVecEnv):
     """Seat 0 of `num_envs` games against `opponent`, for any SB3 algorithm.
 
-    With `features` it gives the features that our own network reads, instead of plain observations. `steps` counts the
-    learner's decisions, and `illegal_actions` those that were played as passes.
+    `observation` is `"plain"` (int8), `"plain-float32"` or `"features"`, which `features=True` asks for too. At an
+    episode's end `info` has the result, as in the Gymnasium environment. `steps` counts the learner's decisions, and
+    `illegal_actions` those that were played as passes.
     """
 
     def __init__(
@@ -76,13 +81,18 @@ class SchwimmenVecEnv(MaskedVecEnv):
         opponent: PlayerLike = "greedy",
         features: bool = False,
         seed: int | None = None,
+        observation: str | None = None,
+        render_mode: str | None = None,
     ) -> None:
-        batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, seed, threads=1)
+        kind = (FEATURES if features else PLAIN).name if observation is None else observation
+        batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, seed, threads=1, observation=kind)
+        if features and batch.observation_kind != FEATURES:
+            raise InputError(f"features=True contradicts observation={observation!r}: give only one")
         self._seat = SeatBatch(batch, load_player(opponent, seed))
-        self._features = features
+        self.options, self.observation_kind = batch.options, batch.observation_kind
+        self.render_mode = checked_render_mode(render_mode)
         self.steps = self.illegal_actions = 0
-        as_features = spaces.Box(-128 / SCALE, 128 / SCALE, (feature_size(num_players),), np.float32)
-        super().__init__(num_envs, as_features if features else observation_space(num_players))
+        super().__init__(num_envs, self.observation_kind.space(num_players))
 
     @property
     def opponent(self) -> Player:
@@ -93,11 +103,49 @@ class SchwimmenVecEnv(MaskedVecEnv):
     def opponent(self, opponent: PlayerLike) -> None:
         self._seat.opponent = load_player(opponent)
 
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name != "opponent":
+            return super().get_attr(attr_name, indices)
+        opponents = self._seat.opponents
+        return [opponents[game] for game in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Only `opponent` may differ between the games."""
+        if attr_name != "opponent" or indices is None:
+            return super().set_attr(attr_name, value, indices)
+        opponents = np.fromiter(self._seat.opponents, object)
+        opponents[list(self._get_indices(indices))] = load_player(value)
+        self._seat.opponents = opponents.tolist()
+        return None
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+    ) -> Any:
+        if method_name != "set_wrapper_attr":
+            return super().env_method(method_name, *method_args, indices=indices, **method_kwargs)
+        self.set_attr(method_args[0], method_args[1], indices)
+        return [True for _ in self._get_indices(indices)]
+
     def reset(self) -> Array:
-        step = self._seat.reset(self._seeds[0])
+        """Begin anew. `set_options` may have given all games, or each, a `dealer` and a list of `decks`."""
+        if self.observation_kind == PLAIN:
+            _warn_under_vec_normalize()
+        step = self._deal(self._seeds[0]) if any(self._options) else self._seat.reset(self._seeds[0])
         self._reset_seeds()
+        self._reset_options()
         self._masks = step.action_mask
-        return self._inputs(step.observation)
+        return step.observation
+
+    def _deal(self, seed: int | None) -> SeatStep:
+        if len(self._options) != self.num_envs:
+            raise InputError(f"set_options takes one dict, or a list with one for each of the {self.num_envs} games")
+        given, decks = zip(*(reset_options(own, "dealer", "decks") for own in self._options), strict=True)
+        dealers = np.array([self.options.checked_dealer(dealer) for dealer in given])
+        step = self._seat.reset(seed, decks=decks)
+        if len(games := np.flatnonzero(dealers != state.NOBODY)):  # a batch takes a dealer for every game or none
+            part = self._seat.reset(seed, games, dealers=dealers[games], decks=[decks[game] for game in games])
+            step.observation[games], step.action_mask[games] = part.observation, part.action_mask
+        return step
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self._seat.step(self._actions)
@@ -105,10 +153,31 @@ class SchwimmenVecEnv(MaskedVecEnv):
         self.steps += self.num_envs
         self.illegal_actions += int(step.illegal.sum())
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        ended = np.flatnonzero(step.terminated).tolist()
-        for index, last in zip(ended, self._inputs(step.final_observations()), strict=True):
-            infos[index]["terminal_observation"] = last
-        return self._inputs(step.observation), step.reward.astype(np.float32), step.terminated, infos
+        ended, showdowns = np.flatnonzero(step.terminated), step.showdowns.games[step.terminated[step.round_over]]
+        for index, showdown, last in zip(ended.tolist(), showdowns, step.final_observations(), strict=True):
+            info = infos[index] = result_of(showdown)
+            info.update(terminal_observation=last, knocker=int(showdown[state.KNOCKER]))
+        if self.render_mode == "human":
+            self.render()
+        return step.observation, step.reward.astype(np.float32), step.terminated, infos
 
-    def _inputs(self, observations: Bytes) -> Array:
-        return shared_features(observations) if self._features else observations
+    def get_images(self) -> list[Array | None]:
+        return [render(game, "rgb_array") for game in self._seat.batch.save()]
+
+    def render(self, mode: str | None = None) -> Any:
+        """All games: as one tiled picture under `"rgb_array"`, as one text under `"ansi"`, or printed."""
+        if self.render_mode not in ("ansi", "human") or mode not in (None, self.render_mode):
+            return super().render(mode)
+        texts = [render(game, self.render_mode) for game in self._seat.batch.save()]
+        return "\n\n".join(texts) if self.render_mode == "ansi" else None
+
+
+def _warn_under_vec_normalize() -> None:
+    """A VecEnv has no link to its wrappers, but they are on the stack while it resets."""
+    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "reset")
+    if any(isinstance(caller, VecNormalize) and caller.norm_obs for caller in callers):
+        warnings.warn(
+            "VecNormalize over int8 observations: SB3's rollout buffer truncates the normalised values, and PPO learns "
+            'from those. Use observation="plain-float32" or "features"',
+            stacklevel=3,
+        )

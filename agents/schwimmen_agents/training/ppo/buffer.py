@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from torch import Tensor
 
@@ -35,4 +36,7 @@ class SeatBuffer(MaskableRolloutBuffer):
 
     def get(self, batch_size: Any = None) -> Iterator[MaskableRolloutBufferSamples]:  # type: ignore[override]
         size = len(self.returns)
-        return map(self._get_samples, np.array_split(np.random.permutation(size), max(round(size / batch_size), 1)))
+        columns = self.observations, self.actions, self.values, self.log_probs, self.advantages, self.returns
+        for rows in np.array_split(np.random.permutation(size), max(round(size / batch_size), 1)):
+            parts = (torch.from_numpy(column.take(rows, 0)).to(self.device) for column in (*columns, self.action_masks))
+            yield MaskableRolloutBufferSamples(*parts)

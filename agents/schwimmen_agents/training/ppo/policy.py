@@ -40,11 +40,10 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return value
 
     def _judge(self, rows: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities and values. The network is never shown the critic's bytes."""
-        features = rows[:, : -self._told]
+        """Log-probabilities and values. The critic's bytes come last, and the network reads none of them."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._config.bfloat16):
-            summary = self.network.summarise(features)
-            return self.network.log_probabilities(features, summary, allowed), self._value(rows, summary)
+            summary = self.network.summarise(rows[:, : -self._told])
+            return self.network.log_probabilities(rows, summary, allowed), self._value(rows, summary)
 
     def forward(self, obs: Tensor, action_masks: Any) -> tuple[Tensor, Tensor, Tensor]:  # type: ignore[override]
         allowed = torch.as_tensor(action_masks[0], device=obs.device)

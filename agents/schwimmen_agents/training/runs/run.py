@@ -161,7 +161,7 @@ def _use_budget(folder: RunFolder, learner: Learner, history: History, show: Sho
         show(done, f"{learner.steps:,} steps, {speed:,.0f}/s{score}")
     if curve:
         folder.write("curve.json", {"against": config.score_against, "points": list(map(asdict, curve))})
-        title = f"{config.players} players, {rules_name(config.options.rules)}"
+        title = f"{config.players} seats, {rules_name(config.options.rules)}"
         labels = f"learner's decisions ({history.seconds:.0f} s in all)", f"return a {config.episode} (95% band)"
         points = [Point(point.steps, point.mean, point.low, point.high) for point in curve]
         chart = Chart(f"{title}, against {against}", *labels, {"": points}, {"even": 0})
