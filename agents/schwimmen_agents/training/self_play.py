@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import VecNormalize
 
 from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_agents.settings import Count, Share, validated
@@ -69,4 +71,15 @@ def _as_it_is_now(model: BaseAlgorithm) -> Player:
     # The latest action distribution hangs in a gradient's graph, which cannot be copied.
     left_out = policy.optimizer, getattr(getattr(policy, "action_dist", None), "distribution", None)
     twin.policy = copy.deepcopy(policy, dict.fromkeys(map(id, left_out))).cpu()
-    return load_player(twin, vec_normalize=copy.deepcopy(model.get_vec_normalize_env()))
+    normaliser = model.get_vec_normalize_env()
+    return load_player(twin, vec_normalize=None if normaliser is None else _Statistics(normaliser))
+
+
+class _Statistics(VecNormalize):
+    """A copy without an environment. SB3's own cannot be pickled again, on its way to a subprocess."""
+
+    def __init__(self, source: VecNormalize) -> None:
+        self.__setstate__(copy.deepcopy(source.__getstate__()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "venv"}
