@@ -96,6 +96,7 @@ def conditions(result: Result) -> list[str]:
         lines.append(f"With the control variate; baseline: {', '.join(map(printable, result.baselines))}.")
     if result.baselines and isinstance(result, Duel):
         lines.append("Without it, the same games give {} ({}).".format(*figures(result.uncorrected)))
+    lines += [f"{printable(name)}: {counts}." for name, counts in result.answers.items()]
     if result.pilot_games:
         lines.append(f"{result.pilot_games:,} pilot games came first, and are in no score.")
     return lines
