@@ -74,7 +74,7 @@ class Tournament(Conditions):
     """The cross-table: by player and opponent, as in a duel."""
     ratings: dict[str, Estimate]
     """Bradley-Terry ratings in Elo points, best first. `random` has 0."""
-    added: str | None = None
+    added: str | None = field(default=None, kw_only=True)
     """The name of `random` if it was not entered. Games against it stay out of the others' habits."""
 
     def to_dict(self) -> dict[str, Any]:

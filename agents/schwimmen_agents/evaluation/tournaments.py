@@ -54,7 +54,8 @@ def tournament(
     }
     ratings = zip(names, tally.ratings(anchor, stream_seed(arena.seed, "bootstrap")), strict=True)
     best_first = dict(sorted(ratings, key=lambda rated: -rated[1].mean))
-    return Tournament(names, scores, best_first, None if added is None else names[added], **vars(outcome.conditions))
+    uninvited = None if added is None else names[added]
+    return Tournament(names, scores, best_first, added=uninvited, **vars(outcome.conditions))
 
 
 def _is_random(player: object) -> bool:

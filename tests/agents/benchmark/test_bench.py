@@ -41,7 +41,7 @@ def test_the_report_and_its_data_agree_with_the_stored_runs(pool, capsys):
     assert float(row["low"]) < float(row["value"]) == pytest.approx(mean)
     page = Path("out/report.html").read_text()
     assert f"{mean:+.3f}" in page and f"{mean:+.3f}" in capsys.readouterr().out
-    assert "data:image/png" in page and "http:" not in page and "https:" not in page
+    assert "<polyline" in page and "http:" not in page and "https:" not in page
 
 
 def test_an_interrupted_benchmark_goes_on_and_can_be_extended(pool, no_report):
