@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 import threading
 import time
@@ -8,10 +9,12 @@ import pytest
 
 from positions import choice, position, positions
 from schwimmen_agents import evaluate
+from schwimmen_agents.cli import main
 from schwimmen_agents.players.external.text import AnswerCounts, TextPlayer
 from schwimmen_env import KNOCK, PASS, InputError, decode
 from schwimmen_env.actions import action_text
 from schwimmen_env.options import game_options
+from schwimmen_env.records import to_arrays
 from schwimmen_env.state.position import read_position
 
 pytestmark = pytest.mark.filterwarnings("ignore:player .* passes where")
@@ -163,3 +166,19 @@ def test_with_its_own_prompt_it_scores_as_the_rule_that_answers():
 
     player = TextPlayer(ask, prompt=lambda view, legal: f"{view.score:g} {KNOCK in legal}")
     assert evaluate(player, "greedy", games=60).mean == evaluate(Knocker(), "greedy", games=60).mean
+
+
+def test_eval_reports_the_unreadable_answers_of_its_own_games(tmp_path, capsys):
+    (tmp_path / "mumbler.py").write_text(
+        "from schwimmen_agents.players.external.text import TextPlayer\nplayer = TextPlayer(lambda prompt: 'hm')\n"
+    )
+    name, records = f"{tmp_path / 'mumbler.py'}:player", tmp_path / "games.jsonl"
+    command = ["eval", name, "greedy", "--games", "10", "--record", str(records)]
+    main(command)
+    printed = " ".join(capsys.readouterr().out.split())
+    main([*command, "--json"])
+    played = to_arrays(records)
+    count = np.count_nonzero(played.players == played.names.index(name))
+    expected = {"decisions": count, "unreadable": 2 * count, "forced_passes": count}
+    assert json.loads(capsys.readouterr().out)["answers"] == {name: expected}
+    assert f"unreadable answers: {2 * count}; decisions played as a pass for that: {count} of {count}." in printed
