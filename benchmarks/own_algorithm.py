@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     given = parser.parse_args()
     torch.set_num_threads(1)
+    for env in (make_vec_env(seat), SchwimmenVecEnv(8, observation="features")):  # load compiled code off the clock
+        MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1).learn(1, SelfPlay(others=["greedy"]))
     for path in given.paths:
         for seed in given.seeds:
             start = time.monotonic()

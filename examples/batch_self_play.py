@@ -8,6 +8,7 @@ Saving needs the extra `onnx`. docs/own-algorithm.md has what this reaches.
 
 import argparse
 import warnings
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -42,7 +43,7 @@ def learn(agent: Agent, optimiser: torch.optim.Optimizer, decisions: Decisions) 
     for _ in range(EPOCHS):
         for rows in torch.randperm(len(actions)).chunk(GAMES * ROLLOUT // MINIBATCH):
             logits, values = agent(observations[rows], masks[rows])
-            policy = Categorical(logits=logits, validate_args=False)
+            policy: Any = Categorical(logits=logits, validate_args=False)
             ratio = (policy.log_prob(actions[rows]) - old_log_probs[rows]).exp()
             gain = torch.min(ratio * advantages[rows], ratio.clamp(1 - CLIP, 1 + CLIP) * advantages[rows])
             loss = (values - returns[rows]).square() - gain - ENTROPY * policy.entropy()
@@ -58,7 +59,7 @@ def train(batch: BatchEnv, steps: int) -> Agent:
         with torch.no_grad():
             for _ in range(ROLLOUT):
                 logits, values = agent(torch.from_numpy(step.observation), torch.from_numpy(step.action_mask))
-                policy = Categorical(logits=logits, validate_args=False)
+                policy: Any = Categorical(logits=logits, validate_args=False)
                 actions = policy.sample()
                 data = step.observation, step.action_mask, actions, policy.log_prob(actions)
                 seats, step = step.seat, batch.step(actions)

@@ -103,6 +103,12 @@ def test_options_may_differ_by_game_and_hold_for_one_reset():
     assert not second[::2].all()
 
 
+def test_a_game_may_start_from_a_position():
+    env = SchwimmenVecEnv(2, seed=0)
+    env.set_options([{}, {"hand": "AS KS 7H", "table": "QS 9D 8C"}])
+    assert [text(decode(row).hand) == "KS AS 7H" for row in env.reset()] == [False, True]
+
+
 def test_vec_monitor_can_log_the_result():
     env = VecMonitor(SchwimmenVecEnv(8, seed=0), info_keywords=("losers",))
     env.reset()

@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.position_options import POSITION_OPTIONS, own_position_in
 from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.kinds import FEATURES, PLAIN
@@ -127,7 +128,7 @@ class SchwimmenVecEnv(MaskedVecEnv):
         return [True for _ in self._get_indices(indices)]
 
     def reset(self) -> Array:
-        """Begin anew. `set_options` may have given all games, or each, a `dealer` and a list of `decks`."""
+        """Begin anew. `set_options` may have given all games, or each, a `dealer`, a list of `decks`, or a position."""
         if self.observation_kind == PLAIN:
             _warn_under_vec_normalize()
         step = self._deal(self._seeds[0]) if any(self._options) else self._seat.reset(self._seeds[0])
@@ -139,12 +140,18 @@ class SchwimmenVecEnv(MaskedVecEnv):
     def _deal(self, seed: int | None) -> SeatStep:
         if len(self._options) != self.num_envs:
             raise InputError(f"set_options takes one dict, or a list with one for each of the {self.num_envs} games")
-        given, decks = zip(*(reset_options(own, "dealer", "decks") for own in self._options), strict=True)
+        names = "dealer", "decks", *POSITION_OPTIONS
+        given, decks, *_ = zip(*(reset_options(own, *names) for own in self._options), strict=True)
+        positions = [own_position_in(own, self.options) for own in self._options]
         dealers = np.array([self.options.checked_dealer(dealer) for dealer in given])
         step = self._seat.reset(seed, decks=decks)
         if len(games := np.flatnonzero(dealers != state.NOBODY)):  # a batch takes a dealer for every game or none
             part = self._seat.reset(seed, games, dealers=dealers[games], decks=[decks[game] for game in games])
             step.observation[games], step.action_mask[games] = part.observation, part.action_mask
+        for game, position in enumerate(positions):
+            if position is not None:
+                part = self._seat.reset(seed, np.array([game]), position=position)
+                step.observation[game], step.action_mask[game] = part.observation[0], part.action_mask[0]
         return step
 
     def step_wait(self) -> VecEnvStepReturn:
