@@ -1,7 +1,7 @@
 """Why plain observations learn slowly, and how far they get, heads-up against `greedy`.
 
     python benchmarks/plain_observations.py imitate
-    python benchmarks/plain_observations.py ppo plain.zip --layers 128 128 --steps 4000000
+    python benchmarks/plain_observations.py ppo plain.zip --layers 128 128 --steps 2998272
 
 `ppo` goes on from its file if that exists, so it can be stopped and started again.
 """
@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("task", choices=("imitate", "ppo"))
     parser.add_argument("file", nargs="?", type=Path, default="plain.zip")
     parser.add_argument("--layers", nargs="+", type=int, default=[128, 128])
-    parser.add_argument("--steps", type=int, default=4_000_000)
+    parser.add_argument("--steps", type=int, default=2_998_272)
     given = parser.parse_args()
     torch.set_num_threads(1)
     if given.task == "ppo":

@@ -43,7 +43,7 @@ def test_the_folder_holds_the_whole_run(tmp_path):
     assert json.loads((tmp_path / "config.json").read_text()).keys() == {"format", *config.to_settings()}
     assert json.loads((tmp_path / "versions.json").read_text())["numpy"] == np.__version__
     assert json.loads((tmp_path / "result.json").read_text())["mean"] == result.mean
-    assert Image.open(tmp_path / "learning_curve.png").size == (910, 559)
+    assert Image.open(tmp_path / "learning_curve.png").size == (730, 457)
     checkpoints = run_checkpoints(tmp_path)
     assert len(checkpoints) == 3
     assert (weights(tmp_path) == weights(checkpoints[-1])).all()
