@@ -43,6 +43,8 @@ class Habits:
     """Its rounds, by what ended them: `thirty_one`, else a `knock`, else the `limit` of the stock or the circuits."""
     by_seat: list[Estimate]
     """Its mean return as the first dealer, then in each seat clockwise from there."""
+    lost_after_missed_31s: Rate = Rate(0, 0)
+    """Those of the `missed_31s` that came in a round that it then lost. The others cost it nothing."""
 
     @property
     def mean_round_length(self) -> float:
@@ -55,6 +57,7 @@ class Habits:
             "lost_knocks": [{"score": score, **asdict(rate)} for score, rate in self.lost_knocks.items()],
             "keeps": [{"score": score, **asdict(rate)} for score, rate in self.keeps.items()],
             "missed_31s": asdict(self.missed_31s),
+            "lost_after_missed_31s": asdict(self.lost_after_missed_31s),
             "round_lengths": [{"turns": turns, "rounds": rounds} for turns, rounds in self.round_lengths.items()],
             "endings": self.endings,
             "by_seat": [asdict(score) for score in self.by_seat],

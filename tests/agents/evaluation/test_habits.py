@@ -1,3 +1,4 @@
+import re
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from arena_players import Sloppy
 from schwimmen_agents import evaluate
 from schwimmen_agents.evaluation import Rate, tournament
+from schwimmen_agents.evaluation.output import result_text
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, decode, schwimmen_v0, score
 from schwimmen_env.records import read_records
 
@@ -105,6 +107,23 @@ def test_greedy_shows_its_own_rules():
     assert all(rate.share == (at >= 18) for at, rate in habits.keeps.items())
     assert min(at for (_, at), rate in habits.knocks.items() if rate.count) == 27
     assert habits.missed_31s.count == 0 < habits.missed_31s.chances
+
+
+@pytest.mark.parametrize("game", [{"games": 300}, {"games": 45, "num_players": 3, "episode": "match"}])
+def test_a_missed_31_reads_as_a_fault_only_where_the_round_was_lost(game, tmp_path):
+    result = evaluate(Sloppy(slips=0.6), "greedy:30", habits=True, record=tmp_path / "g.jsonl", **game)
+    missed, lost = [], []
+    for record in read_records(tmp_path / "g.jsonl"):
+        for now, action in record.replay():
+            if action is None:
+                lost, missed = lost + [seat in now.result()["losers"] for seat in missed], []
+            elif record.players[now.to_move] == "Sloppy" and (view := decode(now.observe(now.to_move)[0])).table:
+                best = max(score_after(view, each) for each in now.legal_actions())
+                missed += [now.to_move] * (best >= 31 > score_after(view, action))
+    habits = result.habits["Sloppy"]
+    assert habits.lost_after_missed_31s == Rate(sum(lost), habits.missed_31s.count)
+    assert 0 < sum(lost) < len(lost)
+    assert re.search(rf"Missed 31s in rounds it lost +{sum(lost)} of", result_text(result))
 
 
 def test_random_misses_most_31s():

@@ -45,6 +45,7 @@ class HabitCounter(Watcher):
         self._lost_knocks = np.zeros((entrants, FEUER + 1, 2), np.int64)
         self._keeps = np.zeros((entrants, FEUER + 1, 2), np.int64)
         self._missed = np.zeros((entrants, 2), np.int64)
+        self._missed_and_lost = np.zeros((entrants, 2), np.int64)
         self._lengths = np.zeros((entrants, seats * (circuits + 1), len(ENDINGS)), np.int64)
         self._by_seat = Moments(entrants * seats)
         self._open_sums: Array | float = 0.0
@@ -56,13 +57,15 @@ class HabitCounter(Watcher):
             self._rows[self._rows != self._added] = self._rows[-1]
         self._dealers, self._seating = dealers, self._rows[seating]
         self._turns = np.zeros(len(seating), np.int64)
+        self._missed_in_round = np.zeros(seating.shape, np.int64)
 
     def after(self, decisions: Decisions, step: Step) -> None:
-        asked = decisions.step.observation, decisions.step.action_mask, decisions.rows
+        asked = decisions.step.observation, decisions.step.action_mask, decisions.step.seat, decisions.rows
         made = decisions.games, self._rows[decisions.movers], decisions.actions
-        _count_decisions(*asked, *made, self._turns, self._knocks, self._keeps, self._missed)
+        _count_decisions(*asked, *made, self._turns, self._knocks, self._keeps, self._missed, self._missed_in_round)
         ended = decisions.games[step.round_over]
         _count_rounds(step.showdowns.games, ended, self._seating, self._turns, self._lengths, self._lost_knocks)
+        _count_missed(step.showdowns.games, ended, self._seating, self._missed_in_round, self._missed_and_lost)
 
     def end(self, returns: Floats) -> None:
         entrants, seats = len(self._missed), self._options.num_players
@@ -95,6 +98,7 @@ class HabitCounter(Watcher):
                 round_lengths={turns: rounds for turns, rounds in enumerate(lengths.sum(axis=1).tolist()) if rounds},
                 endings=dict(zip(ENDINGS, lengths.sum(axis=0).tolist(), strict=True)),
                 by_seat=by_seat[index * seats : (index + 1) * seats],
+                lost_after_missed_31s=_rate(self._missed_and_lost[index]),
             )
             for index, lengths in enumerate(self._lengths[:-1])
         ]
@@ -112,6 +116,7 @@ def _by_score(counts: Ints) -> dict[float, Rate]:
 def _count_decisions(
     observations: Bytes,
     masks: Bytes,
+    seats: Ints,
     rows: Ints,
     games: Ints,
     movers: Ints,
@@ -120,6 +125,7 @@ def _count_decisions(
     knocks: Ints,
     keeps: Ints,
     missed: Ints,
+    missed_in_round: Ints,
 ) -> None:
     for at, row in enumerate(rows):
         observation, mover, action = observations[row], movers[at], actions[at]
@@ -131,7 +137,9 @@ def _count_decisions(
         if observation[o.PHASE + s.TURN]:
             turns[games[at]] += 1
             if _offers_31(hand, table, masks[row]):
-                missed[mover, int(half_points(hand ^ exchanged(hand, table, action)) < SCHNAUZ)] += 1
+                let_go = int(half_points(hand ^ exchanged(hand, table, action)) < SCHNAUZ)
+                missed[mover, let_go] += 1
+                missed_in_round[games[at], seats[row]] += let_go
 
 
 @inlined
@@ -158,6 +166,14 @@ def _count_rounds(showdowns: Ints, games: Ints, seating: Ints, turns: Ints, leng
             score = half_points(game[seat_at(knocker) + s.HAND])
             lost_knocks[seating[index, knocker], score, game[s.LOSERS] >> knocker & 1] += 1
         turns[index] = 0
+
+
+@compiled
+def _count_missed(showdowns: Ints, games: Ints, seating: Ints, missed_in_round: Ints, missed_and_lost: Ints) -> None:
+    for at, index in enumerate(games):
+        for seat in range(seating.shape[1]):
+            missed_and_lost[seating[index, seat], showdowns[at, s.LOSERS] >> seat & 1] += missed_in_round[index, seat]
+            missed_in_round[index, seat] = 0
 
 
 @inlined

@@ -106,12 +106,14 @@ def habit_figures(habits: Habits) -> dict[str, str]:
     """A player's habits in a few figures."""
     knocked, rounds = pooled(habits.lost_knocks.values()), sum(habits.round_lengths.values())
     scores = sum(score * rate.chances for score, rate in habits.lost_knocks.items())
+    costly = habits.lost_after_missed_31s.count
     return {
         "Knocks when it may": _percent(pooled(habits.knocks.values())),
         "Mean score at a knock": f"{scores / knocked.chances:.1f}" if knocked.chances else "-",
         "Its knock loses": _percent(knocked),
         "Keeps as dealer": _percent(pooled(habits.keeps.values())),
-        "Missed 31s": f"{habits.missed_31s.count:,} of {habits.missed_31s.chances:,}",
+        "Missed 31s in rounds it lost": f"{costly:,} of {habits.missed_31s.chances:,} offered",
+        "31s not needed (it did not lose)": f"{habits.missed_31s.count - costly:,}",
         "Turns in a round": f"{habits.mean_round_length:.1f}",
         **{f"Ended by {words}": _percent(Rate(habits.endings[kind], rounds)) for kind, words in _ENDINGS.items()},
         **{
