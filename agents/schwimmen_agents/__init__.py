@@ -5,20 +5,42 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation import evaluate
+    from schwimmen_agents.evaluation.analysis import analyze, analyze_position
     from schwimmen_agents.players import load_player
     from schwimmen_agents.players.exporting import export
+    from schwimmen_agents.players.external.text import TextPlayer
+    from schwimmen_agents.solving.cfr import solve
+    from schwimmen_agents.solving.ranges import PublicState
     from schwimmen_agents.training import TrainConfig, resume, train
     from schwimmen_agents.training.exploiter import exploit
 
-__all__ = ["TrainConfig", "evaluate", "exploit", "export", "load_player", "resume", "train"]
+__all__ = [
+    "PublicState",
+    "TextPlayer",
+    "TrainConfig",
+    "analyze",
+    "analyze_position",
+    "evaluate",
+    "exploit",
+    "export",
+    "load_player",
+    "resume",
+    "solve",
+    "train",
+]
 
 _HOMES = {
+    "PublicState": "solving.ranges",
+    "TextPlayer": "players.external.text",
     "TrainConfig": "training",
+    "analyze": "evaluation.analysis",
+    "analyze_position": "evaluation.analysis",
     "evaluate": "evaluation",
     "exploit": "training.exploiter",
     "export": "players.exporting",
     "load_player": "players",
     "resume": "training",
+    "solve": "solving.cfr",
     "train": "training",
 }
 

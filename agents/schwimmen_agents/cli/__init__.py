@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from schwimmen_agents.cli import bench, eval, exploit, export, play, replay, soak, solve, train, tune
+from schwimmen_agents.cli import analyze, bench, eval, exploit, export, play, replay, soak, solve, train, tune
 
-COMMANDS = (train, eval, exploit, solve, export, bench, tune, play, replay, soak)
+COMMANDS = (train, eval, analyze, exploit, solve, export, bench, tune, play, replay, soak)
 
 _MISTAKE = 2
 _INTERRUPTED = 130

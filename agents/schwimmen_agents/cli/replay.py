@@ -15,6 +15,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("file", metavar="F.jsonl")
     parser.add_argument("--game", type=int, metavar="N", help="show and check only this game, counted from 1")
     parser.add_argument("--round", type=int, metavar="N", help="show only this round, counted from 1")
+    parser.add_argument("--after", type=int, metavar="N", help="begin after the round's first N moves")
     parser.add_argument("--seat", type=int, metavar="N", help="show what this seat saw, from 0 (default: open cards)")
     parser.add_argument("--coach", metavar="PLAYER", help="show this player's probabilities (--web: champion)")
     parser.add_argument("--check", action="store_true", help="show nothing, only check")
@@ -31,8 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.web.record_file import RecordFile
     from schwimmen_agents.play.web.server import listen, serve
     from schwimmen_agents.players.loading import player_files
-    from schwimmen_env.errors import InputError
-    from schwimmen_env.records import read_records
+    from schwimmen_env.errors import InputError, whole_number
+    from schwimmen_env.records import Record, read_records
     from schwimmen_env.render.picture import write_gif
     from schwimmen_env.support.files import check_outputs
 
@@ -40,10 +41,18 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("choose one of --check, --gif and --web")
     check_outputs([arguments.gif], [arguments.file, *player_files(arguments.coach or DEFAULT_PLAYER)])
     number = 1 if arguments.game is None else arguments.game
+    if arguments.after is not None and (arguments.check or arguments.gif is not None):
+        raise InputError("--after goes with neither --check nor --gif")
+    first_round = 1 if arguments.round is None else arguments.round
+
+    def start(record: Record) -> int:
+        moves = len(Replay(record, None).frames(first_round)) - 1 if arguments.after else 0
+        return whole_number("--after", arguments.after or 0, 0, moves)
+
     if arguments.web:
         with listen(arguments.port) as listener:
-            file = RecordFile(arguments.file, number, 1 if arguments.round is None else arguments.round, arguments.seat)
-            options = file.record(number).options
+            file = RecordFile(arguments.file, number, first_round, arguments.seat)
+            options, file.move = file.record(number).options, start(file.record(number))
             serve(Lobby(options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file), listener)
         return
     games = read_records(arguments.file)  # read once, since it may be a pipe
@@ -53,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         if not arguments.check:
             replay = Replay(record, load_coach(arguments.coach) if arguments.coach else None, arguments.seat)
-            if not watch_in_terminal(replay.frames(arguments.round)):
+            if not watch_in_terminal(replay.frames(arguments.round), start(record)):
                 return
         if arguments.game is None:
             print(f"Checked against the rules: {1 + sum(1 for _ in games):,} game(s), all sound.")

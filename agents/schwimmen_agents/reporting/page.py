@@ -1,12 +1,14 @@
 """A report is a list of blocks. It prints as text, or becomes one web page that needs no other file or script."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from schwimmen_agents.reporting.charts import PANEL_CURVES, Panel
 from schwimmen_agents.reporting.text import aligned, printable
+from schwimmen_env.cards import card_id
+from schwimmen_env.render.moves import card_labels
 from schwimmen_env.render.names import short_names
 from schwimmen_env.support.files import FilePath, write_whole
 
@@ -52,6 +54,20 @@ class Note(NamedTuple):
         return self.text
 
 
+class Cards(NamedTuple):
+    """A position: rows of cards such as `TH`, and lines of text, each under its label. `command` is there to copy."""
+
+    title: str
+    cards: Mapping[str, Sequence[str]]
+    lines: Mapping[str, str]
+    command: str = ""
+
+    def __str__(self) -> str:
+        rows = [*((label, " ".join(cards)) for label, cards in self.cards.items()), *self.lines.items()]
+        rows += [("Replay", self.command)] * bool(self.command)
+        return f"{self.title}\n{aligned([('', *row) for row in rows], 3)}"
+
+
 class Picture(NamedTuple):
     """An SVG, for the page alone."""
 
@@ -65,9 +81,10 @@ class Section(NamedTuple):
     title: str
     blocks: Sequence["Block"]
     is_open: bool | None = None
+    style: str = ""
 
 
-Block: TypeAlias = Table | Note | Picture | Panel | Section
+Block: TypeAlias = Table | Note | Cards | Picture | Panel | Section
 
 
 def headings(names: Sequence[str]) -> dict[str, str]:
@@ -79,8 +96,8 @@ def headings(names: Sequence[str]) -> dict[str, str]:
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    """The tables and notes. Nothing is cut to fit a width."""
-    return "\n\n".join(str(block) for block in blocks if isinstance(block, Table | Note))
+    """The tables, notes and cards. Nothing is cut to fit a width."""
+    return "\n\n".join(str(block) for block in blocks if isinstance(block, Table | Note | Cards))
 
 
 def write_page(path: FilePath, title: str, blocks: Iterable[Block]) -> None:
@@ -90,5 +107,6 @@ def write_page(path: FilePath, title: str, blocks: Iterable[Block]) -> None:
     loader = jinja2.PackageLoader(__package__)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     templates.filters.update(printable=printable, base64=lambda data: base64.b64encode(data).decode())
+    templates.filters.update(face=lambda card: card_labels([card_id(card)]))
     page = templates.get_template("page.html.jinja").render(title=title, blocks=blocks, panel_curves=PANEL_CURVES)
     write_whole(path, page)

@@ -8,9 +8,9 @@ from schwimmen_agents.play.terminal.screen import Screen
 from schwimmen_agents.play.terminal.typed import COMMANDS, plain
 
 
-def watch_in_terminal(frames: Sequence[Frame]) -> bool:
+def watch_in_terminal(frames: Sequence[Frame], at: int = 0) -> bool:
     """At a keyboard, step back and forth; through a pipe, print it all. Returns whether the person stayed."""
-    screen, at = Screen(), 0
+    screen = Screen()
     with suppress(EOFError):
         while at < len(frames):
             frame = frames[at]

@@ -40,6 +40,7 @@ class RecordFile:
 
     def __init__(self, path: FilePath, game: int = 1, round: int = 1, viewer: int | None = None) -> None:
         self.path, self.game, self.round, self.viewer = path, game, round, viewer
+        self.move = 0
         self.players: dict[str, int] = {}
         """The names met so far, numbered."""
         self._summaries: list[Summary] = []

@@ -1,0 +1,92 @@
+"""The decisions in records, as the judge takes them and as people read them."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from schwimmen_agents.evaluation.analysis.judge import Costs, mean_of
+from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake
+from schwimmen_agents.solving.ranges.history import History
+from schwimmen_env.actions import KNOCK, action_text
+from schwimmen_env.cards import card_text
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.records import Record
+from schwimmen_env.render.scene import record_scenes
+from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
+from schwimmen_env.support.files import FilePath
+
+TURNS_SEARCHED = 3
+
+_COLUMNS = ("game", "round", "move", "seat", "action", "best_action", "judge_action")
+_KINDS, _COSTS = ("kind", "judge_kind"), ("cost", "judge_cost")
+TABLE = np.dtype(
+    [(name, type_) for names, type_ in ((_COLUMNS, "i8"), (_KINDS, "U15"), (_COSTS, "f8")) for name in names]
+)
+
+
+def history_of(records: Sequence[Record], seeds: Ints) -> tuple[History, Ints]:
+    """All decisions of some games at one table size, and the index of each one's game. `seeds` are for the worlds."""
+    made = [
+        (game.array.copy(), action, index)
+        for index, record in enumerate(records)
+        for game, action in record.replay()
+        if action is not None
+    ]
+    positions, actions, games = (np.array(column) for column in zip(*made, strict=True))
+    positions[:, s.SEED] = seeds[games]
+    return History(positions, actions), games
+
+
+def is_searched(positions: Ints) -> Flags:
+    """A long round is a standoff, in which a chance that the judge misses too comes up turn after turn.
+
+    It can be taken only once, and a sum would count it each time. Costs against the judge's own moves do add up.
+    """
+    return np.asarray((positions[:, s.CIRCUITS] < TURNS_SEARCHED) | (positions[:, s.KNOCKER] != s.NOBODY))
+
+
+def table_of(history: History, rows: Ints, games: Ints, costs: Costs) -> Array:
+    """The judged `rows`, as `Analysis.decisions` has them."""
+    positions, played = history.positions[rows], history.actions[rows]
+    dealers_choice, swap, too_early, too_late, last_turn = KINDS
+    tests = positions[:, s.PHASE] == s.DEALERS_CHOICE, positions[:, s.KNOCKER] != s.NOBODY, played == KNOCK
+    names = dealers_choice, last_turn, too_early, too_late
+    kinds = [np.select([*tests, better == KNOCK], names, swap) for better in (costs.best, costs.own)]
+    places = games, positions[:, s.ROUND] + 1, positions[:, s.DECISIONS] + 1, positions[:, s.MOVER]
+    means = costs.gains.mean(axis=1), costs.own_gains.mean(axis=1)
+    return np.rec.fromarrays([*places, played, costs.best, costs.own, *kinds, *means], TABLE)
+
+
+def mistake_in(record: Record, decision: np.record, gains: Floats, file: FilePath | None) -> Mistake:
+    """One row of a table, with what its seat saw."""
+    game, round_, move, seat, action, best, _, kind, *_ = decision.item()
+    scenes = [scene for scene, *_ in islice(record_scenes(record, seat, round_), move)]
+    hand, table = (
+        [card for card in cards if card is not None] for cards in (scenes[-1].seats[seat].cards, scenes[-1].table)
+    )
+    command = f"schwimmen replay {{}} --game {game} --round {round_} --after {move - 1} --seat {seat}"
+    cost = mean_of(gains)
+    return Mistake(
+        *(cost.mean, cost.low, cost.high),
+        kind=str(kind),
+        player=record.players[seat],
+        game=game,
+        round=round_,
+        move=move,
+        seat=seat,
+        hand=list(map(card_text, hand)),
+        table=list(map(card_text, table)),
+        action=action,
+        played=action_text(action, hand, table),
+        best_action=best,
+        best=action_text(best, hand, table),
+        log=[line for scene in scenes for line in scene.news],
+        replay=None if file is None else command.format(_as_argument(os.fspath(file))),
+    )
+
+
+def _as_argument(path: str) -> str:
+    return shlex.quote("./" * path.startswith("-") + path)

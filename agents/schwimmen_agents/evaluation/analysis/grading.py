@@ -1,0 +1,132 @@
+"""Judges the decisions in some games, and sums up their costs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from schwimmen_agents.evaluation.analysis.decisions import TABLE, history_of, is_searched, mistake_in, table_of
+from schwimmen_agents.evaluation.analysis.judge import ROLLOUTS, Judge
+from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake, loss_per_round
+from schwimmen_agents.evaluation.arena.seeds import stream_seed
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_env.cards import members
+from schwimmen_env.envs.batch import game_seeds
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.records import Record
+from schwimmen_env.support.arrays import Array, Floats
+from schwimmen_env.support.files import FilePath
+from schwimmen_env.support.threads import usable_cores
+
+_ROLLOUTS_AT_ONCE = 384 * ROLLOUTS
+_CLOSER = 8
+
+Part = TypeVar("Part")
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Games:
+    """Records by their numbers in `file`, and the player in them that is judged: `None` for all."""
+
+    records: dict[int, Record]
+    name: str | None
+    file: FilePath | None
+
+    def judged(self, judge: Judge, seed: int, report: Callable[[int, int | None], None]) -> Array:
+        def judge_part(numbers: list[int]) -> Array:
+            records = [self.records[number] for number in numbers]
+            history, owners = history_of(records, game_seeds(stream_seed(seed, "judging"), numbers))
+            wanted = np.array([[self.name in (None, player) for player in it.players] for it in records])
+            rows = np.flatnonzero(wanted[owners, history.positions[:, s.MOVER]])
+            size, games = max(_ROLLOUTS_AT_ONCE // judge.rollouts, 1), np.array(numbers)[owners]
+            parts = [rows[start : start + size] for start in range(0, len(rows), size)]
+            options, searched = records[0].options, is_searched(history.positions)
+            tables = [table_of(history, it, games[it], judge.costs(options, history, it, searched[it])) for it in parts]
+            return np.concatenate([np.empty(0, TABLE), *tables])
+
+        parts, tables, done = list(self._parts(judge)), [], 0
+        for numbers, table in zip(parts, _side_by_side(judge_part, parts, judge), strict=True):
+            tables.append(table)
+            report(done := done + len(numbers), len(self.records))
+        return np.concatenate(tables).view(np.recarray)
+
+    def _parts(self, judge: Judge) -> Iterator[list[int]]:
+        """Runs of games under the same options, each with about as many moves as are judged at once."""
+        part: list[int] = []
+        room = 0.0
+        for number, record in self.records.items():
+            share = 1 if self.name is None else list(record.players).count(self.name) / len(record.players)
+            room -= (needed := len(record.actions) * share * judge.rollouts)
+            if part and (room < 0 or record.options != self.records[part[0]].options):
+                yield part
+                part = []
+            if not part:
+                room = 0.8 * _ROLLOUTS_AT_ONCE - needed
+            part.append(number)
+        yield part
+
+    def worst(self, table: Array, count: int, judge: Judge, seed: int) -> list[Mistake]:
+        """The dearest decisions owe their rank partly to chance. So twice as many are judged anew, and more closely."""
+
+        def judge_again(decision: np.record) -> Mistake:
+            number = int(decision["game"])
+            record = self.records[number]
+            history, _ = history_of([record], game_seeds(stream_seed(seed, "judging again"), [number]))
+            places = history.positions[:, [s.ROUND, s.DECISIONS]] + 1
+            rows = np.flatnonzero((places == [decision["round"], decision["move"]]).all(axis=1))
+            costs = judge.closer(_CLOSER).costs(record.options, history, rows)
+            return mistake_in(record, table_of(history, rows, np.array([number]), costs)[0], costs.gains[0], self.file)
+
+        dearest = table[np.argsort(-table["cost"], kind="stable")[: 2 * count]]
+        found = _side_by_side(judge_again, list(dearest[dearest["cost"] > 0]), judge)
+        return sorted((it for it in found if it.low > 0), key=lambda it: -it.cost)[:count]
+
+    def losses(
+        self, table: Array, costs: str, by: str
+    ) -> tuple[Estimate, dict[str, Estimate], dict[str, Estimate], int]:
+        """In all, by kind and by player, and the rounds. Games with the same first deck are one sample."""
+        deals: dict[tuple[int, ...], int] = {}
+        deal_of = {number: deals.setdefault(tuple(it.decks[0]), len(deals)) for number, it in self.records.items()}
+        rounds: dict[str, Floats] = {}
+        for number, record in self.records.items():
+            for player in _dealt_in(record):
+                if self.name in (None, player):
+                    rounds.setdefault(player, np.zeros(len(deals)))[deal_of[number]] += 1
+        places = table[["game", "seat"]].tolist()
+        samples = np.array([deal_of[number] for number, _ in places], np.int64)
+        movers = np.array([self.records[number].players[seat] for number, seat in places], object)
+        everyone = np.sum(list(rounds.values()), axis=0)
+
+        def loss(counted: Array | bool, own_rounds: Floats) -> Estimate:
+            return loss_per_round(np.bincount(samples, table[costs] * counted, len(deals)), own_rounds)
+
+        kinds = _largest_first({kind: loss(table[by] == kind, everyone) for kind in KINDS})
+        players = _largest_first({player: loss(movers == player, own) for player, own in rounds.items()})
+        return loss(True, everyone), kinds, players, int(everyone.sum())
+
+
+def _dealt_in(record: Record) -> list[str]:
+    """A player's name for each round that one of its seats began."""
+    if len(record.decks) == 1:
+        return list(record.players)
+    starts = (game.array for game, action in record.replay() if action is not None and not game.array[s.DECISIONS])
+    return [record.players[seat] for game in starts for seat in members(game[s.DEALT_IN])]
+
+
+def _largest_first(losses: dict[str, Estimate]) -> dict[str, Estimate]:
+    return dict(sorted(losses.items(), key=lambda item: -item[1].mean))
+
+
+def _side_by_side(work: Callable[[Part], Done], parts: Sequence[Part], judge: Judge) -> Iterator[Done]:
+    """On all cores, unless that would ask a user's player from several threads."""
+    if not judge.is_thread_safe:
+        yield from map(work, parts)
+        return
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        yield from pool.map(work, parts)
+    finally:
+        pool.shutdown(cancel_futures=True)

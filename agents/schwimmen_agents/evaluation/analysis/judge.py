@@ -1,0 +1,135 @@
+"""Values moves from the mover's knowledge alone: by rollouts, in worlds drawn from its posterior."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from schwimmen_agents.evaluation.arena.entrants import enter
+from schwimmen_agents.evaluation.arena.seeds import stream_seed
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.players import PlayerLike
+from schwimmen_agents.solving.caching import CachedPlayer
+from schwimmen_agents.solving.ranges.determinization import ALL_HANDS
+from schwimmen_agents.solving.ranges.history import History
+from schwimmen_agents.solving.search.lookahead import Lookahead, SearchSettings
+from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.envs.step import observe_rows
+from schwimmen_env.errors import InputError, whole_number
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.options import GameOptions
+from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.support.arrays import Flags, Floats, Ints
+
+ROLLOUTS = 48
+MAX_ROLLOUTS = 1 << 14
+NOISE = 0.02
+"""The share of an unknown opponent's moves that is taken to be random, so that no move of its is impossible."""
+
+_NO_NOISE = 1e-9
+_FRESH = 0x2545F4914F6CDD1D
+_HANDS = 400
+_GROUPS, _STUDENTS_T = 16, 2.1314
+
+
+class Costs(NamedTuple):
+    """Each decision's best move and the judge's own, and `(decisions, worlds)`: their gains on the move played."""
+
+    best: Ints
+    gains: Floats
+    own: Ints
+    own_gains: Floats
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A move's value is the mover's expected reward for the round, if `player` then takes over its seat, always with
+    its most probable move, and `opponent` plays the others. Without an `opponent`, `player` stands in for them.
+    """
+
+    player: CheckedPlayer
+    opponent: CheckedPlayer | None = None
+    rollouts: int = ROLLOUTS
+    is_close: bool = False
+    """Heads-up it weighs every hand. At a larger table each group of worlds draws its own candidates."""
+
+    def __post_init__(self) -> None:
+        whole_number("rollouts", self.rollouts, 16, MAX_ROLLOUTS)
+        if self.player.has_memory or not self.player.gives_probabilities:
+            raise InputError(f"player {self.player.name!r} cannot judge: that takes probabilities, and no memory")
+
+    @property
+    def names(self) -> tuple[str, str | None]:
+        """Of the player and the opponent."""
+        return self.player.name, self.opponent.name if self.opponent else None
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """A user's player may not be, even in a wrapper of ours."""
+        players = (it for it in (self.player, self.opponent) if it)
+        return all(it.is_ours and ".external." not in type(it.player).__module__ for it in players)
+
+    def closer(self, times: int) -> "Judge":
+        """With more rollouts, and fit for `mean_of`."""
+        return replace(self, rollouts=min(times * self.rollouts, MAX_ROLLOUTS), is_close=True)
+
+    def costs(self, options: GameOptions, history: History, rows: Ints, searched: Flags | bool = True) -> Costs:
+        """Of the moves at `rows`. Where a row is not `searched`, the judge's own move is taken for the best.
+
+        The largest of several noisy values is too high. So one set of worlds chooses, and another gives the gains.
+        The worlds follow from the seeds in `history`.
+        """
+        lookahead, played, each = self._lookahead(options), history.actions[rows], np.arange(len(rows))
+        observations, masks = observe_rows(history.positions, rows, history.positions[rows, s.MOVER])
+        chances = lookahead.own.choose(observations, masks).distribution()
+        own, best = chances.argmax(axis=1), chances.argmax(axis=1)
+        chances[each, played] = np.nextafter(chances.max(axis=1), 2)  # the move played wins a tie
+        if len(some := each[np.broadcast_to(searched, each.shape)]):
+            best[some] = lookahead.choose(lookahead.ranges(history, rows[some]), masks[some] != 0, chances[some])
+        moves: Flags = np.asarray(np.eye(NUM_ACTIONS, dtype=bool)[[best, own, played]].any(axis=0))
+        returns = np.zeros((*moves.shape, self._worlds(options)))
+        if len(some := each[moves.sum(axis=1) > 1]):
+            returns[some] = self._fresh(lookahead, history, rows[some], moves[some])
+        best_gains, own_gains = (returns[each, actions] - returns[each, played] for actions in (best, own))
+        return Costs(best, best_gains, own, own_gains)
+
+    def returns(self, options: GameOptions, history: History, rows: Ints, moves: Flags) -> Floats:
+        """`(rows, actions, worlds)`: the reward after each of the `moves`. They share their worlds."""
+        return self._fresh(self._lookahead(options), history, rows, moves)
+
+    def _fresh(self, lookahead: Lookahead, history: History, rows: Ints, moves: Flags) -> Floats:
+        # Other seeds give other candidate hands too, whose chance would else favour the chosen move twice.
+        groups = np.arange(_GROUPS if self.is_close and lookahead.options.num_players > 2 else 1)
+        positions, size = np.tile(history.positions, (len(groups), 1)), len(history.actions)
+        positions[:, s.SEED] ^= _FRESH + groups.repeat(size)
+        copies = History(positions, np.tile(history.actions, len(groups)))
+        ranges = lookahead.ranges(copies, (rows + size * groups[:, None]).ravel())
+        worlds = self._worlds(lookahead.options) // len(groups)
+        returns = lookahead.returns(ranges, np.tile(moves, (len(groups), 1)), worlds)
+        return np.concatenate(np.split(returns, len(groups)), axis=2)
+
+    def _worlds(self, options: GameOptions) -> int:
+        return _GROUPS * -(-2 * self.rollouts // (_GROUPS * options.num_players))
+
+    def _lookahead(self, options: GameOptions) -> Lookahead:
+        """A new one for each call, since its caches serve one thread."""
+        size, own = self.rollouts, CachedPlayer(self.player)
+        is_own = self.opponent is None or self.opponent is self.player
+        stages = ((NUM_ACTIONS, size // 8), (5, size // 4), (3, size // 2), (2, size))
+        noise = NOISE if self.opponent is None else _NO_NOISE
+        settings = SearchSettings(stages, ALL_HANDS if self.is_close else _HANDS, noise, 0.01, 0.06, 0.0, certainty=2.0)
+        return Lookahead(options, own if is_own else CachedPlayer(self.opponent or own), own, settings)
+
+
+def judge_of(judge: PlayerLike, opponent: PlayerLike | None, rollouts: int, seed: int, deterministic: bool) -> Judge:
+    """Load the players. An opponent without probabilities gives no posterior, so the judge stands in for it."""
+    [player] = enter([judge], seed)
+    others = [] if opponent is None else enter([opponent], stream_seed(seed, "opponent"), deterministic)
+    return Judge(player, next((it for it in others if it.gives_probabilities), None), rollouts)
+
+
+def mean_of(worlds: Floats) -> Estimate:
+    """Of a move's rewards or gains. The worlds of a group share their candidate hands, so a group is one sample."""
+    groups = worlds.reshape(_GROUPS, -1).mean(axis=1)
+    mean, margin = round(float(groups.mean()), 14) + 0.0, float(_STUDENTS_T * groups.std(ddof=1) / _GROUPS**0.5)
+    return Estimate(mean, mean - margin, mean + margin)

@@ -1,0 +1,118 @@
+"""An analysis as text and as a web page."""
+
+from schwimmen_agents.evaluation.analysis.decisions import TURNS_SEARCHED
+from schwimmen_agents.evaluation.analysis.judge import NOISE
+from schwimmen_agents.evaluation.analysis.position import PositionAnalysis
+from schwimmen_agents.evaluation.analysis.results import KINDS, Analysis, Mistake
+from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.reporting.page import Block, Cards, Cell, Note, Section, Table, as_text, headings, write_page
+from schwimmen_agents.reporting.text import printable
+from schwimmen_env.options import GameOptions
+from schwimmen_env.rules import rules_name
+from schwimmen_env.support.files import FilePath
+
+_LAST_MOVES = 4
+
+
+def analysis_text(analysis: Analysis | PositionAnalysis) -> str:
+    """What `schwimmen analyze` prints."""
+    if isinstance(analysis, PositionAnalysis):
+        return as_text(_moves(analysis))
+    return as_text([*_losses(analysis), *_worst(analysis), _conditions(analysis)])
+
+
+def write_analysis(analysis: Analysis | PositionAnalysis, path: FilePath) -> None:
+    """Write a page that needs no other file."""
+    if isinstance(analysis, PositionAnalysis):
+        write_page(path, "position", _moves(analysis))
+        return
+    worst = [Section("The worst decisions", _worst(analysis), style="positions")] * bool(analysis.worst)
+    write_page(path, "analysis", [*_losses(analysis), *worst, Section("How it was judged", [_conditions(analysis)])])
+
+
+def _assumptions(judge: str, opponent: str | None) -> str:
+    """What a move's value means."""
+    others = f"It stands in for the others too, with {NOISE:.0%} of their past moves taken as random."
+    if opponent is not None:
+        others = f"The others play as {printable(opponent)}."
+    return f"After the move, {printable(judge)} plays the seat to the round's end. {others}"
+
+
+def _moves(it: PositionAnalysis) -> list[Block]:
+    best, names = it.moves[0], headings(list(it.moves[0].probabilities))
+    rows: list[tuple[str | Cell, ...]] = [
+        (
+            move.words,
+            Cell(f"{move.value:+.3f}", f"+-{move.high - move.value:.3f}"),
+            f"{best.value - move.value:.3f}",
+            *(f"{move.probabilities[name]:.1%}" for name in names),
+        )
+        for move in it.moves
+    ]
+    lines = "A value is the round's expected reward, with its 95% interval.", _assumptions(it.judge, it.opponent)
+    return [
+        Cards(f"{_game(it.options)}; seed {it.seed}", _cards(it), {}),
+        Table(["Move", "Value", "Cost", *names.values()], rows),
+        Note("\n".join(lines)),
+    ]
+
+
+def _cards(it: Mistake | PositionAnalysis) -> dict[str, list[str]]:
+    return {"Hand": it.hand} | ({"Table": it.table} if it.table else {})
+
+
+def _game(options: GameOptions) -> str:
+    return f"{options.num_players} seats, rules: {rules_name(options.rules)}"
+
+
+def _losses(it: Analysis) -> list[Block]:
+    who = f"{printable(next(iter(it.players)))} loses" if len(it.players) == 1 else "these players lose"
+    judge = printable(it.judge)
+    blocks = _by_kind(f"Against the best moves, {who}", Estimate(it.loss, it.low, it.high), it.kinds)
+    if it.behind_judge.low > 0:
+        blocks += _by_kind(f"Against {judge}'s own moves, {who}", it.behind_judge, it.judge_kinds)
+    else:
+        blocks.append(Note(f"These games do not show that {judge}'s own moves would do better."))
+    return blocks + [_table("Player", it.players)] * (len(it.players) > 1)
+
+
+def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate]) -> list[Block]:
+    (kind, largest), (_, second), *_ = kinds.items()
+    verdict = f"{opening} {total.mean:.3f} a round ({total.low:.3f} to {total.high:.3f})."
+    verdict += f" The largest part: {KINDS[kind]}." * (largest.low > second.mean)
+    return [Note(verdict, "verdict"), _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})]
+
+
+def _table(heading: str, losses: dict[str, Estimate]) -> Table:
+    rows = [(name, Cell(f"{it.mean:.4f}", f"({it.low:.4f} to {it.high:.4f})")) for name, it in losses.items()]
+    bars = [(it.low, it.mean, it.high) for it in losses.values()]
+    return Table([heading, "Loss a round (95% interval)"], rows, bars=bars)
+
+
+def _worst(analysis: Analysis) -> list[Block]:
+    return [_position(rank, it, len(analysis.players) > 1) for rank, it in enumerate(analysis.worst, 1)]
+
+
+def _position(rank: int, it: Mistake, with_name: bool) -> Cards:
+    title = f"{rank}. {KINDS[it.kind].capitalize()}: cost {it.cost:.2f} ({it.low:.2f} to {it.high:.2f})"
+    lines = {
+        "Before": "... " * (len(it.log) > _LAST_MOVES) + " ".join(it.log[-_LAST_MOVES:]),
+        "Played": it.played + f", by {it.player}" * with_name,
+        "Best": it.best,
+        "Where": f"game {it.game:,}, round {it.round}, move {it.move}",
+    }
+    return Cards(title, _cards(it), lines, it.replay or "")
+
+
+def _conditions(analysis: Analysis) -> Note:
+    games = "; ".join(dict.fromkeys(map(_game, analysis.options)))
+    against = "" if analysis.played_against is None else f" against {printable(analysis.played_against)}"
+    lines = [
+        f"{len(analysis.decisions):,} decisions in {analysis.games:,} games{against}; {games}; seed {analysis.seed}.",
+        "A cost is in units of the round's reward: heads-up, 0.10 is a tenth of the rounds lost instead of won.",
+        _assumptions(analysis.judge, analysis.opponent),
+        f"The best move is chosen on some rollouts and valued on others (--rollouts {analysis.rollouts}).",
+        f"From a seat's turn {TURNS_SEARCHED + 1} until a knock, the judge's own move is taken for the best.",
+        *(f"{printable(name)}: {counts}." for name, counts in analysis.answers.items()),
+    ]
+    return Note("\n".join(lines))

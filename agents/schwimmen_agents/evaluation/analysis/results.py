@@ -1,0 +1,112 @@
+"""What an analysis returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from schwimmen_agents.evaluation.results import FORMAT_VERSION
+from schwimmen_agents.evaluation.stats.intervals import Estimate, estimate
+from schwimmen_agents.players.external.text import AnswerCounts
+from schwimmen_env.options import GameOptions
+from schwimmen_env.support.arrays import Array, Floats
+
+KINDS = {
+    "dealers_choice": "dealer's choice",
+    "swap": "swap or pass",
+    "knock_too_early": "knock too early",
+    "knock_too_late": "knock too late",
+    "last_turn": "last turn",
+}
+"""Each kind of decision, by its key, in words."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A decision, and what it cost. Games, rounds and a round's moves count from 1, as in `schwimmen replay`."""
+
+    cost: float
+    low: float
+    high: float
+    kind: str
+    player: str
+    game: int
+    round: int
+    move: int
+    seat: int
+    hand: list[str]
+    table: list[str]
+    """Empty at the dealer's choice."""
+    action: int
+    played: str
+    best_action: int
+    best: str
+    log: list[str]
+    """The round so far, in sentences."""
+    replay: str | None
+    """The command that shows it, if the games are in a file."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The loss is the sum of a seat's costs in a round, in units of the round's reward."""
+
+    loss: float
+    low: float
+    high: float
+    kinds: dict[str, Estimate] = field(repr=False)
+    """The loss by kind of decision, largest first."""
+    players: dict[str, Estimate] = field(repr=False)
+    """The loss of each player that was analysed, largest first."""
+    worst: list[Mistake] = field(repr=False)
+    behind_judge: Estimate = field(repr=False)
+    """The loss against the judge's own moves: how much more the judge would win in these seats."""
+    judge_kinds: dict[str, Estimate] = field(repr=False)
+    """That by kind of decision, largest first. It leaves out what the judge gets wrong too."""
+    games: int
+    rounds: int
+    """A round counts once for each seat that was analysed."""
+    decisions: Array = field(repr=False, compare=False)
+    """A record array with a row for each: `game`, `round`, `move`, `seat`, `action`, `best_action`, `kind`, `cost`.
+
+    `judge_action`, `judge_kind` and `judge_cost` are against the judge's own move.
+    One cost is noisy, and may be negative. Their sums are sound.
+    """
+    judge: str = field(repr=False)
+    opponent: str | None = field(repr=False)
+    """Who played the other seats in the rollouts. `None` if the judge stood in for them."""
+    played_against: str | None = field(repr=False)
+    """`None` for records."""
+    options: list[GameOptions] = field(repr=False)
+    rollouts: int = field(repr=False)
+    seed: int = field(repr=False)
+    answers: dict[str, AnswerCounts] = field(repr=False)
+    """By text player: how many of its answers could not be read."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+
+        def listed(key: str, losses: dict[str, Estimate]) -> list[dict[str, Any]]:
+            return [{key: name, "loss": it.mean, "low": it.low, "high": it.high} for name, it in losses.items()]
+
+        return {"version": FORMAT_VERSION, "kind": "analysis", **vars(self)} | {
+            "kinds": listed("kind", self.kinds),
+            "behind_judge": asdict(self.behind_judge),
+            "judge_kinds": listed("kind", self.judge_kinds),
+            "players": listed("player", self.players),
+            "worst": list(map(asdict, self.worst)),
+            "decisions": len(self.decisions),
+            "options": list(map(asdict, self.options)),
+            "answers": {name: asdict(counts) for name, counts in self.answers.items()},
+        }
+
+
+def loss_per_round(costs: Array, rounds: Floats) -> Estimate:
+    """From the costs and the rounds in each deal. It is a ratio, so its variance is that of the residuals."""
+    costs, rounds = costs[rounds > 0], rounds[rounds > 0]
+    mean = float(costs.sum() / rounds.sum())
+    variance = float(np.var(costs - mean * rounds) / rounds.mean() ** 2)
+    # The bounded interval allows for a dear mistake that these games lack, and the normal one for costs below 0.
+    bounded = estimate(mean, variance, len(costs), (0, max(1, 2 * mean)))
+    margin = 1.96 * (variance / max(len(costs) - 1, 1)) ** 0.5
+    return Estimate(mean, min(bounded.low, mean - margin), max(bounded.high, mean + margin))
