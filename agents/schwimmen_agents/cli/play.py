@@ -18,6 +18,7 @@ def add_parser(commands: Commands) -> None:
     add_seed_flag(parser, default=None)
     parser.add_argument("--watch", action="store_true", help="take no seat: watch the players, with open cards")
     parser.add_argument("--coach", default=DEFAULT_PLAYER, metavar="PLAYER", help="who gives hints (default: champion)")
+    parser.add_argument("--no-review", action="store_true", help="in the terminal: do not say what your moves cost")
     parser.add_argument("--record", metavar="F.jsonl", help="add the finished rounds to this file (in the terminal)")
     add_web_flags(parser)
     parser.set_defaults(run=run, players=None)
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = game_options(seats, arguments.rules, arguments.episode, arguments.reward)
     if not arguments.web:
         occupants = seat_players(names, seats, with_person, seed)
-        play_in_terminal(options, occupants, arguments.coach, seed, arguments.record)
+        play_in_terminal(options, occupants, arguments.coach, seed, arguments.record, not arguments.no_review)
     elif arguments.record:
         raise InputError("--record is for the terminal: the page has a Save button")
     else:

@@ -51,7 +51,9 @@ def choices(seen: Sequence[tuple[Bytes, Bytes]], adviser: Occupant) -> list[Choi
     for observation, mask in seen if adviser.player.has_memory else seen[-1:]:
         probabilities = seated.choose(np.array([0]), observation[None], mask[None]).distribution()[0].tolist()
     view = decode(observation)
-    found = [Choice(action, _words(view, action), probabilities[action]) for action in np.flatnonzero(mask).tolist()]
+    found = [
+        Choice(action, move_words(view, action), probabilities[action]) for action in np.flatnonzero(mask).tolist()
+    ]
     return sorted(found, key=lambda choice: -choice.probability)
 
 
@@ -65,7 +67,8 @@ def difference(seen: Sequence[tuple[Bytes, Bytes]], coach: Occupant, action: int
     return Difference(view.hand, view.table, yours, advice[0])
 
 
-def _words(view: View, action: int) -> str:
+def move_words(view: View, action: int) -> str:
+    """As in `7♦ for J♥`."""
     if view.phase == "dealers_choice":
         return "take the middle" if action == SWAP_ALL else "keep"
     if action < SWAP_ALL:

@@ -108,6 +108,21 @@ def test_the_coach_advises_and_then_shows_where_you_differed(dealt):
     assert (differed["yours"]["words"], differed["coachs"]["words"]) == ("knock", "7♣ for Q♦")
 
 
+@pytest.mark.parametrize(
+    ("top", "costly"),
+    [
+        ("7C 8S 9H  QD KD 9D  TC 7H 8H", []),  # greedy has knocked, so 17 would lose as 9 does
+        ("7C KS AS  QD KD 9D  QS 8H 8C", [("pass", "7♣ for Q♠", 1)]),
+    ],
+)
+def test_the_review_names_a_last_turn_only_if_it_cost_something(dealt, top, costly):
+    table = dealt(top)
+    assert table.api.get(f"{table.path}/review").status_code == 400
+    assert table.pass_until("deal")["differences"][-1]["yours"]["words"] == "pass"
+    moves = table.api.get(f"{table.path}/review").json()["moves"]
+    assert [(move["yours"], move["best"], move["cost"]) for move in moves if move["table"]] == costly
+
+
 def test_a_saved_game_holds_the_finished_rounds_only(api, tmp_path):
     def download():
         (tmp_path / "game.jsonl").write_bytes(api.get(f"{table.path}/record").content)

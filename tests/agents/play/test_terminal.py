@@ -4,14 +4,16 @@ from itertools import accumulate
 
 import pytest
 
-from recorded import FIXTURE, one_round, saved
+from recorded import FIXTURE, deck, one_round, saved
 from schwimmen_agents.cli import main
+from schwimmen_agents.play import session
 from schwimmen_agents.play.terminal import game as terminal
 from schwimmen_agents.play.terminal.typed import typed_action
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode, swap
 from schwimmen_env.records import read_records
+from schwimmen_env.state.game import Game
 
-PLAY = ["play", "greedy", "--coach", "greedy", "--seed", "1"]
+PLAY = ["play", "greedy", "--coach", "greedy", "--seed", "1", "--no-review"]
 PASSES = "pass\n" * 500
 TOP = "7D TH 8C  7S 8D 9H  JH AS 9C"  # the dealer holds 8♣ 10♥ 7♦, and the table is 9♣ A♠ J♥
 
@@ -91,6 +93,27 @@ def test_the_champion_is_the_default_opponent_and_coach(run):
     output = run(["play"], "hint\n")
     assert "champion  [" in output
     assert "champion would play: " in output
+
+
+def test_the_coach_names_what_a_move_cost(run, monkeypatch):
+    def coach(top, keys, *flags):
+        monkeypatch.setattr(session, "Game", lambda options, seed, **_: Game(options, 0, 0, [deck(top)]))
+        output = run(["play", "greedy", "--episode", "round", *flags], keys)
+        assert "Showdown" in output
+        return [line for line in output.splitlines() if line.startswith("Coach")]
+
+    top = "7C KS AS  QD KD 9D  QS 8H 8C"  # greedy knocks at once
+    assert coach(top, "keep\n7c qs\n") == coach(top, "keep\npass\n", "--no-review") == []
+    assert coach(top, "keep\npass\n") == [
+        "Coach: with 7♣ K♠ A♠ at the table 8♣ Q♠ 8♥, pass cost 1.00. Best: 7♣ for Q♠."
+    ]
+
+
+def test_a_replay_can_begin_at_a_move(run):
+    whole, later = (run(["replay", FIXTURE, "--game", 1, "--round", 1, *flags]) for flags in ([], ["--after", 2]))
+    assert whole.endswith(later)
+    assert whole.count("  table ") + whole.count("  middle ") == later.count("  table ") + 2
+    assert "--after must be" in run(["replay", FIXTURE, "--after", 999], status=2)
 
 
 def test_hint_help_and_a_typo_cost_no_turn(run):

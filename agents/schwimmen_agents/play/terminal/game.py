@@ -8,7 +8,7 @@ from textwrap import fill
 
 from schwimmen_agents.play.advice import choices, load_coach
 from schwimmen_agents.play.replay import Replay, by_name
-from schwimmen_agents.play.rules_summary import rules_summary
+from schwimmen_agents.play.review import costly_moves
 from schwimmen_agents.play.session import PERSON_SEAT, Occupant, Session, check_players
 from schwimmen_agents.play.terminal.replay import watch_in_terminal
 from schwimmen_agents.play.terminal.screen import Screen
@@ -16,6 +16,7 @@ from schwimmen_agents.play.terminal.typed import COMMANDS, offer, plain, typed_a
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions
 from schwimmen_env.records.writing import SharedRecords
+from schwimmen_env.render.rules_summary import rules_summary
 from schwimmen_env.state.view import decode
 from schwimmen_env.support.files import FilePath
 
@@ -28,11 +29,17 @@ _HELP = """\
   keep, take  as dealer: keep your hand, or take the middle unseen
   hint        ask the coach
   rules       read the rules
-  quit        leave"""
+  quit        leave
+After a showdown the coach names your costly moves. A cost of 0.10 is about one more lost round in ten."""
 
 
 def play_in_terminal(
-    options: GameOptions, occupants: Sequence[Occupant], coach: str, seed: int | None, record: FilePath | None
+    options: GameOptions,
+    occupants: Sequence[Occupant],
+    coach: str,
+    seed: int | None,
+    record: FilePath | None,
+    review: bool = True,
 ) -> None:
     """Play, or without a person watch. Each round is saved to `record` before its showdown is shown."""
     file = None if record is None else SharedRecords(record)
@@ -48,12 +55,12 @@ def play_in_terminal(
         save()
         watch_in_terminal(Replay(session.record(), None, players=by_name(occupants)).frames())
     else:
-        _play(session, coach, save)
+        _play(session, coach, save, review)
     if file:
         print(f"Saved {session.finished_rounds} round(s) to {record}.", file=sys.stderr)
 
 
-def _play(session: Session, coach: str, save: Callable[[], None]) -> None:
+def _play(session: Session, coach: str, save: Callable[[], None], review: bool) -> None:
     """Until the game ends, the person quits or the input ends."""
     screen = Screen()
     screen.say("Schwimmen. Type help for the moves, or rules for the rules.", "bold")
@@ -68,6 +75,8 @@ def _play(session: Session, coach: str, save: Callable[[], None]) -> None:
                 session.advance()
             save()
             screen.tell(session.scene)
+            if review and session.scene.verdict:
+                screen.review(costly_moves(session.record(), session.occupants))
     if not session.game.is_over:
         screen.say("You left the table.")
 

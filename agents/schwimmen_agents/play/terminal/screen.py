@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from schwimmen_agents.play.advice import Choice
+from schwimmen_agents.play.review import CostlyMove
 from schwimmen_env.cards import SUIT_SYMBOLS, SUITS
 from schwimmen_env.render.moves import card_labels
 from schwimmen_env.render.scene import Scene, SeatScene
@@ -81,6 +82,14 @@ class Screen:
         """The moves to which a player gives a probability worth naming."""
         likely = [f"{choice.words} {choice.probability:.0%}" for choice in advice if choice.probability >= 0.005]
         self.say(f"{name} would play: {', '.join(likely)}")
+
+    def review(self, moves: Iterable[CostlyMove]) -> None:
+        """What these moves cost."""
+        for move in moves:
+            where = f"at the table {card_labels(move.table)}" if move.table else "as dealer"
+            self.say(
+                f"Coach: with {card_labels(move.hand)} {where}, {move.yours} cost {move.cost:.2f}. Best: {move.best}."
+            )
 
 
 def _cards(cards: list[int | None]) -> Text:

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
-from schwimmen_agents.play.rules_summary import rules_summary
+from schwimmen_agents.play.review import costly_moves
 from schwimmen_agents.play.web.lobby import GoneError, Lobby, StaleError
 from schwimmen_agents.play.web.record_file import Result
 from schwimmen_env.errors import InputError
 from schwimmen_env.records import Record
 from schwimmen_env.records.line import record_line
 from schwimmen_env.records.reading import checked_record
+from schwimmen_env.render.rules_summary import rules_summary
 
 MAX_REQUEST_BYTES = 1 << 16
 
@@ -103,6 +105,14 @@ def _playing(lobby: Lobby) -> APIRouter:
     async def advance(key: str, body: _Advance) -> dict[str, Any]:
         lobby.games[key].at_step(body.step).advance(body.to_the_end)
         return lobby.games[key].state()
+
+    @routes.get("/games/{key}/review")
+    async def review(key: str) -> dict[str, Any]:
+        # The one route that waits. It works on a copy of the game, so that no move has to wait for it.
+        session = lobby.games[key].session
+        record = session.record()
+        moves = await run_in_threadpool(costly_moves, record, session.occupants)
+        return {"round": len(record.decks), "moves": list(map(asdict, moves))}
 
     @routes.get("/games/{key}/record")
     async def save(key: str) -> Response:

@@ -8,7 +8,6 @@ from typing import Any, Generic, TypeVar
 
 from schwimmen_agents.play.advice import Difference, choices, difference
 from schwimmen_agents.play.replay import Replay, by_name
-from schwimmen_agents.play.rules_summary import rules_summary
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_agents.play.web.record_file import RecordFile
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
@@ -17,6 +16,7 @@ from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.records import Record
 from schwimmen_env.records.line import record_line
 from schwimmen_env.render.names import short_names
+from schwimmen_env.render.rules_summary import rules_summary
 from schwimmen_env.rules import PRESETS, rules_name
 
 MAX_GAMES = 64
@@ -137,7 +137,7 @@ class Lobby:
             "rules": list(self._rules),
             "most_seats": [len(rules.deck) // 3 - 1 for rules in self._rules.values()],
             "coach": labels[self._coach.name],
-            "file": {"games": len(file), "game": file.game, "round": file.round} if file else None,
+            "file": {"games": len(file), "game": file.game, "round": file.round, "move": file.move} if file else None,
         }
 
     @property

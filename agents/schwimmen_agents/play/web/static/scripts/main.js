@@ -52,7 +52,7 @@ async function open(notice = null) {
 function openPlace(place, signal) {
   if (place.match) return openMatch(place.match, signal);
   if (place.watch || place.game) return (view = new Watching(place, signal)).start();
-  if (setup.file) return go({ game: setup.file.game, round: setup.file.round }, "replaceState");
+  if (setup.file) return go({ game: setup.file.game, round: setup.file.round, move: setup.file.move }, "replaceState");
   return start(asStarted().mode, asStarted().table, "replaceState");
 }
 

@@ -25,14 +25,16 @@ export function drawAdvice(heading, rows = [], remark = null, gist = remark) {
 
 export const choiceText = (choice) => `${choice.words} ${percent(choice.probability)}`;
 
-export function choiceNode(choice, isPlayed = false, prefix = "") {
-  const row = element("li.choice", {}, withCards(prefix + choice.words), element("span", {}, percent(choice.probability)));
+export function choiceNode(choice, isPlayed = false) {
+  const row = element("li.choice", {}, withCards(choice.words), element("span", {}, percent(choice.probability)));
   row.style.setProperty("--share", `${100 * choice.probability}%`);
   return flag(row, { played: isPlayed });
 }
 
-export function differenceNode({ hand, table, yours, coachs }) {
+export function costlyMoveNode({ hand, table, yours, best, cost }) {
   const position = table.length ? `${labels(hand)}, table ${labels(table)}` : `${labels(hand)}, as dealer`;
-  const both = element("ol", {}, choiceNode(yours, true, "You: "), choiceNode(coachs, false, "Coach: "));
+  const played = element("li.choice.costly", {}, withCards(`You: ${yours}`), element("span", {}, `cost ${cost.toFixed(2)}`));
+  played.style.setProperty("--share", `${100 * cost}%`);
+  const both = element("ol", {}, played, element("li.choice", {}, withCards(`Best: ${best}`)));
   return element("li.difference", {}, element("p", {}, withCards(position)), both);
 }

@@ -5,11 +5,12 @@ import { byId, element, flag, pause, percent } from "./dom.js";
 import { drawScene } from "./felt.js";
 import { keep } from "./kept.js";
 import { keepingFocus } from "./keyboard.js";
-import { choiceNode, choiceText, differenceNode, drawAdvice, drawLog, drawRules } from "./panels.js";
+import { choiceNode, choiceText, costlyMoveNode, drawAdvice, drawLog, drawRules } from "./panels.js";
 import { api, complain, GONE, say, STALE } from "./server.js";
 
 const [SWAP_ALL, PASS, KNOCK] = [9, 10, 11];
 const PAUSE = 1100;
+const COST = "Judged by what you could know. 0.10 is about one more lost round in ten.";
 
 const BUTTONS = {
   dealers_choice: [[PASS, "Keep", "k"], [SWAP_ALL, "Take the middle", "t"]],
@@ -21,6 +22,7 @@ export class Playing {
   #selected = null;
   #isBusy = false;
   #drawnStep = null;
+  #review = null;
 
   /** `page` has the ways out of the game: `reopen`, `again` and `review`. */
   constructor(key, signal, page) {
@@ -136,12 +138,26 @@ export class Playing {
   }
 
   #drawCoach() {
-    const { scene, choices, differences, coach } = this.state;
+    const { scene, choices, coach } = this.state;
     if (!byId("coach").checked) drawAdvice(null);
     else if (choices.length) drawAdvice(`${coach} would play`, choices.map((choice) => choiceNode(choice)), null, `Coach: ${choiceText(choices[0])}`);
     else if (!scene.verdict.length) drawAdvice(`Coach: ${coach}`, [], "Its advice comes with your turn.", "Coach: wait for your turn");
-    else if (differences.length) drawAdvice(`Where ${coach} differs`, differences.map(differenceNode), null, `Coach: differs on ${differences.length} of your moves`);
-    else drawAdvice(`Coach: ${coach}`, [], "No move of yours differed from its first choice in this round.", "Coach: agrees with your moves");
+    else this.#drawReview();
+  }
+
+  /** It takes the server a moment, so it is asked for only when it is shown. */
+  #drawReview() {
+    const { round } = this.state.scene;
+    if (this.#review?.round !== round) {
+      const review = (this.#review = { round });
+      api(`${this.path}/review`, this.signal)
+        .then(({ moves }) => Object.assign(review, { moves }), (error) => Object.assign(review, { error }))
+        .then(() => this.signal.aborted || this.#drawCoach());
+    }
+    const { moves, error } = this.#review;
+    if (!moves) drawAdvice("Your round", [], error ? `No review: ${error.message}` : "The coach is going over your moves…");
+    else if (!moves.length) drawAdvice("Your round", [], "No move of yours had a cost worth naming.", "Coach: no costly move");
+    else drawAdvice("What your moves cost", moves.map(costlyMoveNode), COST, `Coach: ${moves.length} of your moves had a cost`);
   }
 }
 
