@@ -39,20 +39,8 @@ plugins:
 
 nav:
   - Start: index.md
-  - The game:
-      - rules.md
-      - environment.md
-      - playing.md
-      - records.md
-  - Learning:
-      - training.md
-      - benchmark.md
-  - Measuring:
-      - evaluation.md
-      - your-own-player.md
-      - players.md
-      - exact.md
-  - Reference:
-      - api.md
-      - performance.md
-      - architecture.md
+  - The game: [rules.md, environment.md, positions.md, playing.md, records.md]
+  - Learning: [training.md, own-algorithm.md, libraries.md, benchmark.md]
+  - Scoring: [evaluation.md, your-own-player.md, text-players.md, players.md, analysis.md]
+  - Solving: [exploitability.md, exact.md, ranges.md]
+  - Reference: [api.md, performance.md, architecture.md]

@@ -26,7 +26,7 @@ def test_the_code_runs(page, tmp_path):
         if named := re.match(r"# file: (\S+)", block):
             (tmp_path / named[1]).write_text(block)
         else:
-            script.append(block)
+            script.append(block.replace("learn(200_000)", "learn(2_000)"))  # benchmarks/own_algorithm.py has it whole
     done = subprocess.run([sys.executable, "-c", "\n".join(script)], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
