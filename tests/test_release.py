@@ -6,7 +6,6 @@ The first release, commit 4586ef1, wrote everything in `fixtures/release-1`.
 import dataclasses
 import inspect
 import json
-import pkgutil
 import shutil
 from pathlib import Path
 
@@ -34,7 +33,8 @@ def printed(capsys, *command):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_released_name_has_its_old_path_arguments_and_members(name):
-    found, released = pkgutil.resolve_name(name), NAMES[name]
+    module, member = name.split(":")
+    found, released = getattr(__import__(module, fromlist=[member]), member), NAMES[name]
     if takes := released.get("takes"):
         new_names = getattr(found, "renamed", {})
         assert list(inspect.signature(found).parameters)[: len(takes)] == [new_names.get(old, old) for old in takes]
