@@ -1,4 +1,4 @@
-"""What the last turn does to the game: the best reply to each `greedy:K` at a table of four, and a round's length."""
+"""What the last turn does to the game: the best response to each `greedy:K` at a table of four, and a round's length."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def main() -> None:
             own, best = max(results.items(), key=lambda entry: entry[1].mean)
             print(
                 f"last_turn={last_turn}, a table of greedy:{table}: {mean_turns(rules, table):.1f} turns; "
-                f"best reply greedy:{own}, {best.mean:+.3f} ({best.low:+.3f} to {best.high:+.3f})"
+                f"best response greedy:{own}, {best.mean:+.3f} ({best.low:+.3f} to {best.high:+.3f})"
             )
 
 
