@@ -23,7 +23,7 @@ from schwimmen_env.support.threads import usable_cores
 _THREAD_SAFE = tuple(
     f"schwimmen_{name}" for name in ("env.", "agents.players.neural", "agents.players.counter", "agents.solving.cfr")
 )
-_GAMES_AT_ONCE, _OPENINGS_AT_ONCE = 384, 48
+_GAMES_AT_ONCE, _OPENINGS_AT_ONCE = 384, 16
 _BALANCED_SAMPLES = 700  # with so many, effort 1 brings the two estimates about as close as chance does
 _LEAST_EFFORT, _MOST_EFFORT = 1 / 8, 64
 
@@ -49,7 +49,10 @@ class Sampler:
         samples = self._collect(
             play, "the search", -(-self.games // seats), self.seconds, _GAMES_AT_ONCE // seats, stop
         )
-        best, plain = (estimate(each.mean(), each.var(), len(each), return_bounds(self.options)) for each in samples.T)
+        best, plain = (
+            estimate(float(each.mean()), float(each.var()), len(each), return_bounds(self.options))
+            for each in samples.T
+        )
         return best, plain, seats * len(samples)
 
     def sampled(self) -> tuple[Estimate, tuple[float, float], int]:
@@ -62,11 +65,10 @@ class Sampler:
             work, count = partial(self._gains, seat, effort), -(-self.games // 2)
             by_seat.append(self._collect(work, f"openings of seat {seat}", count, seconds, at_once, Event(), (seat, 2)))
         fewest = min(map(len, by_seat))
-        means = np.mean([gains.mean(axis=0) for gains in by_seat], axis=0)
+        means = np.mean([gains.mean(axis=0) for gains in by_seat], axis=0).tolist()
         variances = np.sum([gains.var(axis=0) / len(gains) for gains in by_seat], axis=0) * fewest / 4
-        lower, upper = (estimate(*each, fewest, (-0.5, 0.5)) for each in zip(means, variances, strict=True))
-        value = max((lower.mean + upper.mean) / 2, 0.0)  # no exploitability is below 0
-        found = Estimate(value, min(max(lower.low, 0.0), value), max(upper.high, value))
+        lower, upper = (estimate(*each, fewest, (0.0, 0.5)) for each in zip(means, variances.tolist(), strict=True))
+        found = Estimate((lower.mean + upper.mean) / 2, lower.low, upper.high)
         return found, (lower.mean, upper.mean), sum(map(len, by_seat))
 
     def _gains(self, seat: int, effort: float, seeds: Ints) -> Floats:

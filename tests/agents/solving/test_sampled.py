@@ -61,7 +61,7 @@ def test_the_estimates_lie_on_either_side_of_the_value_and_close_in():
     player = Waiting(0, support=1)
     ranges, value = opening(player, TWELVE, 2, 30)
     gaps = []
-    for grains in (Grains(0.1, 0.1, 0.1, 2), Grains(1e-4, 1e-4, 1e-4, 20)):
+    for grains in (Grains(0.1, 0.1, 0.1, 2), Grains(1e-4, 1e-4, 1e-4, 20, 0.01)):
         values = best_values(ranges, CheckedPlayer(player), grains)[0]
         (low, high), (low_error, high_error) = values.mean(axis=0), 3 * values.std(axis=0) / len(values) ** 0.5
         assert low - low_error - 1e-12 <= value <= high + high_error + 1e-12

@@ -167,3 +167,10 @@ def test_its_worlds_do_not_depend_on_the_true_hidden_cards(seats):
         history = History(np.stack([before, game.array]), np.array([PASS, PASS]))
         worlds.append(Lookahead(options, player, player, SURE).ranges(history, np.array([1])).worlds(np.array([50]))[0])
     assert (worlds[0] == worlds[1]).all()
+
+
+def test_in_a_match_the_attack_is_scored_by_its_returns():
+    player, own = (CheckedPlayer(load_player(each)) for each in ("random", "greedy"))
+    options = game_options(3, replace(PRESETS["short"], lives=1), "match")
+    best, returns = Attack(player, own, options, QUICK).play(np.arange(8)).T
+    assert (best == returns).all() and returns.mean() > 0.5

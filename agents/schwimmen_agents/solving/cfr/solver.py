@@ -65,8 +65,11 @@ def solve(
                 if is_due and out is not None:
                     _store(run.solution, out)
                     saved = time.perf_counter()
-                now = curve[-1].exploitability
-                show(max(share, target / max(now, target)), f"iteration {run.iterations:,}, exploitability {now:.6f}")
+                now = curve[-1].exploitability  # it falls about with the square of the iterations
+                show(
+                    max(share, (target / max(now, target)) ** 0.5),
+                    f"iteration {run.iterations:,}, exploitability {now:.6f}",
+                )
         finally:  # an interrupted run is kept too
             if out is not None and run.iterations > first:
                 run.measure()
@@ -141,6 +144,9 @@ def _picture(curve: Sequence[Progress], title: str) -> bytes:
         figure.set_layout_engine("constrained")
         axes = figure.subplots()
         axes.loglog([at.iterations for at in curve], [max(at.exploitability, _FLOOR) for at in curve], marker=".")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
         axes.set_title(title, loc="left", fontweight="bold", wrap=True)
         axes.set(xlabel=f"iterations ({curve[-1].seconds:,.0f} s in all)", ylabel="exploitability (exact)")
         axes.grid(alpha=0.25)

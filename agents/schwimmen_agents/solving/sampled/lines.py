@@ -40,6 +40,8 @@ class Grains(NamedTuple):
     """The player's. Only its mistakes there are sampled, since its best move is known."""
     tables: int
     """How many renewed tables each sample draws."""
+    per_shortfall: float = 0.0
+    """Above 0, a pilot ranks the first actions, and the weaker ones get coarser grains: this share of their lag."""
 
 
 class _Lines(NamedTuple):
@@ -53,6 +55,8 @@ class _Lines(NamedTuple):
     shares: Ints
     memories: Ints
     """The row of the player's memory."""
+    coarsening: Floats
+    """What its first action's lag adds to the grains."""
 
     def rows(self, rows: slice | Array) -> "_Lines":
         return _Lines._make(column[rows] for column in self)
@@ -63,29 +67,48 @@ def best_values(ranges: Ranges, player: CheckedPlayer, grains: Grains) -> tuple[
 
     The decisions are heads-up and one seat's, and the ranges have all hands.
     """
+    coarsening = np.zeros((len(ranges.positions), NUM_ACTIONS))
+    if grains.per_shortfall:
+        pilot = Grains(5 * grains.responder, 5 * grains.player, np.inf, grains.tables // 2 + 1)
+        totals, by_action = _solve(ranges, player, pilot, coarsening, 1)
+        coarsening = grains.per_shortfall * np.maximum(totals[:, _UPPER, None] - by_action, 0)
+    totals, _ = _solve(ranges, player, grains, coarsening, 0)
+    values = np.column_stack([totals[:, _SCORED:_ACTION].mean(axis=1), totals[:, _UPPER]])
+    return values, totals[:, _ACTION].astype(np.int64)
+
+
+def _solve(
+    ranges: Ranges, player: CheckedPlayer, grains: Grains, coarsening: Floats, number: int
+) -> tuple[Floats, Floats]:
+    """Each decision's columns, and the high estimate of each of its actions. Each `number` samples anew."""
     seat, ends = int(ranges.positions[0, s.MOVER]), ranges.sizes.cumsum()
     owners, seats = np.divmod(ends.searchsorted(np.arange(ends[-1]), "right"), 2)
     rows = np.flatnonzero((seats != seat) & (ranges.weights > 0))
     owners, weights = owners[rows], ranges.weights[rows]
     games, weights = ranges.positions[owners], weights / np.bincount(owners, weights)[owners]
     games[:, s.SEATS + s.SEAT_SIZE * (1 - seat) + s.HAND] ^= ranges.hidden[owners, 1 - seat] ^ ranges.pools[rows]
-    paths = games[:, s.SEED].copy()
-    games[:, s.SEED] ^= ranges.pools[rows]
-    totals = np.zeros((len(ranges.positions), _COLUMNS))
-    lines = _Lines(games, np.column_stack([weights, weights]), paths, owners, 0 * owners, rows)
-    _descend(lines, ranges.memory, player, seat, grains, totals)
-    return np.column_stack([totals[:, _SCORED:_ACTION].mean(axis=1), totals[:, _UPPER]]), totals[:, _ACTION].astype(
-        np.int64
-    )
+    paths = games[:, s.SEED] ^ number << 40
+    games[:, s.SEED] = paths ^ ranges.pools[rows]
+    totals, by_action = np.zeros((len(ranges.positions), _COLUMNS)), coarsening.copy()
+    lines = _Lines(games, np.column_stack([weights, weights]), paths, owners, 0 * owners, rows, 0 * weights)
+    _descend(lines, ranges.memory, player, seat, grains, totals, by_action)
+    return totals, by_action
 
 
 def _descend(
-    now: _Lines, memory: Array | None, player: CheckedPlayer, seat: int, grains: Grains, totals: Floats
+    now: _Lines,
+    memory: Array | None,
+    player: CheckedPlayer,
+    seat: int,
+    grains: Grains,
+    totals: Floats,
+    first: Floats | None = None,
 ) -> None:
+    """At the first decisions, `first` brings each action's coarsening, and gets its value."""
     nodes, firsts = numbered(now.paths)
     if (parts := min(-(-len(nodes) // _LINES_AT_ONCE), len(firsts))) > 1:
         for part in range(parts):
-            _descend(now.rows(np.flatnonzero(nodes % parts == part)), memory, player, seat, grains, totals)
+            _descend(now.rows(np.flatnonzero(nodes % parts == part)), memory, player, seat, grains, totals, first)
         return
     memory, probabilities = None if memory is None else memory[now.memories], np.empty((len(nodes), NUM_ACTIONS))
     if len(asked := np.flatnonzero(now.games[:, s.MOVER] != seat)):
@@ -96,9 +119,12 @@ def _descend(
             memory[asked] = choice.memory
     size, cells = len(nodes) * (NUM_ACTIONS + 2 * grains.tables) + 1, np.zeros((NUM_ACTIONS * len(firsts), _COLUMNS))
     later = _Lines._make(np.empty((size, *column.shape[1:]), column.dtype) for column in now)
-    if size := _branch(now, nodes, probabilities, seat, grains, now.games[0].copy(), cells, later):
+    coarsening = np.zeros((len(firsts), NUM_ACTIONS)) if first is None else first[now.cells[firsts]]
+    if size := _branch(now, nodes, probabilities, coarsening, seat, grains, now.games[0].copy(), cells, later):
         _descend(later.rows(slice(size)), memory, player, seat, grains, cells)
     _credit_best(now, firsts, seat, cells, totals)
+    if first is not None:
+        first[now.cells[firsts]] = cells[:, _UPPER].reshape(-1, NUM_ACTIONS)
 
 
 @inlined
@@ -124,6 +150,7 @@ def _branch(
     now: _Lines,
     nodes: Array,
     probabilities: Floats,
+    coarsening: Floats,
     seat: int,
     grains: Grains,
     game: Ints,
@@ -161,6 +188,7 @@ def _branch(
             for table in range(max(tables, 1)):
                 later.paths[size], game[s.SEED] = hashed(path, table), hashed(seed, table)
                 later.cells[size], later.memories[size], later.shares[size] = cell, at, 1 + table % 2 if tables else 0
+                later.coarsening[size] = now.coarsening[at] + coarsening[nodes[at], action]
                 if tables:
                     game[s.TABLE] = 0
                     for card in range(3):
@@ -177,10 +205,11 @@ def _thin(
     """Keep a line or not. Weight that it loses or gains is booked at a rough result, as a control variate."""
     is_last, is_own = is_last_turn(game), game[s.MOVER] == seat
     grain = grains.responder if is_own else grains.last_turn if is_last else grains.player
+    grain += later.coarsening[at] * grain / grains.last_turn if later.coarsening[at] else 0.0
     for sample in range(2):
         weight = chance * weights[sample]
         is_kept = k.unit(hashed(game[s.SEED], -1 - sample)) * grain < weight
-        later.weights[at, sample] = max(weight, grain) * is_kept
+        later.weights[at, sample] = max(weight, grain) if is_kept else 0.0
     first, second = chance * weights[0], chance * weights[1]
     if is_last or first != later.weights[at, 0] or second != later.weights[at, 1]:
         result = last_turn_result(game, seat) * (0.5 if is_last else 0.25)

@@ -25,7 +25,7 @@ MAX_CIRCUITS = 3
 
 _DEALER = 0
 _CHOICES = np.array([PASS, SWAP_ALL])
-_OPENINGS = 24  # for each of a dealer's choices where it is close, at effort 1
+_OPENINGS = 32  # for each of a dealer's choices where it is close, at effort 1
 _CLOSE = 0.08
 _ROLLOUTS = 64
 
@@ -34,7 +34,7 @@ def require_short(options: GameOptions) -> None:
     """Refuse a round whose best response is out of reach."""
     if (circuits := options.rules.max_circuits) > MAX_CIRCUITS:
         raise InputError(
-            f"the sampled method reaches rounds of {MAX_CIRCUITS} circuits, and these rules have {circuits}: "
+            f"the sampled method takes at most {MAX_CIRCUITS} circuits, and these rules have {circuits}: "
             "use --rules short, or --method search for a lower bound"
         )
 
@@ -44,8 +44,13 @@ class Openings:
 
     def __init__(self, player: CheckedPlayer, options: GameOptions, effort: float) -> None:
         self._player, self._cached, self._options, self._effort = player, CachedPlayer(player), options, effort
-        grain = 1 / (600 * effort**0.5) * 6 ** max(options.rules.max_circuits - 2, 0)
-        self._grains = Grains(grain / 6, grain, 2 * grain, max(round(6 * effort**0.5), 2))
+        # The dealer has one turn left that counts, the other seat two, with far more states to choose in.
+        coarser, root = 8 ** max(options.rules.max_circuits - 2, 0), effort**0.5
+        dealer, other = coarser / root, coarser / effort
+        self._grains = (
+            Grains(dealer / 1200, dealer / 250, dealer / 30, round(6 * root) + 1),
+            Grains(other / 12000, other / 2500, other / 900, round(12 * root) + 1, 1 / (10 * root)),
+        )
 
     def gains(self, seat: int, seeds: Ints) -> Floats:
         """`(seeds, 2)`, for a responder in this seat. Seat 0 deals."""
@@ -102,7 +107,7 @@ class Openings:
             ranges = Ranges.at(history, turns[firsts], self._cached, ALL_HANDS)
             worlds, memories = ranges.worlds(np.full(len(games), rollouts))
             own = self._self_play(worlds, None, memories)[:, seat].reshape(-1, rollouts).mean(axis=1)
-            gains[games] = best_values(ranges, self._player, self._grains)[0] - own[:, None]
+            gains[games] = best_values(ranges, self._player, self._grains[seat])[0] - own[:, None]
         return gains
 
     def _self_play(self, worlds: Ints, actions: Ints | None, memories: Array | None) -> Floats:

@@ -85,7 +85,7 @@ class Attack(Logger):
             positions[:, s.MAX_CIRCUITS] - positions[:, s.CIRCUITS] <= _SHORT,
             positions[:, s.DECISIONS] > 0,
         )
-        solved = is_short & is_dealt & (self._options.num_players == 2)
+        solved = is_short & is_dealt & ((self._options.num_players, self._options.episode) == (2, "round"))
         for seat in np.unique(positions[solved, s.MOVER]):
             part = solved & (positions[:, s.MOVER] == seat)
             actions[part] = best_values(lookahead.ranges(history, rows[part]), self._player, _GRAINS)[1]
