@@ -1,4 +1,4 @@
-"""What the last turn does to the game: the best response to each `greedy:K` at a table of four, and a round's length."""
+"""What the last turn does: the best response to each `greedy:K` at a table of four, and a round's length."""
 
 import numpy as np
 
