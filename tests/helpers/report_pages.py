@@ -14,7 +14,7 @@ def made_up_report(folder, names, crashes=(), tasks=("round-2p",), seeds=3, poin
     """A later name learns more. Each of `crashes` finishes only seed 0. Gives the summary."""
     noise, conditions, runs, baselines = random.Random(0), Conditions(points=points), [], []
     for task in map(find_task, tasks):
-        for name, score in (("random", -0.45 * task.sign), ("greedy", 0.38 * task.is_exact)):
+        for name, score in (("random", -0.45 * task.sign), ("greedy", 0.38 * task.is_self_play)):
             scores = dict.fromkeys(("score", "low", "high"), score)
             baselines.append(Job(name, task, 0, conditions).heading() | {"status": "finished", **scores})
         for rank, name in enumerate(names, 1):

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import torch
 from stable_baselines3 import A2C
 
 from schwimmen_agents.benchmark.execution.run import run_job
@@ -83,6 +84,21 @@ class Counting(Fixed):
     def probabilities_with_memory(self, inputs, action_masks, memory):
         self.asked += zip(inputs.copy(), memory[:, 0].tolist(), strict=True)
         return self.probabilities(inputs, action_masks), memory + 1
+
+
+class Normed(Fixed):
+    """Its network is no plain chain of layers."""
+
+    def __init__(self, env, seed):
+        super().__init__(env, seed)
+        self.actor = torch.nn.Sequential(torch.nn.Linear(448, 12), torch.nn.LayerNorm(12))
+
+    def probabilities(self, inputs, action_masks):
+        return self.actor(torch.from_numpy(inputs)).softmax(dim=1).detach().numpy()
+
+
+class Misleading(Normed):
+    probabilities = Fixed.probabilities
 
 
 class Untunable(Fixed):

@@ -12,12 +12,12 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from schwimmen_agents.benchmark.algorithms import registry
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TITLES
 from schwimmen_agents.benchmark.algorithms.registry import Settings, SettingsLike, algorithm_class, full_settings
 from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Conditions, Job, Result
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
 from schwimmen_agents.benchmark.results.folder import claimed
-from schwimmen_agents.benchmark.tasks import find_task
+from schwimmen_agents.benchmark.runner import line_up
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
 from schwimmen_env.support.files import FilePath, write_json
@@ -41,8 +41,8 @@ class Tuning:
 
 def tune(
     out: FilePath,
-    algorithms: Sequence[str] = tuple(BUILT_IN),
-    task: str = "round-2p",
+    algorithms: Sequence[str] | None = None,
+    task: str | None = None,
     trials: int = 20,
     conditions: Conditions | None = None,
     *,
@@ -52,9 +52,12 @@ def tune(
     ray: str | None = None,
     progress: Callable[[str], None] = lambda line: None,
 ) -> Tuning:
-    """Bring each algorithm's study to `trials` trials, and write the best settings. `settings` are held fixed."""
+    """Bring each algorithm's study to `trials` trials, and write the best settings. `settings` are held fixed.
+
+    The task is by default `round-2p`, or `short` for self-play algorithms.
+    """
     conditions = replace(conditions or Conditions(), points=1)
-    names, chosen = registry.algorithm_names(algorithms), find_task(task)
+    names, (chosen, *_) = line_up(algorithms, None if task is None else [task])
     trials, seed = whole_number("trials", trials, 1, MAX_TRIALS), whole_number("seed", seed, 0, MAX_SEED)
     fixed = registry.read_algorithm_settings(settings, names)
     searches = {
@@ -78,7 +81,7 @@ def tune(
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     with claimed(out, _FILES, settings, shared, by_algorithm) as folder, _studies(folder / "study.db") as storage:
-        ended = sum(search.open(storage, trials) for search in searches.values())
+        ended = sum(search.open(folder, storage, trials) for search in searches.values())
         progress(f"{folder}: {ended} of {trials * len(names)} trials are done")
         run_jobs(ask, tell, workers, ray, names)
         rows = [
@@ -109,6 +112,10 @@ def _studies(file: Path) -> Iterator[optuna.storages.RDBStorage]:
         raise InputError(f"cannot open or write the study {file}: {cause}") from None
 
 
+def _range(distribution: Any) -> Any:
+    return list(distribution.choices) if hasattr(distribution, "choices") else (distribution.low, distribution.high)
+
+
 class _Search:
     """One algorithm's study. All its trials train on one seed and are scored on the same deals."""
 
@@ -123,19 +130,25 @@ class _Search:
     def begun(self) -> int:
         return self.ended + len(self.running)
 
-    def open(self, storage: optuna.storages.RDBStorage, trials: int) -> int:
+    def open(self, folder: Path, storage: optuna.storages.RDBStorage, trials: int) -> int:
         """Returns how many trials have ended."""
         name = self.job.algorithm
+        self.job = replace(self.job, code=registry.code_of(name), folder=folder)
         direction: Any = "maximize" if self.job.task.sign > 0 else "minimize"
         self._study = optuna.create_study(storage=storage, study_name=name, direction=direction, load_if_exists=True)
         stored, study = self._study.trials, storage.get_study_id_from_name(name)
         if len(stored) > trials:
             raise InputError(f"{name} has had {len(stored)} trials already, and all must get the same: ask for as many")
+        codes = {it.user_attrs.get("code", self.job.code) for it in stored if it.state == TrialState.COMPLETE}
+        if codes - {self.job.code}:
+            raise InputError(f"the code of {name} has changed since its trials in {folder}. Choose another --out")
         # A trial that a kill cut short is run again, so that it costs its algorithm nothing.
         cut_short = [trial.number for trial in stored if trial.state == TrialState.RUNNING]
         self._interrupted = [storage.get_trial_id_from_study_id_trial_number(study, number) for number in cut_short]
-        if not stored and self._built_in is not None:
-            self._study.enqueue_trial({key: self._built_in.defaults[key] for key in self._built_in.searched})
+        if not stored and name in TITLES:
+            self._study.enqueue_trial(full_settings(name))
+        # A study keeps the ranges that it began with, whatever a later release searches.
+        self._ranges = {key: _range(it) for trial in stored for key, it in trial.distributions.items()}
         self.ended = sum(trial.state.is_finished() for trial in stored)
         return self.ended
 
@@ -145,9 +158,15 @@ class _Search:
         self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
         trial = optuna.Trial(self._study, self._interrupted.pop(0)) if self._interrupted else self._study.ask()
         name, built_in = self.job.algorithm, self._built_in
-        suggested = built_in.suggest(trial, self.fixed) if built_in else algorithm_class(name).search_space(trial)
+        suggested = (
+            replace(built_in, searched=built_in.searched | self._ranges).suggest(trial, self.fixed)
+            if built_in
+            else algorithm_class(name).search_space(trial)
+        )
         settings = full_settings(name, {name: suggested}, {name: self.fixed})
         trial.set_user_attr("settings", settings)
+        if self.job.code:
+            trial.set_user_attr("code", self.job.code)
         self.running[trial.number] = trial
         return replace(self.job, settings=settings, trial=trial.number)
 

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from typing import Any
 
 from schwimmen_agents.cli.flags import Commands, add_json_flag, print_json
@@ -25,17 +26,20 @@ def add_parser(commands: Commands) -> None:
         nargs="+",
         action="extend",
         metavar="TASK",
-        help="round-2p, round-4p, match-2p, champion-2p, mini or mini-likeliest; round-2p-v1 pins a version "
-        "(default: round-2p mini)",
+        help="round-2p, round-4p, match-2p, champion-2p, mini, mini-likeliest, or for self-play algorithms tiny, "
+        "short or selfplay-2p; round-2p-v1 pins a version (default: round-2p mini, or short selfplay-2p)",
     )
     parser.add_argument("--seeds", type=int, metavar="N", help="runs of each algorithm on each task (default: 5)")
     parser.add_argument("--seed", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument(
-        "--points", type=int, metavar="N", help="scores on a learning curve (default: 8, and up to 4 on the mini tasks)"
+        "--points", type=int, metavar="N", help="scores on a learning curve (default: 8, and up to 4 in self-play)"
     )
     parser.add_argument("--settings", metavar="FILE", help="TOML or JSON, a table per algorithm; overlays the tuned")
     parser.add_argument("--quick", action="store_true", help="a first look: round-2p, 3 seeds, 65,536 steps")
-    parser.add_argument("--out", metavar="DIR", help="(default: results/bench, or results/quick)")
+    parser.add_argument(
+        "--published", action="store_true", help="put the published runs in the report, and run under their conditions"
+    )
+    parser.add_argument("--out", metavar="DIR", help="(default: results/bench, results/quick or results/published)")
     add_json_flag(parser)
     parser.set_defaults(run=run)
 
@@ -48,7 +52,8 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         metavar="ALGO",
-        help="maskable_ppo, ppo, a2c, dqn, qrdqn, trpo, recurrent_ppo or module:Class (default: those seven)",
+        help="maskable_ppo, ppo, a2c, dqn, qrdqn, trpo, recurrent_ppo; for self-play ppo_self_play, mmd, nfsp, "
+        "psro, rnad; or module:Class (default: the seven, or the five, as the tasks need)",
     )
     parser.add_argument("--steps", type=int, metavar="N", help="the learner's decisions in a run (default: 131,072)")
     parser.add_argument("--inputs", help="features, or plain observations (default: features)")
@@ -63,14 +68,19 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
     """Keywords for `bench` or `tune`, from the flags that are set. `own` are that command's own."""
     from schwimmen_agents.benchmark import Conditions
+    from schwimmen_agents.benchmark.results.published import published_conditions
+    from schwimmen_agents.benchmark.runner import line_up
 
     for name in ("algorithms", "tasks"):
         if given.get(name):
             given[name] = [part for word in given[name] for part in word.split(",") if part]
     names = ("algorithms", "seed", "settings", "workers", "ray", *own)
-    return {name: given[name] for name in names if given.get(name) is not None} | {
-        "conditions": Conditions(**{name: given[name] for name in _CONDITIONS if given.get(name) is not None}),
-    }
+    changes = {name: given[name] for name in _CONDITIONS if given.get(name) is not None}
+    conditions = Conditions(**changes)
+    if given.get("published"):
+        _, tasks = line_up(given.get("algorithms"), given.get("tasks"), published=True)
+        conditions = replace(published_conditions(tasks[0], conditions.inputs), **changes)
+    return {name: given[name] for name in names if given.get(name) is not None} | {"conditions": conditions}
 
 
 def run(parsed: argparse.Namespace) -> int:
@@ -79,12 +89,12 @@ def run(parsed: argparse.Namespace) -> int:
     from schwimmen_agents.reporting.progress import runs_progress
 
     given = (QUICK if parsed.quick else {}) | {name: value for name, value in vars(parsed).items() if value is not None}
-    out = parsed.out or ("results/quick" if parsed.quick else "results/bench")
+    out = parsed.out or "results/" + ("published" if parsed.published else "quick" if parsed.quick else "bench")
     with runs_progress() as progress:
-        result = bench(out, **run_arguments(given, "tasks", "seeds"), progress=progress)
+        result = bench(out, **run_arguments(given, "tasks", "seeds", "published"), progress=progress)
     if parsed.json:
         results = {"runs": result.runs, "baselines": result.baselines, "yardsticks": result.baselines}
-        print_json({"out": str(result.out), **results, **result.summary})
+        print_json({"out": str(result.out), **results, "duels": result.duels, **result.summary})
     else:
         print(summary_text(result.summary))
         print(f"Report: {result.out / 'report.html'}")

@@ -14,7 +14,7 @@ def add_parser(commands: Commands) -> None:
         "'schwimmen bench --settings'. The same command again goes on where it stopped.",
     )
     add_run_flags(parser)
-    parser.add_argument("--task", help="the task that trials are scored on (default: round-2p)")
+    parser.add_argument("--task", help="the task that trials are scored on (default: round-2p, or short for self-play)")
     parser.add_argument(
         "--trials", type=int, metavar="N", help="for each algorithm, earlier ones included (default: 20)"
     )

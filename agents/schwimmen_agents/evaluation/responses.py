@@ -15,6 +15,7 @@ from schwimmen_agents.players import load_player
 from schwimmen_agents.reporting.progress import Show
 from schwimmen_agents.solving.sampled.openings import Openings
 from schwimmen_agents.solving.search.attack import Attack
+from schwimmen_agents.solving.search.lookahead import SURE, SearchSettings
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.support.arrays import Floats, Ints
@@ -39,12 +40,12 @@ class Sampler:
     seconds: float | None
     show: Show
 
-    def search(self) -> tuple[Estimate, Estimate, int]:
+    def search(self, settings: SearchSettings = SURE) -> tuple[Estimate, Estimate, int]:
         """What the attack wins, the same from its plain returns, and the number of games."""
         seats, own, stop = self.options.num_players, CheckedPlayer(load_player("champion:1")), Event()
 
         def play(seeds: Ints) -> Floats:
-            return Attack(self.player, own, self.options, stop=stop).play(seeds)
+            return Attack(self.player, own, self.options, settings, stop).play(seeds)
 
         samples = self._collect(
             play, "the search", -(-self.games // seats), self.seconds, _GAMES_AT_ONCE // seats, stop
@@ -55,19 +56,19 @@ class Sampler:
         )
         return best, plain, seats * len(samples)
 
-    def sampled(self) -> tuple[Estimate, tuple[float, float], int]:
+    def sampled(self, fixed_effort: float | None = None) -> tuple[Estimate, tuple[float, float], int]:
         """The exploitability, the low and the high estimate that its interval spans, and the number of samples."""
         began, by_seat = time.perf_counter(), []
         for seat in range(2):
             until = self.seconds and began + self.seconds * (1 + seat) / 2
-            effort = self._effort(seat, until)
+            effort = fixed_effort or self._effort(seat, until)
             seconds, at_once = until and until - time.perf_counter(), max(int(_OPENINGS_AT_ONCE / max(effort, 1)), 1)
             work, count = partial(self._gains, seat, effort), -(-self.games // 2)
             by_seat.append(self._collect(work, f"openings of seat {seat}", count, seconds, at_once, Event(), (seat, 2)))
-        fewest = min(map(len, by_seat))
+        count = 2 * min(map(len, by_seat))  # as if the seats were drawn at random, which could only add noise
         means = np.mean([gains.mean(axis=0) for gains in by_seat], axis=0).tolist()
-        variances = np.sum([gains.var(axis=0) / len(gains) for gains in by_seat], axis=0) * fewest / 4
-        lower, upper = (estimate(*each, fewest, (0.0, 0.5)) for each in zip(means, variances.tolist(), strict=True))
+        variances = np.sum([gains.var(axis=0) / len(gains) for gains in by_seat], axis=0) * count / 4
+        lower, upper = (estimate(*each, count, (0.0, 0.5)) for each in zip(means, variances.tolist(), strict=True))
         found = Estimate((lower.mean + upper.mean) / 2, lower.low, upper.high)
         return found, (lower.mean, upper.mean), sum(map(len, by_seat))
 

@@ -17,6 +17,8 @@ from schwimmen_env.support.files import FilePath, as_path, read_bytes, write_who
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
 _KEY, _KIND = "schwimmen", "checkpoint"
+POLICY = "policy"
+"""The kind of file that holds a benchmark run's player."""
 _LENGTH_BYTES = 8
 
 
@@ -53,8 +55,22 @@ def load_network(path: FilePath) -> Weights:
 
 def write_tensors(path: FilePath, kind: str, header: dict[str, Any], tensors: dict[str, Array]) -> None:
     """Write the file whole or not at all."""
+    write_whole(path, tensors_file(kind, header, tensors))
+
+
+def tensors_file(kind: str, header: dict[str, Any], tensors: dict[str, Array]) -> bytes:
+    """The content of such a file."""
     text = json.dumps({"kind": kind, "format": FORMAT_VERSION, **header}, allow_nan=False)
-    write_whole(path, safetensors.numpy.save(tensors, {_KEY: text}))
+    return safetensors.numpy.save(tensors, {_KEY: text})
+
+
+def is_policy(path: Path) -> bool:
+    """Whether a file says that it is of the kind POLICY."""
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return bool(json.loads(file.metadata()[_KEY])["kind"] == POLICY)
+    except (safetensors.SafetensorError, OSError, ValueError, KeyError, TypeError, RecursionError):
+        return False
 
 
 def read_tensors(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -30,21 +30,26 @@ def export(player: PlayerLike, out: FilePath) -> Path:
     if as_path(out).suffix.lower() != ".onnx":
         raise InputError(f"the file's name must end in .onnx, by which it is known as a player, and {out} does not")
     check_outputs([out], player_files(label(player)))
-    if find_spec("onnx") is None:
-        raise InputError(missing_extra("ONNX", "onnx"))
-    import onnx
-
     model = _model_of(load_player(player))
     if model is None:
         raise InputError(
             f"player {label(player)!r} cannot be exported: that takes the champion, a run, a checkpoint, "
             "or an SB3 model with SB3's own predict"
         )
+    write_whole(out, onnx_file(model))
+    return as_path(out)
+
+
+def onnx_file(model: Model) -> bytes:
+    """The content of a file that plays as `model`, whose `forward` is an Actor's `answer`."""
+    if find_spec("onnx") is None:
+        raise InputError(missing_extra("ONNX", "onnx"))
+    import onnx
+
     graph = onnx.load_from_string(_traced(model))
     notes = {"observation": model.observation, "illegal": "mask" if model.is_masked else "pass"}
     onnx.helper.set_model_props(graph, notes | {"trained_on": json.dumps(model.trained_on)})
-    write_whole(out, graph.SerializeToString())
-    return as_path(out)
+    return bytes(graph.SerializeToString())
 
 
 def _model_of(player: Any) -> Model | None:

@@ -66,7 +66,7 @@ def load_player(
 
         if is_solution(label(player)):  # under any name
             return Solution.load(label(player))
-    if suffix in (".zip", ".onnx") or _is_sb3_model(player):
+    if suffix in (".zip", ".onnx") or _is_sb3_model(player) or (suffix == ".safetensors" and _is_policy(player)):
         return _external(player, seed, deterministic, trust, vec_normalize)
     if not isinstance(player, str | os.PathLike):
         if isinstance(player, Player) and not isinstance(player, type):
@@ -113,6 +113,12 @@ def _is_sb3_model(player: object) -> bool:
     return hasattr(type(player), "get_vec_normalize_env") and not isinstance(player, Player)
 
 
+def _is_policy(player: Any) -> bool:
+    from schwimmen_agents.nn.checkpoints import is_policy
+
+    return is_policy(as_path(player))
+
+
 def _external(source: Any, seed: int | None, deterministic: bool, trust: bool, vec_normalize: Any) -> Player:
     from schwimmen_agents.players.external.models import model_player
 
@@ -125,6 +131,10 @@ def _external(source: Any, seed: int | None, deterministic: bool, trust: bool, v
             from schwimmen_agents.players.external.onnx_file import onnx_model
 
             model = onnx_model(as_path(source))
+        elif name.lower().endswith(".safetensors"):
+            from schwimmen_agents.players.external.mlp import policy_model
+
+            model = policy_model(as_path(source))
         elif trust:
             from schwimmen_agents.players.external.sb3_live import trusted_model
 

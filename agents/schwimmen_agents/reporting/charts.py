@@ -42,6 +42,7 @@ class Chart(NamedTuple):
     baselines: Mapping[str, float]
     may_be_log: bool = False
     dotted: Collection[str] = ()
+    from_zero: bool = True
 
 
 class Scale(NamedTuple):
@@ -105,7 +106,7 @@ def _along(chart: Chart) -> Scale:
         factors = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)
         ticks = [factor * 10.0**power for power in range(-3, 9) for factor in factors]
         return Scale(low, high, _labelled(ticks, low, high), is_log=True)
-    return _linear([0, *places], 5)
+    return _linear([0] * chart.from_zero + places, 5)
 
 
 def _linear(values: Sequence[float], ticks: int) -> Scale:

@@ -29,7 +29,8 @@ from filelock import FileLock
 class Knocker:
     def __init__(self, env, seed):
         assert torch.get_num_threads() == 1 and os.environ["OMP_NUM_THREADS"] == "1"
-        self.env = env
+        self.env, self.actor = env, torch.nn.Linear(448, 12).requires_grad_(False)
+        self.actor.weight.zero_(), self.actor.bias.copy_(torch.arange(12))
 
     def learn(self, steps):
         self.env.reset()
@@ -125,6 +126,7 @@ def bench_on_ray(environment, *address):
     assert failed["error"] == "RuntimeError: diverged"
     assert finished["score"] == score_here()
     assert len(list(Path("out/runs").glob("*/only_here*.json"))) == 2
+    assert Path("out", finished["player"]).is_file() and list(Path("out/tensorboard").glob("*/*Knocker*/events*"))
 
 
 def test_a_local_ray_gives_the_same_results(ray_environment):

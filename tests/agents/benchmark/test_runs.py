@@ -5,37 +5,23 @@ import pytest
 import torch
 
 import toy_algorithms
+from bench_jobs import finished, job
 from schwimmen_agents import evaluate
-from schwimmen_agents.benchmark import Conditions
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.algorithms.policy_player import as_player
 from schwimmen_agents.benchmark.algorithms.registry import (
-    TUNED,
     algorithm_class,
     full_settings,
-    read_algorithm_settings,
 )
 from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
 from schwimmen_agents.benchmark.execution import metered_env
 from schwimmen_agents.benchmark.execution.jobs import Job
 from schwimmen_agents.benchmark.execution.run import run_job
-from schwimmen_agents.benchmark.tasks import TASKS, find_task
+from schwimmen_agents.benchmark.tasks import TASKS
 from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
 from schwimmen_env import KNOCK, PASS, BatchEnv, decode
 from schwimmen_env.players import DeterministicPlayer
-
-
-def job(algorithm, task="round-2p", seed=0, **conditions):
-    name = algorithm if algorithm in BUILT_IN else f"toy_algorithms:{algorithm}"
-    small = Conditions(**{"steps": 256, "n_envs": 16, "points": 2, "games": 200} | conditions)
-    return Job(name, find_task(task), seed, small, full_settings(name, read_algorithm_settings(TUNED)))
-
-
-def finished(*arguments, **conditions):
-    result = run_job(job(*arguments, **conditions))
-    assert result["status"] == "finished", result["traceback"]
-    return result
 
 
 class Knocker(DeterministicPlayer):
@@ -74,10 +60,13 @@ def test_the_tasks_of_version_one_never_change():
         ("champion-2p-v1", 2, "round", "standard", "champion:1", False),
         ("mini-v1", 2, "round", "mini", None, False),
         ("mini-likeliest-v1", 2, "round", "mini", None, True),
+        ("tiny-v1", 2, "round", "tiny", None, False),
+        ("short-v1", 2, "round", "short", None, False),
+        ("selfplay-2p-v1", 2, "round", "standard", None, False),
     ]
 
 
-@pytest.mark.parametrize("task", [task for task in TASKS if not task.is_exact], ids=lambda task: task.name)
+@pytest.mark.parametrize("task", [task for task in TASKS if not task.is_self_play], ids=lambda task: task.name)
 def test_the_score_is_the_arenas_with_illegal_actions_as_passes(task):
     result, seed = finished("Fixed", task.name), job("Fixed", task.name).stream("scoring")
     duel = evaluate(Knocker(), task.opponent, task.num_players, task.rules, task.episode, 200, seed)
@@ -88,7 +77,9 @@ def test_the_score_is_the_arenas_with_illegal_actions_as_passes(task):
 def test_mini_is_scored_by_the_exact_best_response():
     result = finished("Fixed", "mini")
     assert result["metric"] == "exploitability"
-    assert [point["score"] for point in result["curve"]] == [best_response(Knocker(), "mini").value] * 2
+    sampled, last = result["curve"]
+    assert last["low"] == last["score"] == result["score"] == last["high"] == best_response(Knocker(), "mini").value
+    assert sampled["low"] < last["score"] <= sampled["high"]
 
 
 def test_no_two_purposes_seeds_or_trials_share_a_stream():
@@ -121,12 +112,15 @@ def test_an_sb3_class_whose_rollout_exceeds_the_budget_fails_instead_of_learning
 def test_the_clocks_stand_still_during_scoring(monkeypatch):
     now = np.zeros(2)
     monkeypatch.setattr(metered_env, "_clocks", now.copy)
-    env = metered_env.MeteredEnv(SchwimmenVecEnv(2, seed=0), [0, 2, 6], lambda: np.add(now, 100, out=now))
+    readings = []
+    meter = metered_env.Meter(6, lambda: (np.add(now, 100, out=now), readings.append(meter.reading()["seconds"])))
+    env = metered_env.MeteredEnv(SchwimmenVecEnv(2, seed=0), meter)
     env.reset()
     for _ in range(3):
         env.step(np.full(2, PASS))
         now += (2, 1)
-    assert now.tolist() == [206, 203] and env.reading() == {"steps": 6, "seconds": 6, "cpu_seconds": 3}
+    assert now.tolist() == [306, 303] and readings == [0, 2, 4]
+    assert meter.reading() == {"steps": 6, "seconds": 6, "cpu_seconds": 3}
 
 
 def model(algorithm):

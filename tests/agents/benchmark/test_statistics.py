@@ -1,9 +1,11 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from schwimmen_agents.benchmark.results.summary import summarise
-from schwimmen_agents.evaluation.stats.aggregates import interquartile_mean, probability_of_beating
+from schwimmen_agents.evaluation.stats.aggregates import interquartile_mean, performance_profile, probability_of_beating
 
 
 def arrays(*lists):
@@ -21,13 +23,52 @@ def test_runs_are_resampled_within_their_task():
     assert (mixed["low"], mixed["high"]) == (0, 1)
 
 
-def test_the_interval_is_that_of_a_bootstrap_written_out():
-    generator = np.random.default_rng(1)
-    tasks = [generator.normal(0, 1, 8), generator.normal(1, 2, 12)]
-    resampled = np.sort(np.hstack([generator.choice(task, (40_000, len(task))) for task in tasks]))
-    expected = np.quantile(resampled[:, 5:15].mean(axis=1), [0.025, 0.975])
-    figure = interquartile_mean(tasks)
-    assert [figure["low"], figure["high"]] == pytest.approx(expected, abs=0.04)
+@pytest.fixture
+def rliable():
+    # Its dependency arch 7 decorates with a helper that pandas 3 has changed. We call nothing that is so decorated.
+    import statsmodels.api  # noqa: F401
+
+    with mock.patch("pandas.util._decorators.deprecate_kwarg", lambda *names: lambda function: function):
+        from rliable import library, metrics
+    np.random.seed(0)
+    return library, metrics
+
+
+def ends(figures):
+    return np.array([[figure[end] for figure in figures] for end in ("low", "high")])
+
+
+FIRST, SECOND = (
+    np.random.default_rng(1).normal([0, 1, 0.5], [1, 2, 0.3], (2, 10, 3)).round(1)
+)  # runs by tasks, with ties
+
+
+def test_the_interquartile_mean_and_its_interval_are_rliables(rliable):
+    library, metrics = rliable
+    values, intervals = library.get_interval_estimates(
+        {"a": FIRST}, lambda it: np.array([metrics.aggregate_iqm(it)]), reps=4000
+    )
+    ours = interquartile_mean(list(FIRST.T))
+    assert ours["value"] == pytest.approx(values["a"][0])
+    assert ends([ours]) == pytest.approx(intervals["a"], abs=0.04 * np.ptp(intervals["a"]))
+
+
+def test_the_probability_of_beating_and_its_interval_are_rliables(rliable):
+    library, metrics = rliable
+    values, intervals = library.get_interval_estimates(
+        {"a": (FIRST, SECOND)}, metrics.probability_of_improvement, reps=600
+    )
+    ours = probability_of_beating(list(FIRST.T), list(SECOND.T))
+    assert ours["value"] == pytest.approx(values["a"])
+    assert ends([ours]) == pytest.approx(intervals["a"], abs=0.08 * np.ptp(intervals["a"]))
+
+
+def test_the_performance_profile_and_its_band_are_rliables(rliable):
+    thresholds = np.array([-1, 0, 0.5, 1, 3])
+    values, intervals = rliable[0].create_performance_profile({"a": FIRST}, thresholds, reps=4000)
+    ours = performance_profile(list(FIRST.T), thresholds)
+    assert [figure["value"] for figure in ours] == pytest.approx(values["a"])
+    assert ends(ours) == pytest.approx(intervals["a"], abs=1.01 / FIRST.size)
 
 
 def test_two_runs_give_no_interval():
@@ -68,3 +109,9 @@ def test_an_algorithm_with_a_failed_run_is_not_ranked_on_its_survivors():
     own = summary["tasks"]["round-2p-v1"]["algorithms"]["b"]
     assert (own["finished"], own["failed"], own["iqm"]["value"]) == (1, 1, 0.3)
     assert list(summary["normalised_iqm"]) == list(summary["probability_of_beating"]) == ["a"]
+
+
+def test_an_interval_over_seeds_spans_the_sampled_methods_two_estimates():
+    runs = [run("a", "short", 0.1) | {"low_estimate": 0.08, "high_estimate": 0.12}] * 4
+    figure = summarise(runs, [])["tasks"]["short-v1"]["algorithms"]["a"]["iqm"]
+    assert figure == pytest.approx({"value": 0.1, "low": 0.08, "high": 0.12})

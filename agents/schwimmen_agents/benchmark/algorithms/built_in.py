@@ -1,4 +1,4 @@
-"""The seven built-in algorithms: their settings, the values that each may take, and what tuning searches."""
+"""The built-in algorithms. For SB3's seven: their settings, the values that each may take, and what tuning searches."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -84,27 +84,26 @@ _DQN = _SHARED | {
 }
 
 # Four settings each.
-_LAMBDAS = [0.5, 0.8, 0.95]
-_RATES = (5e-4, 1e-2)
+_LAMBDAS = [0.0, 0.25, 0.5, 0.8, 0.95]
+_RATES = (3e-4, 3e-2)
 _PPO_SEARCH: dict[str, Any] = {
     "learning_rate": _RATES,
-    "ent_coef": (1e-3, 5e-2),
+    "ent_coef": (1e-3, 2e-1),
     "gae_lambda": _LAMBDAS,
-    "n_steps": [4, 8, 16],
+    "n_steps": [4, 8, 16, 32, 64],
 }
-_RECURRENT_SEARCH = _PPO_SEARCH | {"n_steps": [2, 4, 8]}
-_A2C_SEARCH = _PPO_SEARCH | {"n_steps": [1, 2, 4]}
+_A2C_SEARCH = _PPO_SEARCH | {"n_steps": [1, 2, 4, 8, 16]}
 _TRPO_SEARCH: dict[str, Any] = {
-    "target_kl": (5e-3, 1e-1),
-    "cg_damping": (1e-2, 3e-1),
+    "target_kl": (2e-3, 2e-1),
+    "cg_damping": (1e-3, 1.0),
     "gae_lambda": _LAMBDAS,
-    "n_steps": [4, 8, 16],
+    "n_steps": [1, 2, 4, 8, 16, 32],
 }
 _DQN_SEARCH: dict[str, Any] = {
     "learning_rate": _RATES,
-    "exploration_fraction": (0.05, 0.8),
-    "gamma": [0.8, 0.9, 0.99],
-    "target_update_interval": [1024, 4096, 16384],
+    "exploration_fraction": (0.02, 1.0),
+    "gamma": [0.6, 0.8, 0.9, 0.99, 1.0],
+    "target_update_interval": [256, 1024, 4096, 16384, 65536],
 }
 
 BUILT_IN = {
@@ -114,5 +113,19 @@ BUILT_IN = {
     "dqn": BuiltIn("DQN", "stable_baselines3:DQN", _DQN, _DQN_SEARCH),
     "qrdqn": BuiltIn("QR-DQN", "sb3_contrib:QRDQN", _DQN | {"n_quantiles": 16}, _DQN_SEARCH),
     "trpo": BuiltIn("TRPO", "sb3_contrib:TRPO", _TRPO, _TRPO_SEARCH),
-    "recurrent_ppo": BuiltIn("RecurrentPPO", "sb3_contrib:RecurrentPPO", _RECURRENT_PPO, _RECURRENT_SEARCH),
+    "recurrent_ppo": BuiltIn("RecurrentPPO", "sb3_contrib:RecurrentPPO", _RECURRENT_PPO, _PPO_SEARCH),
 }
+
+SELF_PLAY = {
+    name: (title, f"schwimmen_agents.benchmark.self_play.{place}")
+    for name, title, place in (
+        ("ppo_self_play", "PPO self-play", "ppo:PPO"),
+        ("mmd", "MMD", "mmd:MMD"),
+        ("nfsp", "NFSP", "nfsp:NFSP"),
+        ("psro", "PSRO", "psro:PSRO"),
+        ("rnad", "R-NaD", "rnad:RNaD"),
+    )
+}
+"""Titles and classes. These carry their own settings and search spaces, as a user's classes do."""
+
+TITLES = {name: it.title for name, it in BUILT_IN.items()} | {name: title for name, (title, _) in SELF_PLAY.items()}

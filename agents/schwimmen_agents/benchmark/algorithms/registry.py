@@ -5,10 +5,12 @@ import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, get_type_hints
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TYPES
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY, TITLES, TYPES
+from schwimmen_agents.benchmark.algorithms.fingerprint import fingerprint
 from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION
 from schwimmen_agents.players.external.modules import import_named
 from schwimmen_agents.settings import validated
@@ -21,6 +23,8 @@ Settings: TypeAlias = dict[str, dict[str, Any]]
 SettingsLike: TypeAlias = Mapping[str, Any] | FilePath | None
 
 TUNED = Path(__file__).with_name("tuned.json")
+PUBLISHED = "published/"
+"""Begins the name of an algorithm whose runs are the published ones."""
 
 _GIVEN_BY_US = ("self", "policy", "env", "seed")
 
@@ -30,6 +34,10 @@ class Algorithm(Protocol):
 
     A recurrent one has `initial_memory(count)` and `probabilities_with_memory(inputs, action_masks, memory)` instead of
     `probabilities`. A static `search_space(trial)`, which returns settings from an Optuna trial, lets it be tuned.
+
+    With the class attribute `plays_every_seat = True` it is a self-play algorithm, and `env` is a `SelfPlayEnv`.
+    It may also have `actor`, a PyTorch module from inputs to logits or Q-values, which is kept as its player;
+    `state`, the names of the attributes that a killed run needs to go on; and `scalars`, a dict for TensorBoard.
     """
 
     def learn(self, steps: int) -> None:
@@ -42,9 +50,9 @@ class Algorithm(Protocol):
 def algorithm_name(name: str) -> str:
     """The name of a built-in algorithm as we spell it, or `module:Class` as it is."""
     name = validated(str, name, "an algorithm").strip()
-    spellings = {known.replace("_", ""): known for known in BUILT_IN}
+    spellings = {known.replace("_", ""): known for known in TITLES}
     if ":" not in name and (letters := re.sub("[-_]", "", name.lower())) not in spellings:
-        raise unknown("algorithm", name, [*BUILT_IN, "module:Class"])
+        raise unknown("algorithm", name, [*TITLES, "module:Class"])
     return name if ":" in name else spellings[letters]
 
 
@@ -58,13 +66,24 @@ def algorithm_names(names: Sequence[str]) -> list[str]:
 
 def title(name: str) -> str:
     """What tables and pictures call an algorithm."""
-    return BUILT_IN[name].title if name in BUILT_IN else name
+    known = name.removeprefix(PUBLISHED)
+    return TITLES[known] + " (published)" * (known != name) if known in TITLES else name
+
+
+def plays_every_seat(name: str) -> bool:
+    """Whether it is a self-play algorithm."""
+    return name in SELF_PLAY if name in TITLES else bool(getattr(algorithm_class(name), "plays_every_seat", False))
+
+
+def code_of(name: str) -> str | None:
+    """A hash of a user's algorithm. Ours go by the package's version."""
+    return None if name in TITLES else fingerprint(algorithm_class(name))
 
 
 def algorithm_class(name: str) -> Any:
     """The class behind a name: one of SB3's kind, or one that follows `Algorithm`."""
     try:
-        found = import_named(BUILT_IN[name].model if name in BUILT_IN else name)
+        found = import_named(BUILT_IN[name].model if name in BUILT_IN else SELF_PLAY.get(name, ("", name))[1])
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"cannot import the algorithm {name!r}: {cause}") from None
@@ -96,10 +115,10 @@ def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> 
                 raise InputError(f"{key!r} must be in the table of an algorithm, such as [ppo]")
             name = algorithm_name(key)
             try:
-                if name not in (*BUILT_IN, *named):
+                if name not in (*TITLES, *named):
                     algorithm_class(name)
             except InputError:
-                raise unknown("algorithm", name, dict.fromkeys([*named, *BUILT_IN])) from None
+                raise unknown("algorithm", name, dict.fromkeys([*named, *TITLES])) from None
             if name in settings:
                 raise InputError(f"the settings of {name} are given twice")
             settings[name] = _checked_built_in(name, table) if name in BUILT_IN else dict(table)
@@ -127,7 +146,7 @@ def _checked_built_in(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked_own(name: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """A user's class takes the keywords of its constructor. They come back as JSON would store them."""
+    """Any other class takes the keywords of its constructor. They come back as JSON would store them."""
     found = algorithm_class(name)
     signature = inspect.signature(found)
     parameters = signature.parameters
@@ -140,6 +159,10 @@ def _checked_own(name: str, settings: dict[str, Any]) -> dict[str, Any]:
             signature.bind("env", "seed", **settings)
     except TypeError as error:
         raise InputError(f"algorithm {name!r} cannot be built as {found.__name__}(env, seed, ...): {error}") from None
+    if is_dataclass(found) and plays_every_seat(name):  # its fields say what each setting may be, and all are stored
+        kinds, given = get_type_hints(found, include_extras=True), signature.bind("env", "seed", **settings)
+        given.apply_defaults()
+        settings = {key: validated(kinds[key], it, f"{name}.{key}") for key, it in [*given.arguments.items()][2:]}
     try:
         return dict(json.loads(json.dumps(settings, allow_nan=False)))
     except (TypeError, ValueError) as error:

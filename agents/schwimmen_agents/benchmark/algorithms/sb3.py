@@ -1,5 +1,6 @@
 """The algorithms of Stable-Baselines3 and sb3-contrib, unchanged, behind the benchmark's `Algorithm` protocol."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from schwimmen_env.errors import InputError
 from schwimmen_env.support.arrays import Array, Bytes
 
 _POLICY_SETTINGS = ("n_quantiles", "lstm_hidden_size", "enable_critic_lstm")
+_REPLAY = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts", "pos", "full")
 
 
 class StableBaseline:
@@ -29,6 +31,31 @@ class StableBaseline:
         self.model = model_class(self.policy_name, env, seed=seed, **{"device": "cpu", **arguments})
         # The default logger makes a temporary folder for every model.
         self.model.set_logger(Logger(None, []))
+        self.sb3_policy = self.model.policy
+
+    @property
+    def state(self) -> list[str]:
+        """A subclass may have learned more than SB3 knows of, so it is resumed only if it has a `state` of its own."""
+        is_stock = type(self.model).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+        if not is_stock and not hasattr(self.model, "state"):
+            return []
+        names = ["policy", "policy.optimizer", "num_timesteps", *getattr(self.model, "state", ())]
+        if not isinstance(self.model, OnPolicyAlgorithm):
+            names += [f"replay_buffer.{name}" for name in _REPLAY]
+            names += ["exploration_rate"] * hasattr(self.model, "exploration_rate")
+        return [f"model.{name}" for name in names]
+
+    @property
+    def scalars(self) -> dict[str, float]:
+        return {name: float(it) for name, it in self.model.logger.name_to_value.items() if isinstance(it, Real)}
+
+    @property
+    def actor(self) -> torch.nn.Module | None:
+        """The layers from the inputs, or from the LSTM, to the actions."""
+        policy = self.model.policy
+        if hasattr(policy, "mlp_extractor"):
+            return torch.nn.Sequential(getattr(policy.mlp_extractor, "policy_net", None), policy.action_net)  # type: ignore[arg-type]
+        return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", None)
 
     def learn(self, steps: int) -> None:
         if isinstance(self.model, OnPolicyAlgorithm) and (rollout := self.model.n_steps * self.model.n_envs) > steps:
@@ -36,7 +63,8 @@ class StableBaseline:
                 f"one rollout of {rollout:,} steps is more than the budget, so nothing would be learned: "
                 "lower n_steps with --settings, or lower --n-envs"
             )
-        self.model.learn(steps, log_interval=None)
+        done = self.model.num_timesteps
+        self.model.learn(steps - done, log_interval=None, reset_num_timesteps=not done)
 
     @torch.no_grad()
     def probabilities(self, inputs: Array, action_masks: Bytes) -> Array:

@@ -1,29 +1,37 @@
 """A job: all that a worker needs for one run, as plain data that can travel to another machine."""
 
 import hashlib
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, MAX_STORED_STEPS
-from schwimmen_agents.benchmark.tasks import Task
+from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_agents.reporting.text import printable
 from schwimmen_agents.settings import Count, Settings
 from schwimmen_env.errors import InputError, one_of
+from schwimmen_env.support.files import write_whole
 from schwimmen_env.support.released import renamed
 
 Result: TypeAlias = dict[str, Any]
+Send: TypeAlias = Callable[[Path, bytes, bool], None]
+"""Takes a file from a worker to the results folder, as `deliver` does."""
 
 FORMAT_VERSION = 1
-BASELINES = ("random", "greedy")
-"""Players that are scored on each task beside the algorithms, without training."""
+OPPONENTS = {"against_random": "random", "against_greedy": "greedy", "against_champion": "champion:1"}
+"""Whom each final policy meets, by the key in its result."""
+ROUGH = 10
+"""Those duels, and a curve's earlier points, get this share of the games, as 1 in so many."""
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 _ARENA_POINTS = 8
-_EXACT_POINTS = 4
-_STEPS_PER_EXACT_POINT = 16_384
+_ATTACK_POINTS = 4
+_STEPS_PER_ATTACK = 16_384
 
 
 @renamed(envs="n_envs")
@@ -32,15 +40,15 @@ class Conditions(Settings):
     """What all runs of one comparison share."""
 
     steps: Annotated[Count, Field(ge=2, le=10**12)] = 131_072
-    """The learner's decisions in a run, rounded up to a multiple of `n_envs`."""
+    """The learner's decisions in a run, in all its seats, rounded up to a multiple of `n_envs`."""
     n_envs: Annotated[Count, Field(le=4096)] = 128
     """Games that are played side by side."""
     inputs: str = "features"
     """`"features"` for the shared features, or `"plain"` for the observation as it is."""
     points: Annotated[Count, Field(le=1000)] | None = None
-    """Scores on a learning curve. By default 8 from the arena, or up to 4 from the exact solver, which is slow."""
+    """Scores on a learning curve. By default 8 from the arena, or up to 4 in self-play, where they are slower."""
     games: Annotated[Count, Field(ge=10, le=10**9)] = 50_000
-    """Arena games for a final score. Each earlier point gets a tenth."""
+    """Arena games for a final score. Each earlier point gets a tenth. An attack's samples are in proportion."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -63,6 +71,11 @@ class Job:
     settings: dict[str, Any] = field(default_factory=dict)
     trial: int | None = None
     """Its number in a study. Trials have random streams of their own, and get a final score only."""
+    code: str | None = None
+    """The hash of a user's algorithm."""
+    folder: Path | None = None
+    """Where its files go. On a cluster, only the command's machine has it."""
+    checkpoint: bytes | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         each = self.settings.get("n_steps", 1) if self.algorithm in BUILT_IN else 0
@@ -81,16 +94,32 @@ class Job:
     def marks(self) -> list[int]:
         """The steps at which the curve has a point. The last is the budget; the arena also scores before training."""
         steps, n_envs = self.conditions.steps, self.conditions.n_envs
-        usual = min(max(steps // _STEPS_PER_EXACT_POINT, 1), _EXACT_POINTS) if self.task.is_exact else _ARENA_POINTS
+        usual = min(max(steps // _STEPS_PER_ATTACK, 1), _ATTACK_POINTS) if self.task.is_self_play else _ARENA_POINTS
         rows = steps // n_envs
         points = min(self.conditions.points or usual, rows)
-        return [rows * point // points * n_envs for point in range(self.task.is_exact, points + 1)]
+        return [rows * point // points * n_envs for point in range(self.task.is_self_play, points + 1)]
 
     def stream(self, purpose: str) -> int:
         """A seed for one purpose. Algorithms share it, so they meet the same deals; trials and runs do not."""
         game = f"{self.task.rules}/{self.task.episode}/{self.task.num_players}/{self.task.opponent}"
         words = f"{'bench' if self.trial is None else 'tune'}/{purpose}/{game}/{self.seed}"
         return int.from_bytes(hashlib.sha256(words.encode()).digest()[:4]) >> 1
+
+    def file(self, kind: str, suffix: str = "") -> Path:
+        """Its place among the folder's `runs`, `players`, `checkpoints` or `tensorboard` logs."""
+        name = self.algorithm
+        if ":" in name:  # the hash keeps names apart that differ in letter case, or in what a file system cannot spell
+            name = f"{re.sub(r'[^A-Za-z0-9_]', '-', name)[:80]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+        number = "" if self.is_baseline else f"-{self.seed}" if self.trial is None else f"-trial-{self.trial}"
+        return Path(self.folder or "", kind, self.task.id, name + number + suffix)
+
+    @property
+    def checkpoint_file(self) -> Path:
+        return self.file("checkpoints", ".safetensors")
+
+    def identity(self) -> Result:
+        """All that a checkpoint must share with the job."""
+        return self.heading() | {"trial": self.trial}
 
     def heading(self) -> Result:
         """The part of a result that says which run it is."""
@@ -102,7 +131,7 @@ class Job:
             "seed": self.seed,
             "conditions": self.conditions.stored(),
             "settings": self.settings,
-        }
+        } | ({"code": self.code} if self.code else {})
 
     def failure(self, error: str, traceback: str = "") -> Result:
         """The result of a run that did not finish."""
@@ -113,14 +142,47 @@ class Job:
         which = "" if self.is_baseline else f", seed {self.seed}" if self.trial is None else f", trial {self.trial}"
         if result["status"] == "failed":
             return f"{self.algorithm} on {self.task.name}{which} FAILED: {printable(result['error'])}"
+        metric = self.task.metric.replace("_lower_bound", " at least")
         cost = "" if self.is_baseline else f" after {result['cpu_seconds']:.0f} s"
-        return f"{self.algorithm} on {self.task.name}{which}: {self.task.metric} {result['score']:+.3f}{cost}"
+        return f"{self.algorithm} on {self.task.name}{which}: {metric} {result['score']:+.3f}{cost}"
 
 
-def run_in_worker(job: Job, expected: str) -> Result:
+@dataclass(frozen=True)
+class HeadToHead:
+    """Duels between the players of one task and seed."""
+
+    task: Task
+    seed: int
+    conditions: Conditions
+    players: dict[str, bytes] = field(repr=False)
+    """The content of each file, by name."""
+    pairs: list[tuple[str, str]]
+
+    def stream(self, purpose: str) -> int:
+        return Job("", self.task, self.seed, self.conditions).stream(purpose)
+
+    def failure(self, error: str, traceback: str = "") -> Result:
+        return Job("head to head", self.task, self.seed, self.conditions).failure(error, traceback) | {"other": None}
+
+    def outcome(self, result: Result) -> str:
+        ending = f" FAILED: {printable(result['error'])}" if result["status"] == "failed" else ""
+        return f"head to head on {self.task.name}, seed {self.seed}{ending}"
+
+
+def deliver(file: Path, data: bytes, appends: bool) -> None:
+    """Add to a log, or write a file whole."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if appends:
+        with file.open("ab") as stream:
+            stream.write(data)
+    else:
+        write_whole(file, data)
+
+
+def run_in_worker(job: Job | HeadToHead, expected: str, send: Send = deliver) -> Result:
     """What a pool calls, so that only its workers import PyTorch. They must have the `expected` version."""
     from schwimmen_agents.benchmark.execution.run import run_job
 
     if (installed := version("schwimmen")) != expected:
         return job.failure(f"a node has schwimmen {installed}, not {expected}")
-    return run_job(job)
+    return run_job(job, send)

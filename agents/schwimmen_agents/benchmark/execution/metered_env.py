@@ -1,12 +1,15 @@
-"""The environment that an algorithm gets. It holds the budget and the clocks, so an algorithm needs no callback."""
+"""The environments that algorithms get. A meter holds the budget and the clocks, so an algorithm needs no callback."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Step
 from schwimmen_env.support.arrays import Array
 
 
@@ -14,40 +17,81 @@ class BudgetSpent(BaseException):
     """Ends `learn`. It is no `Exception`, so that an algorithm's own error handling lets it through."""
 
 
-class MeteredEnv(VecEnvWrapper):
-    """Calls `at_mark` at each of `marks` but the last, which is the budget. The clocks stand still meanwhile.
+class Meter:
+    """Calls `pause` before each step, while the clocks stand still. By then all earlier steps may have been learned."""
 
-    A mark is met when the algorithm asks for the step after it, so it has had its chance to learn from all before.
-    """
+    def __init__(self, budget: int, pause: Callable[[], None] = lambda: None) -> None:
+        self.budget, self._pause = budget, pause
+        self.start()
 
-    def __init__(self, env: VecEnv, marks: Sequence[int], at_mark: Callable[[], None]) -> None:
-        super().__init__(env)
-        self._marks, self._budget = set(marks[:-1]), marks[-1]
-        self._at_mark = at_mark
-        self._taken = 0
-        self._started = _clocks()
+    def start(self, steps: int = 0, seconds: float = 0, cpu_seconds: float = 0) -> None:
+        """Count on from an earlier `reading`."""
+        self.steps, self._started = steps, _clocks() - (seconds, cpu_seconds)
+        self._paused: Array | None = None
 
     def reading(self) -> dict[str, float]:
         """What training has used so far."""
-        seconds, cpu_seconds = (_clocks() - self._started).round(3).tolist()
-        return {"steps": self._taken, "seconds": seconds, "cpu_seconds": cpu_seconds}
+        seconds, cpu_seconds = ((_clocks() if self._paused is None else self._paused) - self._started).round(3).tolist()
+        return {"steps": self.steps, "seconds": seconds, "cpu_seconds": cpu_seconds}
+
+    def admit(self) -> None:
+        """Before a step."""
+        if self.steps >= self.budget:
+            raise BudgetSpent
+        self._paused = _clocks()
+        self._pause()
+        self._started, self._paused = self._started + _clocks() - self._paused, None
+
+
+class MeteredEnv(VecEnvWrapper):
+    """One seat of each game. The budget counts that seat's decisions."""
+
+    def __init__(self, env: VecEnv, meter: Meter) -> None:
+        super().__init__(env)
+        self._meter = meter
 
     def reset(self) -> VecEnvObs:
         return self.venv.reset()
 
     def step_async(self, actions: Array) -> None:
-        if self._taken >= self._budget:
-            raise BudgetSpent
-        if self._taken in self._marks:
-            paused = _clocks()
-            self._at_mark()
-            self._started += _clocks() - paused
+        self._meter.admit()
         self.venv.step_async(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
         stepped = self.venv.step_wait()
-        self._taken += self.num_envs
+        self._meter.steps += self.num_envs
         return stepped
+
+
+class SelfPlayEnv:
+    """Every seat of `num_envs` games, with `observation_size` float32 inputs. The budget counts all decisions."""
+
+    def __init__(self, batch: BatchEnv, meter: Meter) -> None:
+        self._batch, self._meter = batch, meter
+        self.num_envs, self.observation_size = batch.num_games, batch.observation_size
+        self.illegal_actions = 0
+
+    @property
+    def steps(self) -> int:
+        """The decisions so far. A resumed run starts above 0."""
+        return self._meter.steps
+
+    @property
+    def progress(self) -> float:
+        """Their share of the budget, for schedules."""
+        return self._meter.steps / self._meter.budget
+
+    def reset(self) -> Step:
+        """Deal all games anew."""
+        return self._batch.reset()
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Play one action in each game, by its seat to move. An illegal one is a pass. A finished game restarts."""
+        self._meter.admit()
+        step = self._batch.step(actions)
+        self._meter.steps += self.num_envs
+        self.illegal_actions += int(step.illegal.sum())
+        return step
 
 
 def _clocks() -> Array:

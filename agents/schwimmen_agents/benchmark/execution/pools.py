@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, as_completed
 from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any
@@ -15,7 +16,7 @@ from unittest import mock
 
 from pebble import ProcessExpired, ProcessPool
 
-from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, Job, Result, run_in_worker
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, Result, run_in_worker
 from schwimmen_agents.benchmark.execution.ray_pool import LOCAL, RayPool, import_ray
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.support.threads import usable_cores
@@ -49,9 +50,9 @@ class LocalPool:
 
     def __init__(self) -> None:
         self._workers: list[Any] = []
-        self.jobs: dict[Future[Result], tuple[Job, Any]] = {}
+        self.jobs: dict[Future[Result], tuple[Job | HeadToHead, Any]] = {}
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Job | HeadToHead) -> None:
         busy = [worker for _, worker in self.jobs.values()]
         worker = next((worker for worker in self._workers if worker not in busy and worker.active), None)
         if worker is None:
@@ -61,7 +62,7 @@ class LocalPool:
         with mock.patch.dict(os.environ, ONE_THREAD):
             self.jobs[worker.schedule(run_in_worker, [job, version("schwimmen")])] = job, worker
 
-    def finished(self) -> tuple[Job, Result]:
+    def finished(self) -> tuple[Job | HeadToHead, Result]:
         job, worker = self.jobs.pop(done := next(as_completed(self.jobs)))
         if (error := done.exception()) is None:
             return job, done.result()
@@ -95,8 +96,8 @@ def open_pool(workers: int, ray: str | None, algorithms: Iterable[str]) -> Local
 
 
 def run_jobs(
-    ask: Callable[[], Job | None],
-    tell: Callable[[Job, Result], None],
+    ask: Callable[[], Job | HeadToHead | None],
+    tell: Callable[[Any, Result], None],
     workers: int,
     ray: str | None,
     algorithms: Iterable[str],
@@ -106,7 +107,18 @@ def run_jobs(
         with closing(open_pool(workers, ray, algorithms)) as pool:
             while job or pool.jobs:
                 if job:
-                    pool.start(job)
+                    pool.start(_where_it_stopped(job) if isinstance(job, Job) and job.folder else job)
                 else:
-                    tell(*pool.finished())
+                    ended, result = pool.finished()
+                    tell(ended, result)
+                    if isinstance(ended, Job) and ended.folder and result["status"] == "finished":
+                        ended.checkpoint_file.unlink(missing_ok=True)
                 job = ask() if len(pool.jobs) < workers else None
+
+
+def _where_it_stopped(job: Job) -> Job:
+    if job.checkpoint_file.is_file():
+        return replace(job, checkpoint=job.checkpoint_file.read_bytes())
+    for log in job.file("tensorboard").glob("events.out.tfevents.*"):  # of an attempt that is made anew
+        log.unlink()
+    return job

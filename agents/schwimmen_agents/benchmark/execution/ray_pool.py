@@ -1,19 +1,19 @@
-"""Sends jobs to Ray. A job and its result travel as values, so no disk needs to be shared."""
+"""Sends jobs to Ray. A job, its files and its result travel as values, so no disk needs to be shared."""
 
 import logging
 import os
 import socket
 import sys
-import sysconfig
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
-from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, Job, Result, run_in_worker
+from schwimmen_agents.benchmark.algorithms.fingerprint import is_installed
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, Result, deliver, run_in_worker
 from schwimmen_env.errors import InputError, missing_extra
 
 LOCAL = "local"
@@ -24,7 +24,7 @@ _STAY_ON_THIS_MACHINE = {
     # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it listens on the route to 8.8.8.8.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _FETCH_SECONDS = 10, 2
 
 
 def import_ray() -> Any:
@@ -59,12 +59,30 @@ def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any
         )
 
 
+class _Mailbox:
+    """An actor that holds the workers' files until the command fetches them."""
+
+    def __init__(self) -> None:
+        self._files: list[Any] = []
+
+    def put(self, *file: Any) -> None:
+        self._files.append(file)
+
+    def take(self) -> list[Any]:
+        files, self._files = self._files, []
+        return files
+
+
+def _post(mailbox: Any, *file: Any) -> None:
+    import_ray().get(mailbox.put.remote(*file))
+
+
 class RayPool:
     """A Ray of its own with `cpus` for `address="local"`, or else the user's cluster."""
 
     def __init__(self, address: str, cpus: int, algorithms: Iterable[str]) -> None:
         self._ray = import_ray()
-        self.jobs: dict[Any, Job] = {}
+        self.jobs: dict[Any, Job | HeadToHead] = {}
         if self._ray.is_initialized():
             raise InputError("this process is connected to Ray already: call ray.shutdown() and give the address")
         runtime_env = {"env_vars": ONE_THREAD, "py_modules": _own_modules(algorithms) or None}
@@ -73,6 +91,7 @@ class RayPool:
         else:
             self._connect(address, runtime_env)
         self._run = self._ray.remote(num_cpus=1, max_retries=0)(run_in_worker)
+        self._mailbox = self._ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Mailbox).remote()
 
     def _connect(self, address: str, runtime_env: dict[str, Any]) -> None:
         try:
@@ -86,12 +105,16 @@ class RayPool:
         except (OSError, ValueError, RuntimeError, ImportError) as error:
             raise InputError(f"cannot connect to Ray at {address!r}: {str(error).strip().splitlines()[0]}") from None
 
-    def start(self, job: Job) -> None:
-        self.jobs[self._run.remote(job, version("schwimmen"))] = job
+    def start(self, job: Job | HeadToHead) -> None:
+        self.jobs[self._run.remote(job, version("schwimmen"), partial(_post, self._mailbox))] = job
 
-    def finished(self) -> tuple[Job, Result]:
-        (done,), _ = self._ray.wait(list(self.jobs))
-        job = self.jobs.pop(done)
+    def finished(self) -> tuple[Job | HeadToHead, Result]:
+        ready: list[Any] = []
+        while not ready:
+            ready, _ = self._ray.wait(list(self.jobs), timeout=_FETCH_SECONDS)
+            for file in self._ray.get(self._mailbox.take.remote()):
+                deliver(*file)
+        job = self.jobs.pop(done := ready[0])
         try:
             return job, self._ray.get(done)
         except self._ray.exceptions.RayError as error:
@@ -104,8 +127,6 @@ class RayPool:
 
 def _own_modules(algorithms: Iterable[str]) -> list[ModuleType]:
     """The modules or packages of the user's algorithms, for Ray to upload. Installed ones are the cluster's affair."""
-    installed = [Path(sysconfig.get_path(name)) for name in ("purelib", "platlib", "stdlib")]
     names = {name.partition(":")[0].partition(".")[0] for name in algorithms if ":" in name}
     modules = [sys.modules[name] for name in sorted(names & sys.modules.keys())]
-    files = {module: Path(getattr(module, "__file__", None) or "") for module in modules}
-    return [module for module, file in files.items() if not any(map(file.is_relative_to, installed))]
+    return [module for module in modules if not is_installed(module)]

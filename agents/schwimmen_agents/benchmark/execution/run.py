@@ -1,9 +1,11 @@
-"""One job, from an untrained algorithm to its result. Runs in a worker, and touches no file."""
+"""One job, from an untrained algorithm to its result. It runs in a worker, and its files go out through `send`."""
 
 import contextlib
 import platform
 import random
+import time
 import traceback
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -12,34 +14,42 @@ import numpy as np
 import torch
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
-from schwimmen_agents.benchmark.algorithms.feature_memo import shared_memo
-from schwimmen_agents.benchmark.algorithms.policy_player import PolicyPlayer, as_memoised_player, as_player
-from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, is_sb3_class
+from schwimmen_agents.benchmark.algorithms.policy_player import PolicyPlayer, as_player
+from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, code_of, is_sb3_class, plays_every_seat
 from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
-from schwimmen_agents.benchmark.execution.jobs import Job, Result
-from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, MeteredEnv
-from schwimmen_agents.evaluation import Estimate, evaluate
-from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.benchmark.execution import scoring
+from schwimmen_agents.benchmark.execution.checkpoints import checkpoint, read_checkpoint, restore
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, ROUGH, HeadToHead, Job, Result, Send, deliver
+from schwimmen_agents.benchmark.execution.keeping import player_file
+from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter, MeteredEnv, SelfPlayEnv
+from schwimmen_agents.reporting.tensorboard import event, events_name
 from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
-from schwimmen_env.actions import PASS
+from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.errors import InputError
 from schwimmen_env.features.layout import FEATURE_SET
+from schwimmen_env.players.protocol import sample
 
 _LIBRARIES = ("schwimmen", "stable-baselines3", "sb3-contrib", "torch", "numpy")
-_ROUGH = 10
-"""A curve's earlier points and the duel with `random` get this share of the games, as 1 in so many."""
+_CHECKPOINT_SECONDS, _LOG_SECONDS = 120.0, 2.0
+_code_at_import = cache(code_of)
 
 
-def run_job(job: Job) -> Result:
+def run_job(job: Job | HeadToHead, send: Send = deliver) -> Result:
     """A job's result. Whatever goes wrong in it makes a failed result, not an exception."""
     try:
         _prepare_process()
-        measured = _score(job, job.algorithm, job.conditions.games) if job.is_baseline else _Run(job).result()
+        if isinstance(job, HeadToHead):
+            return {"status": "finished", **scoring.head_to_head(job)}
+        measured = scoring.score(job, job.algorithm) if job.is_baseline else _Run(job, send).result()
     except (Exception, SystemExit) as error:
-        cause = traceback.format_exception_only(error)[-1].strip().partition("\n")[0]
-        return job.failure(cause[:500], traceback.format_exc()[-20_000:])
+        return job.failure(_cause(error), traceback.format_exc()[-20_000:])
     versions = {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
     return job.heading() | {"status": "finished", **measured, "versions": versions | {"features": str(FEATURE_SET)}}
+
+
+def _cause(error: BaseException) -> str:
+    return traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:500]
 
 
 @cache
@@ -52,41 +62,59 @@ def _prepare_process() -> None:
 
 
 class _Run:
-    def __init__(self, job: Job) -> None:
-        self._job, self._curve = job, list[dict[str, Any]]()
-        found = algorithm_class(job.algorithm)
+    def __init__(self, job: Job, send: Send) -> None:
+        self._job, self._send, self._marks = job, send, job.marks
+        if job.code not in (None, _code_at_import(job.algorithm)):
+            raise InputError("its code changed while the command was running")
+        saved = _saved(job)
+        self._curve: list[Result] = saved.get("curve", [])
+        self._resumed_at: list[int] = [*saved["resumed_at"], saved["used"]["steps"]] if saved else []
+        self._log_name, self._logged, self._saved = events_name(), time.monotonic(), time.monotonic()
         _warm_up(job)
-        seed = job.stream("training")
+        # A resumed run deals new games rather than the first ones again.
+        seed = job.stream("/".join(map(str, ["training", *self._resumed_at])))
         random.seed(seed)
         np.random.seed(seed)
         torch.manual_seed(seed)
-        self._games = _environment(job, seed)
-        self._env = MeteredEnv(self._games, job.marks, self._note_point)
-        self._algorithm = _build(job, found, self._env, seed)
-        if job.task.opponent is None:
-            self._games.opponent = as_player(job.algorithm, self._algorithm, job.conditions.inputs)
+        self._meter = Meter(job.conditions.steps, self._between_steps)
+        self._meter.start(**saved.get("used", {}))
+        self._games, env = _environment(job, seed, self._meter)
+        self._games.illegal_actions = saved.get("illegal_actions", 0)
+        self._algorithm = _build(job, env, seed)
+        if saved:
+            restore(self._algorithm, saved["state"])
+        if isinstance(self._games, SchwimmenVecEnv):
+            self._games.steps = self._meter.steps
+            if job.task.opponent is None:
+                self._games.opponent = as_player(job.algorithm, self._algorithm, job.conditions.inputs)
 
     def result(self) -> Result:
-        job, marks = self._job, self._job.marks
+        job = self._job
         with contextlib.suppress(BudgetSpent):
             self._algorithm.learn(job.conditions.steps)
-        used, player = self._env.reading(), self._scored_player()
+        used, player = self._meter.reading(), self._player()
         if not used["steps"]:
             raise RuntimeError("learn() returned without a step in its environment")
-        final = _score(job, player, job.conditions.games)
-        measured = {"metric": job.task.metric, **final, **used}
+        final = scoring.score(job, player)
+        self._log({f"score/{job.task.metric}": final["score"]})
+        measured = {"metric": job.task.metric, **final, **used, "resumed_at": self._resumed_at}
         if job.trial is not None:
             return measured
         # An algorithm that stops early keeps its last policy for the rest of the budget.
-        self._curve += [used | {"steps": mark, "score": final["score"]} for mark in marks[len(self._curve) :]]
-        # The solver asks about every state alike, so there the rate is that of the games against `random`.
-        in_duel = self._player()
-        duel = _duel(job, in_duel, "random", job.conditions.games // _ROUGH)
+        self._curve += [used | final | {"steps": mark} for mark in self._marks[len(self._curve) :]]
+        in_duels = {key: self._player() for key in OPPONENTS}
+        for key, opponent in OPPONENTS.items():
+            if opponent == job.task.opponent:
+                measured[key] = {"mean": final["score"], "low": final["low"], "high": final["high"]}
+            else:
+                duel = scoring.duel(job, in_duels[key], opponent, job.conditions.games // ROUGH)
+                measured[key] = {"mean": duel.mean, "low": duel.low, "high": duel.high}
         return measured | {
-            "against_random": {"mean": duel.mean, "low": duel.low, "high": duel.high},
             "illegal_rate": self._games.illegal_actions / used["steps"],
-            "illegal_rate_final": (in_duel if job.task.is_exact else player).illegal_rate,
+            # An attack asks about every state alike, so there the rate is that of the games against `random`.
+            "illegal_rate_final": (in_duels["against_random"] if job.task.is_self_play else player).illegal_rate,
             "curve": self._curve,
+            **self._keep_player(),
         }
 
     def _player(self) -> PolicyPlayer:
@@ -94,53 +122,82 @@ class _Run:
         job = self._job
         return as_player(job.algorithm, self._algorithm, job.conditions.inputs, job.task.deterministic)
 
-    def _scored_player(self) -> PolicyPlayer:
-        task = self._job.task
-        if task.is_exact and not task.deterministic and self._job.conditions.inputs == "features":
-            return as_memoised_player(self._job.algorithm, self._algorithm, shared_memo())
-        return self._player()
+    def _keep_player(self) -> Result:
+        if (folder := self._job.folder) is None:
+            return {}
+        try:
+            suffix, data = player_file(self._job, self._algorithm)
+        except Exception as error:  # the scores stand without it
+            return {"player": None, "why_no_player": str(error) if isinstance(error, InputError) else _cause(error)}
+        self._send(file := self._job.file("players", suffix), data, False)
+        return {"player": file.relative_to(folder).as_posix()}
 
-    def _note_point(self) -> None:
-        if self._job.trial is None:
-            used = self._env.reading()
-            # Scoring must leave training as it would have gone without.
-            states = random.getstate(), np.random.get_state()
-            with torch.random.fork_rng(devices=[]):
-                score = _score(self._job, self._scored_player(), self._job.conditions.games // _ROUGH)
-            random.setstate(states[0])
-            np.random.set_state(states[1])
-            self._curve.append(used | {"score": score["score"]})
+    def _between_steps(self) -> None:
+        job, now = self._job, time.monotonic()
+        if job.trial is None and self._meter.steps == self._marks[len(self._curve)]:
+            with _generators_kept():
+                self._curve.append(self._meter.reading() | scoring.score(job, self._player(), is_final=False))
+            self._log({f"score/{job.task.metric}": self._curve[-1]["score"]})
+        elif now - self._logged > _LOG_SECONDS:
+            self._log({})
+        if now - self._saved >= _CHECKPOINT_SECONDS and job.folder and getattr(self._algorithm, "state", None):
+            header: Result = {"job": job.identity(), "used": self._meter.reading(), "curve": self._curve}
+            header |= {"resumed_at": self._resumed_at, "illegal_actions": self._games.illegal_actions}
+            self._send(job.checkpoint_file, checkpoint(self._algorithm, header), False)
+            self._saved = time.monotonic()
+
+    def _log(self, scores: dict[str, float]) -> None:
+        if self._job.folder is not None:
+            used, self._logged = self._meter.reading(), time.monotonic()
+            speed = {"time/steps_per_second": used["steps"] / max(used["seconds"], 1e-3)}
+            scalars = {**getattr(self._algorithm, "scalars", {}), **speed, **scores}
+            self._send(self._job.file("tensorboard") / self._log_name, event(self._meter.steps, scalars), True)
 
 
-def _environment(job: Job, seed: int) -> SchwimmenVecEnv:
+def _saved(job: Job) -> Result:
+    """The job's checkpoint, unless there is none, or it is of other code or settings."""
+    if job.checkpoint is None:
+        return {}
+    try:
+        saved = read_checkpoint(job.checkpoint)
+    except Exception as error:
+        raise InputError(f"delete the damaged {job.checkpoint_file} to start afresh: {error}") from None
+    return saved if saved["job"] == job.identity() else {}
+
+
+@contextlib.contextmanager
+def _generators_kept() -> Iterator[None]:
+    """Scoring must leave training as it would have gone without."""
+    states = random.getstate(), np.random.get_state()
+    with torch.random.fork_rng(devices=[]):
+        yield
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+
+
+def _environment(job: Job, seed: int, meter: Meter) -> tuple[SchwimmenVecEnv | SelfPlayEnv, MeteredEnv | SelfPlayEnv]:
+    """The games, and what the algorithm gets."""
     task, n_envs, features = job.task, job.conditions.n_envs, job.conditions.inputs == "features"
+    game = task.num_players, task.rules, task.episode
+    if plays_every_seat(job.algorithm):
+        inputs = "features" if features else "plain-float32"
+        env = SelfPlayEnv(BatchEnv(n_envs, *game, illegal="pass", seed=seed, threads=1, observation=inputs), meter)
+        return env, env
     opponent = task.opponent or "random"  # in self-play, until the algorithm has a policy
-    return SchwimmenVecEnv(
-        n_envs, task.num_players, task.rules, task.episode, opponent=opponent, features=features, seed=seed
-    )
+    games = SchwimmenVecEnv(n_envs, *game, opponent=opponent, features=features, seed=seed)
+    return games, MeteredEnv(games, meter)
 
 
 def _warm_up(job: Job) -> None:
     """Load the compiled game before the clocks start."""
-    env = _environment(job, 0)
+    env, _ = _environment(job, 0, Meter(4 * job.conditions.n_envs))
     env.reset()
     for _ in range(4):
-        env.step(np.full(env.num_envs, PASS))
+        env.step(sample(np.eye(NUM_ACTIONS)[[PASS] * env.num_envs], np.zeros(env.num_envs)))
 
 
-def _build(job: Job, found: Any, env: MeteredEnv, seed: int) -> Any:
+def _build(job: Job, env: Any, seed: int) -> Any:
+    found = algorithm_class(job.algorithm)
     if job.algorithm in BUILT_IN:
         return wrap_model(found, env, seed, model_arguments(job.settings, env.num_envs, job.conditions.steps))
     return wrap_model(found, env, seed, job.settings) if is_sb3_class(found) else found(env, seed, **job.settings)
-
-
-def _score(job: Job, player: PlayerLike, games: int) -> Result:
-    if job.task.opponent is None:
-        return dict.fromkeys(("score", "low", "high"), best_response(player, job.task.rules).value)
-    duel = _duel(job, player, job.task.opponent, games)
-    return {"score": duel.mean, "low": duel.low, "high": duel.high}
-
-
-def _duel(job: Job, player: PlayerLike, opponent: str, games: int) -> Estimate:
-    task = job.task
-    return evaluate(player, opponent, task.num_players, task.rules, task.episode, games, job.stream("scoring"))

@@ -1,7 +1,5 @@
 """A results folder: the settings that it was made with, and one file for each run."""
 
-import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +25,9 @@ _MANIFEST = _numbers(shared=dict, algorithms=dict[str, dict[str, Any]])
 _SCORE = _numbers("score", "low", "high", status=Literal["finished"])
 _COSTS, _RATES = ("steps", "seconds", "cpu_seconds"), ("illegal_rate", "illegal_rate_final")
 _POINT = _numbers(*_COSTS, "score")
-_RUN = _numbers(*_COSTS, *_RATES, against_random=_numbers("mean", "low", "high"), curve=list[_POINT])  # type: ignore[valid-type]
+_DUEL = _numbers("mean", "low", "high")
+_RUN = _numbers(*_COSTS, *_RATES, against_random=_DUEL, curve=list[_POINT])  # type: ignore[valid-type]
+_DUELS = _numbers(duels=dict[str, _DUEL])  # type: ignore[valid-type]
 
 
 @contextmanager
@@ -48,17 +48,18 @@ def claimed(
         check_outputs([folder / name for name in files], [source] if isinstance(source, str | Path) else [])
         stored = _read(manifest, _MANIFEST) if manifest.exists() else {"shared": shared, "algorithms": {}}
         known = stored["algorithms"] | by_algorithm
-        if changes := list(_differences(stored["shared"] | known | stored["algorithms"], shared | known)):
+        if changes := list(differences(stored["shared"] | known | stored["algorithms"], shared | known)):
             listed = "; ".join(changes[:4])
             raise InputError(f"{folder} was made with other settings: {listed}. Choose another folder with --out")
         write_json(manifest, {"format_version": FORMAT_VERSION, "shared": shared, "algorithms": known})
         yield folder
 
 
-def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    """Each changed value in words."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old.keys() | new.keys()):
-            yield from _differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+            yield from differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
     elif old != new:
         yield f"{'n_envs' if name == 'envs' else name} was {old!r}, and is {new!r} now"
 
@@ -72,32 +73,32 @@ def _read(file: Path, *kinds: Any) -> dict[str, Any]:
     return stored
 
 
-def _file_stem(name: str) -> str:
-    # The hash keeps names apart that differ only in what a file system cannot spell, or in letter case.
-    spelled = f"{re.sub(r'[^A-Za-z0-9_]', '-', name)[:80]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-    return spelled if ":" in name else name
+def stored_duels(file: Path) -> dict[str, Any]:
+    """By pair of players."""
+    try:
+        return dict(_read(file, _DUELS)["duels"]) if file.exists() else {}
+    except InputError as error:
+        raise InputError(f"{error}. Delete that file to repeat its duels") from None
 
 
-def _result_path(folder: Path, job: Job) -> Path:
-    return folder / "runs" / job.task.id / f"{_file_stem(job.algorithm)}{f'-{job.seed}' * (not job.is_baseline)}.json"
-
-
-def store_result(folder: Path, job: Job, result: Result) -> None:
-    path = _result_path(folder, job)
+def store_result(job: Job, result: Result) -> None:
+    path = job.file("runs", ".json")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_json(path, result)
 
 
-def stored_result(folder: Path, job: Job) -> Result | None:
+def stored_result(job: Job) -> Result | None:
     """A job's result, if it has one."""
-    path, heading = _result_path(folder, job), job.heading()
+    path, heading = job.file("runs", ".json"), job.heading()
     if not path.exists():
         return None
     try:
         stored = _read(path, _SCORE) if job.is_baseline else _read(path, _SCORE, _RUN)
         if stored["status"] == "failed":
             return job.failure(str(stored.get("error")), str(stored.get("traceback")))
-        if changes := list(_differences({key: stored.get(key) for key in heading}, heading)):
+        if stored.get("code", code := heading.pop("code", None)) != code:  # the first release stored none
+            raise InputError(f"the code of {job.algorithm} has changed since it made {path}. Choose another --out")
+        if changes := list(differences({key: stored.get(key) for key in heading}, heading)):
             raise InputError(f"{path} was made with other settings: {changes[0]}")
         if not job.is_baseline and len(stored["curve"]) != len(job.marks):
             raise InputError(f"{path} is damaged: its curve should have {len(job.marks)} points")

@@ -1,17 +1,19 @@
 """Writes a benchmark's files: its page, its curves, CSV and JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
-from schwimmen_agents.benchmark.algorithms.registry import title
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Result
+from schwimmen_agents.benchmark.algorithms.built_in import TITLES
+from schwimmen_agents.benchmark.algorithms.registry import PUBLISHED, title
+from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, OPPONENTS, Result
 from schwimmen_agents.benchmark.results.tables import (
     beating_table,
     failed_runs,
     figure_cell,
+    head_to_head_table,
     left_out,
+    metric_label,
     overall_table,
     task_table,
 )
@@ -26,8 +28,9 @@ _WHICH = ("algorithm", "task", "task_version", "seed")
 _RUN_COLUMNS = (
     *(*_WHICH, "status", "metric", "score", "low", "high", "against_random"),
     *("illegal_rate", "illegal_rate_final", "steps", "seconds", "cpu_seconds"),
+    *("against_greedy", "against_champion", "player"),
 )
-_CURVE_COLUMNS = (*_WHICH, "steps", "seconds", "cpu_seconds", "score")
+_CURVE_COLUMNS = (*_WHICH, "steps", "seconds", "cpu_seconds", "score", "low", "high")
 _SUMMARY_COLUMNS = ("measure", "task", "algorithm", "other", "value", "low", "high", "finished", "failed")
 
 _STATISTICS = (
@@ -40,29 +43,55 @@ _COLUMNS = (
 )
 _FAILED = "An algorithm with a failed run is not ranked. Its dotted curve shows only the runs that finished."
 _CURVES = "Point at a marker, or tap it, for its value. Untick a name to hide its curve."
+_DUELS = (
+    "Players of the same seed meet, and each cell is the interquartile mean over the seeds. "
+    "The published runs come without their players, so they have met only each other."
+)
+_PROFILES = "The share of an algorithm's runs whose normalised score lies above a threshold. Higher is better."
 _PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; with few seeds that is no certainty."
 
 
-def write_report(folder: Path, runs: list[Result], baselines: list[Result], summary: dict[str, Any]) -> None:
+def write_report(
+    folder: Path, runs: list[Result], baselines: list[Result], summary: dict[str, Any], duels: Sequence[Result] = ()
+) -> None:
     """The data go first, so that they are there whatever happens to the pictures."""
-    results = {"runs": runs, "baselines": baselines, "yardsticks": baselines}
+    results = {"runs": runs, "baselines": baselines, "yardsticks": baselines, "duels": duels}
     write_json(folder / "results.json", {"format_version": FORMAT_VERSION, **summary, **results})
     for name, columns, rows in (
-        ("runs", _RUN_COLUMNS, (run | {"against_random": run.get("against_random", {}).get("mean")} for run in runs)),
-        ("curves", _CURVE_COLUMNS, (run | point for run in runs for point in run.get("curve", []))),
+        ("runs", _RUN_COLUMNS, (run | {key: run.get(key, {}).get("mean") for key in OPPONENTS} for run in runs)),
+        (
+            "curves",
+            _CURVE_COLUMNS,
+            (run | {"low": None, "high": None} | point for run in runs for point in run.get("curve", [])),
+        ),
         ("summary", _SUMMARY_COLUMNS, _summary_rows(summary)),
     ):
         write_rows(folder / f"{name}.csv", columns, rows, lineterminator="\n")
-    write_page(folder / "report.html", "benchmark", _page(runs, baselines, summary))
-    write_whole(folder / "curves.png", curves_picture([_charts(summary, task_id) for task_id in summary["tasks"]]))
+    write_page(folder / "report.html", "benchmark", _page(runs, [*baselines, *duels], summary))
+    write_whole(folder / "curves.png", curves_picture([curve_charts(summary, task_id) for task_id in summary["tasks"]]))
 
 
-def _charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
-    task, figures = find_task(task_id), summary["tasks"][task_id]
-    # Every task lists all names in one order, so that each keeps its look.
+def _everyone(summary: dict[str, Any]) -> list[str]:
+    """Every chart lists all names in one order, so that each keeps its look."""
     names = {name for each in summary["tasks"].values() for name in each["algorithms"]}
+    ours = [prefix + name for prefix in (PUBLISHED, "") for name in TITLES if prefix + name in names]
+    return [*ours, *sorted(names.difference(ours))]
+
+
+def profile_chart(summary: dict[str, Any]) -> Chart:
+    curves = {
+        title(name): [
+            Point(it["threshold"], it["value"], it["low"], it["high"]) for it in summary["profiles"].get(name, [])
+        ]
+        for name in _everyone(summary)
+    }
+    return Chart("Performance profiles", "normalised score", "share of runs above it", curves, {}, from_zero=False)
+
+
+def curve_charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
+    task, figures = find_task(task_id), summary["tasks"][task_id]
     curves, dotted = {}, []
-    for name in [*(name for name in BUILT_IN if name in names), *sorted(names - BUILT_IN.keys())]:
+    for name in _everyone(summary):
         own, label = figures["algorithms"].get(name, {}), title(name)
         if own.get("failed"):
             dotted.append(label := f"{label} ({failed_runs(own)})")
@@ -74,7 +103,7 @@ def _charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
             for name, curve in curves.items()
         }
         levels = {name: score["value"] for name, score in figures["baselines"].items()}
-        metric = "exploitability (lower is better)" if task.is_exact else "return"
+        metric = metric_label(task).lower() + " (lower is better)" * task.is_self_play
         return Chart(f"{task_id}: {task.summary}", x_label, metric, points, levels, key != "steps", dotted)
 
     return [chart("steps", "steps"), chart("cpu_seconds", "CPU seconds of training")]
@@ -83,7 +112,7 @@ def _charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
 def _curves(summary: dict[str, Any]) -> Iterator[Block]:
     """The values stand in a table too, for a reader without a pointer."""
     for task_id in summary["tasks"]:
-        charts = _charts(summary, task_id)
+        charts = curve_charts(summary, task_id)
         yield from panels(charts)
         if curves := {name: points for name, points in charts[0].curves.items() if points}:
             steps = [f"{point.x:,}" for point in next(iter(curves.values()))]
@@ -91,23 +120,30 @@ def _curves(summary: dict[str, Any]) -> Iterator[Block]:
             yield Section(f"The values of {task_id}, by steps", [Table(["Algorithm", *steps], rows)], is_open=False)
 
 
-def _page(runs: list[Result], baselines: list[Result], summary: dict[str, Any]) -> Iterator[Block]:
+def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> Iterator[Block]:
     shared, seeds = runs[0]["conditions"], sorted({run["seed"] for run in runs})
     inputs = "the shared features" if shared["inputs"] == "features" else "plain observations"
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
     yield Note(
         f"{shared['steps']:,} steps a run in {shared['envs']} games side by side, on {inputs}. Seeds: {span}. "
-        f"A final return rests on {shared['games']:,} arena games, and exploitability is exact. {_STATISTICS}"
+        f"A final return rests on {shared['games']:,} arena games. {_STATISTICS}"
     )
-    if failures := [_failure(run) for run in runs + baselines if run["status"] == "failed"]:
+    if failures := [_failure(run) for run in runs + others if run["status"] == "failed"]:
         yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
     if curves := list(_curves(summary)):
         yield Section("Learning curves", [Note(_CURVES), *curves])
     yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
     if summary["normalised_iqm"]:
         yield Section("Over all tasks", [overall_table(summary), *left_out(summary)])
+        yield Section("Performance profiles", [Note(_PROFILES), *panels([profile_chart(summary)])])
+    tables = [head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
+    unkept = {title(run["algorithm"]): run["why_no_player"] for run in runs if "why_no_player" in run}
+    if notes := [Note(_DUELS)] * bool(tables) + [
+        Note(f"{name} left no player: {why}.") for name, why in unkept.items()
+    ]:
+        yield Section("Head to head", [*tables, *notes])
     if len(summary["probability_of_beating"]) > 1:
-        yield Section("Who beats whom", [beating_table(summary), Note(_PAIRS)])
+        yield Section("Who outscores whom", [beating_table(summary), Note(_PAIRS)])
     settings = {title(run["algorithm"]): _listed(run["settings"]) or "its defaults" for run in runs}
     settings["Versions"] = "; in other runs ".join(
         sorted({_listed(run["versions"]) for run in runs if "versions" in run})
@@ -130,10 +166,13 @@ def _summary_rows(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for task, figures in summary["tasks"].items():
         for name, own in figures["algorithms"].items():
             counts = {key: own[key] for key in ("finished", "failed")}
-            for measure in ("iqm", "against_random") if own["finished"] else ():
+            for measure in (key for key in ("iqm", *OPPONENTS) if key in own):
                 yield {"measure": measure, "task": task, "algorithm": name, **own[measure], **counts}
         for name, score in figures["baselines"].items():
             yield {"measure": "yardstick", "task": task, "algorithm": name, **score}
+        for name, won in figures["head_to_head"].items():
+            for other, figure in won.items():
+                yield {"measure": "head_to_head", "task": task, "algorithm": name, "other": other, **figure}
     for name, score in summary["normalised_iqm"].items():
         yield {"measure": "normalised_iqm", "algorithm": name, **score}
     for name, chances in summary["probability_of_beating"].items():

@@ -1,17 +1,25 @@
 """Turns stored runs into the figures of a report. The result is plain data, and is stored as it is."""
 
+from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from schwimmen_agents.benchmark.execution.jobs import BASELINES, Result
-from schwimmen_agents.benchmark.tasks import Task, find_task
-from schwimmen_agents.evaluation.stats.aggregates import Figure, interquartile_mean, probability_of_beating
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, Result
+from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
+from schwimmen_agents.evaluation.stats.aggregates import (
+    Figure,
+    interquartile_mean,
+    performance_profile,
+    probability_of_beating,
+)
 from schwimmen_env.support.arrays import Floats
 
+_THRESHOLDS = 33
 
-def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
+
+def summarise(runs: list[Result], baselines: list[Result], duels: Sequence[Result] = ()) -> dict[str, Any]:
     """Figures for each task, and over all of them.
 
     Failed runs are counted, and left out of a task's figures. An algorithm with one gets no overall figure, since
@@ -30,6 +38,7 @@ def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
             "baselines": marks[task],
             "yardsticks": marks[task],
             "algorithms": {name: _on_one_task(own) for name, own in by_name.items()},
+            "head_to_head": _head_to_head(task, duels),
         }
         for task, by_name in grouped.items()
     }
@@ -39,16 +48,50 @@ def summarise(runs: list[Result], baselines: list[Result]) -> dict[str, Any]:
     scores = {name: {task: _scores(by_name[name]) for task, by_name in grouped.items()} for name in complete}
     randoms = {task: own["random"]["value"] if "random" in own else 0.0 for task, own in marks.items()}
     # On every task a score of 0 is level with the opponent, or cannot be exploited.
-    scaled = scores if all(task.sign * score < 0 for task, score in randoms.items()) else {}
-    overall = {
-        name: interquartile_mean([1 - own[task] / randoms[task] for task in own]) for name, own in scaled.items()
-    }
+    scalable = scores if all(task.sign * score < 0 for task, score in randoms.items()) else {}
+    scaled = {name: [1 - own[task] / randoms[task] for task in own] for name, own in scalable.items()}
+    overall = {name: interquartile_mean(own) for name, own in scaled.items()}
     upward = {name: [task.sign * own for task, own in scores[name].items()] for name in scores}
     beats: dict[str, dict[str, Figure]] = {name: {} for name in scores}
     for first, second in permutations(scores, 2):
         known = beats[second].get(first)
         beats[first][second] = _opposite(known) if known else probability_of_beating(upward[first], upward[second])
-    return {"tasks": tasks, "normalised_iqm": overall, "probability_of_beating": beats}
+    return {"tasks": tasks, "normalised_iqm": overall, "probability_of_beating": beats, "profiles": _profiles(scaled)}
+
+
+def _profiles(scaled: dict[str, list[Floats]]) -> dict[str, list[dict[str, Any]]]:
+    """The thresholds are quantiles of all runs, so that they lie close where the runs do."""
+    if not scaled:
+        return {}
+    everyone = np.concatenate([runs for own in scaled.values() for runs in own])
+    thresholds = np.unique([everyone.min() - 1e-3, *np.quantile(everyone, np.linspace(0, 1, _THRESHOLDS))])
+    return {
+        name: [
+            {"threshold": at, **it}
+            for at, it in zip(thresholds.tolist(), performance_profile(own, thresholds), strict=True)
+        ]
+        for name, own in scaled.items()
+    }
+
+
+def _head_to_head(task: Task, duels: Sequence[Result]) -> dict[str, dict[str, Figure]]:
+    means: dict[tuple[str, str], list[float]] = {}
+    for duel in duels:
+        if (duel["task"], duel["task_version"], duel["status"]) == (task.name, task.version, "finished"):
+            means.setdefault((duel["algorithm"], duel["other"]), []).append(duel["mean"])
+    table: dict[str, dict[str, Figure]] = {}
+    for (name, other), own in means.items():
+        table.setdefault(name, {})[other] = interquartile_mean([np.array(own)])
+    return table
+
+
+def _over_seeds(results: list[Result]) -> Figure:
+    """More seeds do not bring the sampled method's two estimates closer, so the interval spans both."""
+    figure = interquartile_mean([_scores(results)])
+    if any("low_estimate" in result for result in results):
+        low, high = (np.array([it.get(f"{end}_estimate", it["score"]) for it in results]) for end in ("low", "high"))
+        figure["low"], figure["high"] = interquartile_mean([low])["low"], interquartile_mean([high])["high"]
+    return figure
 
 
 def _figure(result: Result) -> Figure:
@@ -69,15 +112,14 @@ def _on_one_task(runs: list[Result]) -> dict[str, Any]:
     counts = {"finished": len(finished), "failed": len(runs) - len(finished)}
     if not finished:
         return counts
-    against_random = [run["against_random"] for run in finished]
+    met = [key for key in OPPONENTS if all(key in run for run in finished)]  # the first release met only random
     return counts | {
-        "iqm": interquartile_mean([_scores(finished)]),
-        "against_random": interquartile_mean([np.array([duel["mean"] for duel in against_random])]),
-        "beat_random": sum(duel["low"] > 0 for duel in against_random),
+        "iqm": _over_seeds(finished),
+        **{key: interquartile_mean([np.array([run[key]["mean"] for run in finished])]) for key in met},
+        "beat_random": sum(run["against_random"]["low"] > 0 for run in finished),
         **_means(finished, "illegal_rate", "illegal_rate_final", "seconds", "cpu_seconds"),
         "curve": [
-            {"steps": points[0]["steps"], **_means(points, "seconds", "cpu_seconds")}
-            | dict(interquartile_mean([_scores(points)]))
+            {"steps": points[0]["steps"], **_means(points, "seconds", "cpu_seconds")} | dict(_over_seeds(points))
             for points in map(list, zip(*(run["curve"] for run in finished), strict=True))
         ],
     }

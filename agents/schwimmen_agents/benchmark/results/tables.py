@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from schwimmen_agents.benchmark.algorithms.registry import title
-from schwimmen_agents.benchmark.tasks import find_task
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
+from schwimmen_agents.benchmark.tasks import Task, find_task
 from schwimmen_agents.reporting.page import Block, Cell, Note, Table, as_text, headings
 from schwimmen_agents.reporting.text import printable
 
@@ -19,38 +20,60 @@ def failed_runs(own: dict[str, Any]) -> str:
     return f"{own['failed']} of {own['failed'] + own['finished']} runs failed"
 
 
+def metric_label(task: Task) -> str:
+    """What a task's score is, and whether it is exact."""
+    kinds = {"exact": "exact", "sampled": "estimated", "search": "lower bound"}
+    return f"Exploitability, {kinds[task.method]}" if task.is_self_play else "Return"
+
+
+def _best_first(task: Task, figures: dict[str, Any]) -> dict[str, Any]:
+    sound = [(name, own) for name, own in figures["algorithms"].items() if not own["failed"]]
+    return dict(sorted(sound, key=lambda entry: -task.sign * entry[1]["iqm"]["value"]))
+
+
 def task_table(task_id: str, figures: dict[str, Any]) -> Table:
     """The algorithms on one task, best first, then the baselines. Last, unranked, come those with a failed run."""
-    task, algorithms = find_task(task_id), figures["algorithms"]
-    style = ".3f" if task.is_exact else "+.3f"
-    sound = {name: own for name, own in algorithms.items() if not own["failed"]}
+    task = find_task(task_id)
+    style, sound = ".3f" if task.is_self_play else "+.3f", _best_first(task, figures)
+    # Everything beats random, so in self-play the two stronger opponents take its column.
+    met = ["against_greedy", "against_champion"] if task.is_self_play else ["against_random"]
+    met = [key for key in met if any(key in own for own in sound.values())] or ["against_random"]
+    shows_illegal = not task.needs_every_seat or any(own["illegal_rate"] for own in sound.values())
+    others = [*(f"Against {OPPONENTS[key]}" for key in met), *["Illegal: training / final"] * shows_illegal, "CPU s"]
     rows: list[list[str | Cell]] = [
         [
             title(name),
             figure_cell(own["iqm"], style),
-            figure_cell(own["against_random"]),
-            f"{own['illegal_rate']:.1%} / {own['illegal_rate_final']:.1%}",
+            *(figure_cell(own[key]) if key in own else "" for key in met),
+            *[f"{own['illegal_rate']:.1%} / {own['illegal_rate_final']:.1%}"] * shows_illegal,
             f"{own['cpu_seconds']:.1f}",
             f"{own['finished']}",
         ]
-        for name, own in sorted(sound.items(), key=lambda entry: -task.sign * entry[1]["iqm"]["value"])
+        for name, own in sound.items()
     ]
-    rows += [[name, figure_cell(score, style), "", "", "", ""] for name, score in figures["baselines"].items()]
-    rows += [
-        [
-            title(name),
-            Cell("not ranked", f"({failed_runs(own)})", "failed"),
-            "",
-            "",
-            "",
-            f"{own['finished']}, {own['failed']} FAILED",
-        ]
-        for name, own in algorithms.items()
-        if name not in sound
+    blanks = [""] * len(others)
+    rows += [[name, figure_cell(score, style), *blanks, ""] for name, score in figures["baselines"].items()]
+    for name, own in figures["algorithms"].items():
+        if name not in sound:
+            unranked = Cell("not ranked", f"({failed_runs(own)})", "failed")
+            rows.append([title(name), unranked, *blanks, f"{own['finished']}, {own['failed']} FAILED"])
+    caption = f"{task_id}: {task.summary}" + " (lower is better)" * task.is_self_play
+    return Table(["Algorithm", metric_label(task), *others, "Runs"], rows, caption)
+
+
+def head_to_head_table(task_id: str, figures: dict[str, Any]) -> Table:
+    won = figures["head_to_head"]
+    names = [name for name in dict.fromkeys([*_best_first(find_task(task_id), figures), *won]) if name in won]
+    return _matrix(names, won, "+.3f", f"{task_id}: what the row's player wins from the column's")
+
+
+def _matrix(names: list[str], figures: dict[str, Any], style: str, caption: str) -> Table:
+    labels = list(headings([title(name) for name in names]).values())
+    rows: list[list[str | Cell]] = [
+        [label, *(figure_cell(figures[first][other], style) if other in figures[first] else "" for other in names)]
+        for first, label in zip(names, labels, strict=True)
     ]
-    metric = "Exploitability (lower is better)" if task.is_exact else "Return"
-    header = ["Algorithm", metric, "Against random", "Illegal: training / final", "CPU s", "Runs"]
-    return Table(header, rows, f"{task_id}: {task.summary}")
+    return Table(["Algorithm", *labels], rows, caption)
 
 
 def ranking(summary: dict[str, Any]) -> list[str]:
@@ -70,13 +93,8 @@ def overall_table(summary: dict[str, Any]) -> Table:
 
 
 def beating_table(summary: dict[str, Any]) -> Table:
-    names, chances = ranking(summary), summary["probability_of_beating"]
-    labels = list(headings([title(name) for name in names]).values())
-    rows: list[list[str | Cell]] = [
-        [label, *(figure_cell(chances[first][other], ".2f") if other != first else "" for other in names)]
-        for first, label in zip(names, labels, strict=True)
-    ]
-    return Table(["Algorithm", *labels], rows, "The probability that a run of the row beats a run of the column")
+    caption = "The probability that a run of the row outscores a run of the column"
+    return _matrix(ranking(summary), summary["probability_of_beating"], ".2f", caption)
 
 
 def left_out(summary: dict[str, Any]) -> list[Note]:

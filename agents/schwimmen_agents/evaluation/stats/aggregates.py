@@ -39,6 +39,15 @@ def probability_of_beating(first: Sequence[Floats], second: Sequence[Floats]) ->
     return _with_interval(chance, [*first, *second])
 
 
+def performance_profile(by_task: Sequence[Floats], thresholds: Floats) -> list[Figure]:
+    """For each threshold, the share of a task's runs that score above it, averaged over the tasks."""
+
+    def shares(*tasks: Floats) -> Floats:
+        return np.asarray(np.mean([np.less.outer(thresholds, runs).mean(axis=-1) for runs in tasks], axis=0))
+
+    return _with_intervals(shares, by_task)
+
+
 def _share_of_wins(ours: Floats, theirs: Floats) -> Floats:
     """Mann and Whitney's U over the number of pairs, from the sum of ranks."""
     count, others = ours.shape[-1], theirs.shape[-1]
@@ -47,10 +56,14 @@ def _share_of_wins(ours: Floats, theirs: Floats) -> Floats:
 
 
 def _with_interval(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> Figure:
-    value = float(statistic(*samples))
+    return _with_intervals(statistic, samples)[0]
+
+
+def _with_intervals(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> list[Figure]:
+    values = np.ravel(statistic(*samples)).tolist()
     if min(map(len, samples)) < MIN_RUNS:
-        return {"value": value, "low": None, "high": None}
-    low, high = stats.bootstrap(
+        return [{"value": value, "low": None, "high": None} for value in values]
+    ends = stats.bootstrap(
         samples,
         lambda *resampled, axis: statistic(*resampled),  # SciPy puts the runs on the last axis
         n_resamples=RESAMPLES,
@@ -59,4 +72,5 @@ def _with_interval(statistic: Callable[..., Floats], samples: Sequence[Floats]) 
         method="percentile",
         rng=np.random.default_rng(0),
     ).confidence_interval
-    return {"value": value, "low": float(low), "high": float(high)}
+    lows, highs = (np.ravel(end).tolist() for end in ends)
+    return [{"value": value, "low": low, "high": high} for value, low, high in zip(values, lows, highs, strict=True)]

@@ -1,7 +1,6 @@
 """A run on disk. Every file is replaced whole, so a run that is killed at any moment can be resumed."""
 
 import platform
-import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
@@ -9,11 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-
 from schwimmen_agents.nn.checkpoints import FORMAT_VERSION, checkpoint_path, read_tensors, save_network, write_tensors
+from schwimmen_agents.reporting.tensorboard import event, events_name
 from schwimmen_agents.settings import Count, NonNegative, Share, validated
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.ppo.learner import Learner
@@ -61,7 +57,7 @@ class RunFolder:
 
     def __init__(self, path: FilePath | None) -> None:
         self.path = _unused_folder() if path is None else as_path(path)
-        self._events = self.path / "tensorboard" / f"events.out.tfevents.{time.time():.6f}"
+        self._events = self.path / "tensorboard" / events_name()
 
     def require_unused(self) -> None:
         """An existing run, or anything else, is never overwritten."""
@@ -88,12 +84,10 @@ class RunFolder:
         write_json(self.path / name, {"format": FORMAT_VERSION, **content})
 
     def log(self, steps: int, scalars: dict[str, float]) -> None:
-        """For TensorBoard. Its own writers use a thread, where a full disk would raise out of our reach."""
-        values = [Summary.Value(tag=tag, simple_value=float(value)) for tag, value in scalars.items()]
-        event = Event(wall_time=time.time(), step=steps, summary=Summary(value=values))
+        """For TensorBoard."""
         self._events.parent.mkdir(exist_ok=True)
         with self._events.open("ab") as stream:
-            RecordWriter(stream).write(event.SerializeToString())
+            stream.write(event(steps, scalars))
 
     def save(self, learner: Learner, history: History) -> None:
         """Write the state, then the checkpoint. If only the first gets there, resuming writes the second."""

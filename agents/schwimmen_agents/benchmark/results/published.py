@@ -1,0 +1,42 @@
+"""The published runs, which a report can show beside a user's own."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from schwimmen_agents.benchmark.algorithms.registry import PUBLISHED
+from schwimmen_agents.benchmark.execution.jobs import Conditions, Result
+from schwimmen_agents.benchmark.results.folder import differences
+from schwimmen_agents.benchmark.tasks import BASELINES, Task
+from schwimmen_env.errors import InputError
+
+FOLDER = Path(__file__).with_name("published")
+"""A file for each task and kind of inputs, with a stored result or a duel on each line."""
+
+
+def published_file(task: Task, inputs: str) -> Path:
+    return FOLDER / f"{task.id}-{inputs}.jsonl"
+
+
+def published_conditions(task: Task, inputs: str = "features") -> Conditions:
+    """Those of a task's published runs."""
+    return Conditions.from_settings(_lines(task, inputs)[0]["conditions"])
+
+
+def published_results(tasks: Sequence[Task], conditions: Conditions) -> list[Result]:
+    """Runs, baselines and duels, which is refused unless they were made under just these conditions."""
+    for task in tasks:
+        if changes := list(differences(published_conditions(task, conditions.inputs).stored(), conditions.stored())):
+            raise InputError(f"the published runs of {task.id} had other conditions: {'; '.join(changes)}")
+    return [
+        line | {key: PUBLISHED + line[key] for key in ("algorithm", "other") if line.get(key) not in (None, *BASELINES)}
+        for task in tasks
+        for line in _lines(task, conditions.inputs)
+    ]
+
+
+def _lines(task: Task, inputs: str) -> list[Result]:
+    if not (file := published_file(task, inputs)).is_file():
+        known = sorted("{} on {} inputs".format(*it.stem.rsplit("-", 1)) for it in FOLDER.glob("*.jsonl"))
+        raise InputError(f"nothing is published for {task.id} on {inputs} inputs, only for {', '.join(known)}")
+    return [json.loads(line) for line in file.read_text().splitlines()]

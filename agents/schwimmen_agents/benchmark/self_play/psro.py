@@ -1,0 +1,140 @@
+"""Policy-space response oracles (Lanctot et al. 2017, "A unified game-theoretic approach to multiagent reinforcement
+learning"), with a Nash meta-solver and PPO as the oracle.
+
+Each epoch trains a best response to the meta-strategy, adds it to the population, simulates its games against the
+other members, and solves the empirical game. Who deals is random, so the game is symmetric and one population does.
+
+A player here is one network. So the meta-strategy is distilled: a copy of its likeliest member imitates all members at
+the decisions that they reach, which tends to the behaviour strategy that is equivalent to their mixture.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from scipy.optimize import linprog
+from torch import Tensor, nn
+
+from schwimmen_agents.benchmark.self_play.base import Rate, Small, adam, log_policy
+from schwimmen_agents.benchmark.self_play.ppo import PPO
+from schwimmen_agents.settings import Count, NonNegative, Share
+from schwimmen_agents.training import Decisions, SeatRollout
+from schwimmen_env import Step
+from schwimmen_env.support.arrays import Flags, Floats, Ints
+
+if TYPE_CHECKING:
+    from optuna import Trial
+
+_ORACLE = 0  # its seat
+
+
+def nash(payoffs: Floats) -> Floats:
+    """An equilibrium of a symmetric zero-sum game: a mixture that no member beats."""
+    count = len(payoffs)
+    mixture = linprog(np.zeros(count), payoffs, np.zeros(count), np.ones((1, count)), [1]).x.clip(0)
+    return np.asarray(mixture / mixture.sum())
+
+
+@dataclass(eq=False)
+class PSRO(PPO):
+    """Each oracle starts from the last, and its learning rate falls to 0 over its epoch."""
+
+    learning_rate: Rate = 5e-3
+    ent_coef: NonNegative = 0.15
+    n_steps: Small = 8
+    epochs: Annotated[Count, Field(le=256)] = 8
+    """Best responses. One more share of the budget distils the last meta-strategy."""
+    exploration: Share = 0.6
+    """The paper's gamma: the share of the oracle's games against members that are drawn evenly."""
+    simulation_share: Annotated[Share, Field(lt=1)] = 0.1
+    """The part of an epoch that fills the payoff table."""
+
+    state: ClassVar[tuple[str, ...]] = (
+        *("policy", "distiller", "oracle", "optimiser"),
+        *("population", "size", "winnings", "games"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.oracle, self.population = self.new_network(), nn.ModuleList(self.new_network() for _ in self.members)
+        self.optimiser, self.distiller = adam(self.oracle), adam(self.policy)
+        self.size = 1  # the first member is untrained, and so nearly uniform
+        self.winnings, self.games = np.zeros((2, len(self.members), len(self.members)))
+
+    @property
+    def members(self) -> range:
+        return range(self.epochs + 1)
+
+    def learn(self, steps: int) -> None:
+        epoch = steps / len(self.members)
+        while self.size < len(self.members):
+            self.respond((self.size - 1) * epoch, (self.size - self.simulation_share) * epoch)
+            self.population[self.size].load_state_dict(self.oracle.state_dict())
+            self.simulate(self.size * epoch)
+            self.size += 1
+        self.respond(steps - epoch, steps)
+
+    def meta_strategy(self) -> Floats:
+        means = (self.winnings / np.maximum(self.games, 1))[: self.size, : self.size]
+        return nash(means - means.T)
+
+    def respond(self, start: float, end: float) -> None:
+        """Train the oracle against the meta-strategy, whose own decisions meanwhile train `policy`."""
+        mixture, rollout, step = self.meta_strategy(), SeatRollout(1.0, self.gae_lambda), self.env.reset()
+        self.policy.load_state_dict(self.population[int(mixture.argmax())].state_dict())
+        opponents, explores = self.draw(mixture, self.env.num_envs)
+        while self.env.steps < end:
+            rate = self.learning_rate * (end - self.env.steps) / (end - start)
+            for _ in range(self.n_steps):
+                log_pi, values = self.decide(step, opponents)
+                actions = self.sample(log_pi.exp())
+                before, step = step, self.env.step(actions)
+                data = before.seat == _ORACLE, explores, before.observation, before.action_mask, actions, log_pi
+                rollout.add(before.seat, values, step.rewards, step.terminated, *data)
+                opponents[step.done], explores[step.done] = self.draw(mixture, step.done.sum())
+            decisions = rollout.finish(step.seat, self.decide(step, opponents)[1])
+            advantages, returns, games, (own, strays, *columns) = decisions
+            decisions = Decisions(advantages[own], returns[own], games[own], [column[own] for column in columns])
+            self.improve(self.oracle, decisions, rate)
+            if mixture.max() < 1:
+                self.distil(*(torch.from_numpy(column[~own & ~strays]) for column in columns), rate=rate)
+
+    def draw(self, mixture: Floats, count: int) -> tuple[Ints, Flags]:
+        """Opponents, and which of them are drawn evenly instead of from the mixture."""
+        explores, choice = self.generator.random(count) < self.exploration, self.generator.choice
+        return np.where(explores, choice(self.size, count), choice(self.size, count, p=mixture)), explores
+
+    def distil(self, *decisions: Tensor, rate: float) -> None:
+        for observations, masks, _, log_pi in zip(*(torch.split(it, self.batch_size) for it in decisions), strict=True):
+            cross_entropy = -(log_pi.exp() * log_policy(self.policy(observations)[0], masks)).sum()
+            self.descend(self.distiller, cross_entropy / self.batch_size, rate, "distillation_loss")
+
+    def simulate(self, end: float) -> None:
+        """The newest member, which the oracle still is, plays each of the others."""
+        step, opponents = self.env.reset(), np.arange(self.env.num_envs) % self.size
+        while self.env.steps < end:
+            step = self.env.step(self.sample(self.decide(step, opponents)[0].exp()))
+            np.add.at(self.winnings[self.size], opponents[step.done], step.rewards[step.done, _ORACLE])
+            np.add.at(self.games[self.size], opponents[step.done], 1)
+            opponents[step.done] = (opponents[step.done] + 1) % self.size
+
+    @torch.no_grad()
+    def decide(self, step: Step, opponents: Ints) -> tuple[Tensor, Tensor]:
+        """Log-probabilities and values: the oracle's in its seat, and in the other those of each game's opponent."""
+        movers = np.where(step.seat == _ORACLE, -1, opponents)
+        logits, values = np.empty(step.action_mask.shape, np.float32), np.empty(len(movers), np.float32)
+        for mover in np.unique(movers).tolist():
+            network, rows = self.oracle if mover < 0 else self.population[mover], movers == mover
+            logits[rows], values[rows] = (output.numpy() for output in network(step.observation[rows]))
+        return log_policy(torch.from_numpy(logits), step.action_mask), torch.from_numpy(values)
+
+    @staticmethod
+    def search_space(trial: "Trial") -> dict[str, Any]:
+        return {
+            "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
+            "ent_coef": trial.suggest_float("ent_coef", 1e-2, 0.6, log=True),
+            "gae_lambda": trial.suggest_float("gae_lambda", 0, 1),
+            "epochs": trial.suggest_int("epochs", 2, 32, log=True),
+        }

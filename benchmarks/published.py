@@ -1,0 +1,93 @@
+"""Makes the published results: it tunes, runs the benchmarks, and writes the package's data and the manual's pictures.
+
+python benchmarks/published.py results/to-publish [PART ...]
+
+It takes hours, and the same command goes on where it stopped. It prints the tables of docs/results.md.
+"""
+
+import argparse
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from schwimmen_agents.benchmark import Benchmark, Conditions, bench, tune
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY
+from schwimmen_agents.benchmark.algorithms.registry import full_settings
+from schwimmen_agents.benchmark.results.published import published_file
+from schwimmen_agents.benchmark.results.report import curve_charts, profile_chart
+from schwimmen_agents.benchmark.results.tables import head_to_head_table, task_table
+from schwimmen_agents.benchmark.tasks import find_task
+from schwimmen_agents.reporting.page import Table
+from schwimmen_agents.reporting.plots import curves_picture
+
+ROOT = Path(__file__).parents[1]
+TRIALS = 12
+
+
+@dataclass(frozen=True)
+class Part:
+    """One benchmark. Its algorithms are tuned on its first task with a quarter of the steps, if `tuning_games`."""
+
+    algorithms: tuple[str, ...]
+    tasks: tuple[str, ...]
+    conditions: Conditions
+    tuning_games: int = 0
+    seeds: int = 10
+
+
+ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5 * 2**20, 256, games=40_000)
+PARTS = {
+    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 20_000),
+    "plain": Part(("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 20_000),
+    "self-play": Part(tuple(SELF_PLAY), ("short", "selfplay-2p"), EVERY_SEAT, 30_000),
+    "tiny": Part(tuple(SELF_PLAY), ("tiny",), EVERY_SEAT, seeds=1),
+}
+
+
+def run(name: str, part: Part, out: Path) -> Benchmark:
+    settings = {algorithm: full_settings(algorithm) for algorithm in part.algorithms}
+    if part.tuning_games:
+        brief = replace(part.conditions, steps=part.conditions.steps // 4, games=part.tuning_games)
+        tuning = tune(out / f"tune-{name}", part.algorithms, part.tasks[0], TRIALS, brief, progress=print)
+        shutil.copy(tuning.out / "trials.json", ROOT / f"benchmarks/results/trials-{name}.json")
+        settings = tuning.settings
+    return bench(
+        out / name, part.algorithms, part.tasks, part.seeds, part.conditions, settings=settings, progress=print
+    )
+
+
+def publish(name: str, part: Part, found: Benchmark) -> None:
+    if found.failures:
+        raise SystemExit(f"{len(found.failures)} runs failed: see {found.out / 'report.html'}")
+    for task in map(find_task, part.tasks):
+        results = [it for it in (*found.baselines, *found.runs, *found.duels) if it["task"] == task.name]
+        lines = (json.dumps({key: value for key, value in it.items() if key != "player"}) + "\n" for it in results)
+        published_file(task, part.conditions.inputs).write_text("".join(lines))
+        figures = found.summary["tasks"][task.id]
+        print(markdown(task_table(task.id, figures)), markdown(head_to_head_table(task.id, figures)), sep="\n")
+        if name in ("round-2p", "self-play"):
+            picture = curves_picture([curve_charts(found.summary, task.id)])
+            (ROOT / f"docs/images/benchmark-{task.name}.png").write_bytes(picture)
+    if name == "self-play":
+        (ROOT / "docs/images/benchmark-profiles.png").write_bytes(curves_picture([[profile_chart(found.summary)]]))
+
+
+def markdown(table: Table) -> str:
+    rows = [table.header, ["---"] * len(table.header), *table.rows]
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)} (default: all)")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - PARTS.keys():
+        parser.error(f"there is no part {min(unknown)!r}")
+    for name in given.parts or PARTS:
+        publish(name, PARTS[name], run(name, PARTS[name], given.out))
+
+
+if __name__ == "__main__":
+    main()
