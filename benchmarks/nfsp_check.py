@@ -1,4 +1,4 @@
-"""Our NFSP beside OpenSpiel's on `tiny`: the same games, inputs, layers and steps, scored by the exact best response.
+"""Our NFSP beside OpenSpiel's on `tiny`: the same games, inputs, layers, steps and gradient steps.
 
 python benchmarks/nfsp_check.py [--steps N] [--seeds N]
 """
@@ -22,8 +22,8 @@ from schwimmen_env import NUM_ACTIONS, BatchEnv, Step
 from schwimmen_env.features.layout import SITUATION_AT, Situation
 from schwimmen_env.support.arrays import Array, Bytes
 
-# Decisions between gradient steps, the batch, and the learning rate. The second is OpenSpiel's default pace.
-PACES = ((1024, 512, 3e-3), (128, 128, 1e-3))
+# OpenSpiel's learn_every, the batch, and the learning rate. The second has OpenSpiel's default pace and batch.
+PACES = ((512, 512, 3e-3), (64, 128, 1e-3))
 
 
 def games(count: int, seed: int) -> BatchEnv:
@@ -47,7 +47,7 @@ class OpenSpiels:
     def __init__(self, steps: int, seed: int, every: int, batch_size: int, rate: float) -> None:
         batch, self.seconds = games(1, seed), 0.0
         settings = {"batch_size": batch_size, "rl_learning_rate": rate, "sl_learning_rate": rate, "seed": seed}
-        settings |= {"learn_every": every // 2, "update_target_network_every": NFSP.target_update_interval // 4}
+        settings |= {"learn_every": every, "update_target_network_every": NFSP.target_update_interval // 4}
         settings |= {"epsilon_start": NFSP.epsilon, "epsilon_end": 0, "epsilon_decay_duration": steps // 2}
         shared = batch.observation_size, NUM_ACTIONS, [NFSP.width] * NFSP.depth, NFSP.reservoir_capacity // 2
         more = {"optimizer_str": "adam", "replay_buffer_capacity": NFSP.replay_capacity // 2}
@@ -87,12 +87,12 @@ def main() -> None:
     for seed in range(given.seeds):
         for pace in PACES:
             theirs = OpenSpiels(given.steps, seed, *pace)
-            for name, algorithm, seconds in (
-                ("ours", *ours(given.steps, seed, *pace)),
-                ("OpenSpiel's", theirs, theirs.seconds),
-            ):
+            # Each of its agents counts its own decisions and the ends of episodes.
+            updates = sum(agent.step_counter for agent in theirs.agents) // pace[0]
+            own = ours(given.steps, seed, given.steps // updates, *pace[1:])
+            for name, algorithm, seconds in (("ours", *own), ("OpenSpiel's", theirs, theirs.seconds)):
                 found = best_response(as_player(name, algorithm, "features"), "tiny").value
-                print(f"seed {seed}, learning every {pace[0]}, {name}: {found:.3f} in {seconds:.1f} s", flush=True)
+                print(f"seed {seed}, {updates:,} gradient steps, {name}: {found:.3f} in {seconds:.1f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,34 +22,38 @@ from schwimmen_agents.reporting.page import Table
 from schwimmen_agents.reporting.plots import curves_picture
 
 ROOT = Path(__file__).parents[1]
-TRIALS = 12
 
 
 @dataclass(frozen=True)
 class Part:
-    """One benchmark. Its algorithms are tuned on its first task with a quarter of the steps, if `tuning_games`."""
+    """One benchmark. With `trials`, its algorithms are first tuned on its first task, under `tuning`."""
 
     algorithms: tuple[str, ...]
     tasks: tuple[str, ...]
     conditions: Conditions
-    tuning_games: int = 0
+    trials: int = 0
+    tuning: Conditions | None = None
     seeds: int = 10
 
 
-ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5 * 2**20, 256, games=40_000)
+ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5_000_000, 256, points=3, games=30_000)
+BRIEF = Conditions(2**18, 256, games=20_000)
 PARTS = {
-    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 20_000),
-    "plain": Part(("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 20_000),
-    "self-play": Part(tuple(SELF_PLAY), ("short", "selfplay-2p"), EVERY_SEAT, 30_000),
+    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 12, BRIEF),
+    "plain": Part(
+        ("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 12, replace(BRIEF, inputs="plain")
+    ),
+    "self-play": Part(
+        tuple(SELF_PLAY), ("short", "selfplay-2p"), EVERY_SEAT, 8, Conditions(5 * 2**18, 256, games=30_000)
+    ),
     "tiny": Part(tuple(SELF_PLAY), ("tiny",), EVERY_SEAT, seeds=1),
 }
 
 
 def run(name: str, part: Part, out: Path) -> Benchmark:
     settings = {algorithm: full_settings(algorithm) for algorithm in part.algorithms}
-    if part.tuning_games:
-        brief = replace(part.conditions, steps=part.conditions.steps // 4, games=part.tuning_games)
-        tuning = tune(out / f"tune-{name}", part.algorithms, part.tasks[0], TRIALS, brief, progress=print)
+    if part.trials:
+        tuning = tune(out / f"tune-{name}", part.algorithms, part.tasks[0], part.trials, part.tuning, progress=print)
         shutil.copy(tuning.out / "trials.json", ROOT / f"benchmarks/results/trials-{name}.json")
         settings = tuning.settings
     return bench(

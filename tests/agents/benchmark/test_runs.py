@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib.common.recurrent import buffers
 
 import toy_algorithms
 from bench_jobs import finished, job
 from schwimmen_agents import evaluate
+from schwimmen_agents.benchmark.algorithms import sb3
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.algorithms.policy_player import as_player
 from schwimmen_agents.benchmark.algorithms.registry import (
@@ -169,3 +171,16 @@ def test_in_self_play_the_other_seat_has_its_own_memory_of_each_game():
         view = decode(observation)
         assert remembered == (len(view.seats[0].recent) + (view.dealer == 0) if view.table else 0)
     assert {remembered for _, remembered in algorithm.asked} == {0, 1, 2}
+
+
+def test_our_padding_changes_nothing_that_recurrent_ppo_learns(monkeypatch):
+    def weights():
+        wrapped = wrap_model(
+            algorithm_class("recurrent_ppo"), SchwimmenVecEnv(16, seed=0), 0, {"n_steps": 8, "n_epochs": 1}
+        )
+        wrapped.learn(256)
+        return torch.nn.utils.parameters_to_vector(wrapped.model.policy.parameters())
+
+    ours = weights()
+    monkeypatch.setattr(sb3, "pad", buffers.pad)
+    assert torch.equal(ours, weights())

@@ -121,7 +121,7 @@ def test_a_damaged_study_is_named(pool, capsys):
 
 
 def test_the_committed_settings_are_the_best_of_the_committed_trials():
-    trials = json.loads((Path(__file__).parents[3] / "benchmarks/results/tuning/trials.json").read_text())["trials"]
+    trials = json.loads((Path(__file__).parents[3] / "benchmarks/results/trials-short-runs.json").read_text())["trials"]
     by_algorithm = {name: [trial for trial in trials if trial["algorithm"] == name] for name in BUILT_IN}
     assert len({len(own) for own in by_algorithm.values()}) == 1
     best = {name: max(own, key=lambda trial: trial["score"])["settings"] for name, own in by_algorithm.items()}

@@ -90,8 +90,9 @@ _PPO_SEARCH: dict[str, Any] = {
     "learning_rate": _RATES,
     "ent_coef": (1e-3, 2e-1),
     "gae_lambda": _LAMBDAS,
-    "n_steps": [4, 8, 16, 32, 64],
+    "n_steps": [1, 2, 4, 8, 16, 32],
 }
+_RECURRENT_SEARCH = _PPO_SEARCH | {"n_steps": [4, 8, 16, 32, 64]}
 _A2C_SEARCH = _PPO_SEARCH | {"n_steps": [1, 2, 4, 8, 16]}
 _TRPO_SEARCH: dict[str, Any] = {
     "target_kl": (2e-3, 2e-1),
@@ -113,7 +114,7 @@ BUILT_IN = {
     "dqn": BuiltIn("DQN", "stable_baselines3:DQN", _DQN, _DQN_SEARCH),
     "qrdqn": BuiltIn("QR-DQN", "sb3_contrib:QRDQN", _DQN | {"n_quantiles": 16}, _DQN_SEARCH),
     "trpo": BuiltIn("TRPO", "sb3_contrib:TRPO", _TRPO, _TRPO_SEARCH),
-    "recurrent_ppo": BuiltIn("RecurrentPPO", "sb3_contrib:RecurrentPPO", _RECURRENT_PPO, _PPO_SEARCH),
+    "recurrent_ppo": BuiltIn("RecurrentPPO", "sb3_contrib:RecurrentPPO", _RECURRENT_PPO, _RECURRENT_SEARCH),
 }
 
 SELF_PLAY = {

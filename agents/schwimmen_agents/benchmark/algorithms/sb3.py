@@ -1,12 +1,14 @@
-"""The algorithms of Stable-Baselines3 and sb3-contrib, unchanged, behind the benchmark's `Algorithm` protocol."""
+"""The algorithms of Stable-Baselines3 and sb3-contrib behind the benchmark's `Algorithm` protocol."""
 
 from numbers import Real
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import torch
 from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from sb3_contrib.common.recurrent import buffers
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
@@ -85,7 +87,7 @@ class RecurrentBaseline(StableBaseline):
 
     def learn(self, steps: int) -> None:
         # oneDNN prepares its LSTM anew for each shape of batch, and here hardly two are alike.
-        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None), mock.patch.object(buffers, "pad", pad):
             super().learn(steps)
 
     def initial_memory(self, count: int) -> Array:
@@ -99,6 +101,14 @@ class RecurrentBaseline(StableBaseline):
         starts = torch.zeros(len(inputs))
         distribution, state = self.model.policy.get_distribution(torch.as_tensor(inputs), (hidden, cell), starts)
         return _probabilities(distribution), torch.stack(state).permute(2, 0, 1, 3).numpy()
+
+
+def pad(starts: Array, ends: Array, device: torch.device, tensor: Array, padding_value: float = 0.0) -> torch.Tensor:
+    """What sb3-contrib's `pad` gives. Its loop over the sequences takes a third of a run, as rounds are so short."""
+    lengths = np.minimum(ends + 1, len(tensor)) - starts
+    padded = np.full((len(starts), lengths.max(), *tensor.shape[1:]), padding_value, tensor.dtype)
+    padded[np.arange(lengths.max()) < lengths[:, None]] = tensor[starts[0] :]
+    return torch.as_tensor(padded, device=device)
 
 
 def _probabilities(distribution: Any) -> Array:

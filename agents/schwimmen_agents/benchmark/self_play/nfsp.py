@@ -45,7 +45,7 @@ class Memory:
 
 @dataclass(eq=False)
 class NFSP(SelfPlayAlgorithm):
-    """Epsilon and both learning rates fall to 0 over the budget."""
+    """Epsilon falls to 0 over the budget."""
 
     anticipatory: Rate = 0.5
     """The paper's eta."""
@@ -53,7 +53,7 @@ class NFSP(SelfPlayAlgorithm):
     sl_learning_rate: Rate = 3e-3
     epsilon: Share = 0.05
     batch_size: Size = 512
-    learn_every: Count = 1024
+    learn_every: Count = 512
     """Decisions between gradient steps."""
     target_update_interval: Count = 4096
     """Decisions between refits of the target network."""
@@ -134,18 +134,22 @@ class NFSP(SelfPlayAlgorithm):
             targets[goes_on] += np.where(masks, self.target(observations)[0], -np.inf).max(axis=1)
         observations, _, actions = self.replay.read(rows)
         loss = (self.q(observations)[0].gather(1, actions)[:, 0] - torch.from_numpy(targets)).square().mean()
-        self.descend(self.rl_optimiser, loss, self.rl_learning_rate * (1 - self.env.progress), "rl_loss")
+        self.descend(self.rl_optimiser, loss, self.annealed(self.rl_learning_rate), "rl_loss")
 
     def learn_average_policy(self) -> None:
         if self.reservoir.seen:
             observations, masks, actions = self.reservoir.read(self.reservoir.draw(self.generator, self.batch_size))
             loss = -log_policy(self.policy(observations)[0], masks).gather(1, actions).mean()
-            self.descend(self.sl_optimiser, loss, self.sl_learning_rate * (1 - self.env.progress), "sl_loss")
+            self.descend(self.sl_optimiser, loss, self.annealed(self.sl_learning_rate), "sl_loss")
+
+    def annealed(self, rate: float) -> float:
+        """Both networks chase moving targets, so their rates fall only in the last fifth of the budget."""
+        return rate * min(5 * (1 - self.env.progress), 1)
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:
         return {
-            "rl_learning_rate": trial.suggest_float("rl_learning_rate", 5e-4, 2e-2, log=True),
+            "rl_learning_rate": trial.suggest_float("rl_learning_rate", 1e-4, 1e-2, log=True),
             "sl_learning_rate": trial.suggest_float("sl_learning_rate", 5e-4, 2e-2, log=True),
             "anticipatory": trial.suggest_float("anticipatory", 0.05, 1, log=True),
             "epsilon": trial.suggest_float("epsilon", 5e-3, 0.3, log=True),

@@ -79,5 +79,5 @@ class PPO(SelfPlayAlgorithm):
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
             "ent_coef": trial.suggest_float("ent_coef", 5e-3, 0.3, log=True),
             "gae_lambda": trial.suggest_float("gae_lambda", 0, 1),
-            "n_steps": trial.suggest_int("n_steps", 4, 64, log=True),
+            "n_steps": trial.suggest_int("n_steps", 1, 32, log=True),
         }
