@@ -47,6 +47,11 @@ class Modest(Fixed):
         super().learn(steps // 2)
 
 
+class Brief(Fixed):
+    def learn(self, steps):
+        super().learn(self.env.num_envs)
+
+
 class Lazy(Fixed):
     def learn(self, steps):
         pass

@@ -1,30 +1,98 @@
-"""The figures in the manual are those of the committed results."""
+"""The published runs: the manual has their figures, and a user's report can show them."""
 
-import csv
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from schwimmen_agents.benchmark.algorithms.registry import TUNED, read_algorithm_settings, title
-from schwimmen_agents.benchmark.results.tables import figure_cell
+from schwimmen_agents.benchmark import Conditions, bench
+from schwimmen_agents.benchmark.algorithms.built_in import SELF_PLAY
+from schwimmen_agents.benchmark.algorithms.registry import TUNED, full_settings, read_algorithm_settings
+from schwimmen_agents.benchmark.results.published import published_conditions, published_file
+from schwimmen_agents.benchmark.results.summary import summarise
+from schwimmen_agents.benchmark.results.tables import task_table
+from schwimmen_agents.benchmark.tasks import BASELINES, find_task
+from schwimmen_agents.cli import main
+from schwimmen_env import InputError
 
 ROOT = Path(__file__).parents[3]
-RESULTS = ROOT / "benchmarks/results"
+TUNED_SETS = [
+    ("round-2p", "features", "round-2p"),
+    ("round-2p", "plain", "plain"),
+    ("short", "features", "self-play"),
+    ("selfplay-2p", "features", "self-play"),
+]
 
-pytestmark = pytest.mark.parametrize("task", ["round-2p", "mini"])
+
+@cache
+def runs_of(task, inputs="features"):
+    lines = map(json.loads, published_file(find_task(task), inputs).read_text().splitlines())
+    return [line for line in lines if "other" not in line and line["algorithm"] not in BASELINES]
 
 
-def test_the_published_runs_used_the_tuned_settings(task):
-    assert json.loads((RESULTS / task / "benchmark.json").read_text())["algorithms"] == read_algorithm_settings(TUNED)
+def best_trials(name, sign):
+    trials = json.loads((ROOT / f"benchmarks/results/trials-{name}.json").read_text())["trials"]
+    by_algorithm = {it["algorithm"]: [own for own in trials if own["algorithm"] == it["algorithm"]] for it in trials}
+    assert len({len(own) for own in by_algorithm.values()}) == 1
+    return {name: max(own, key=lambda it: sign * it["score"])["settings"] for name, own in by_algorithm.items()}
 
 
-def test_each_algorithms_row_in_the_manual_has_its_committed_figure(task):
-    lines = (ROOT / "docs/benchmark.md").read_text().splitlines()
-    with (RESULTS / task / "summary.csv").open() as stream:
-        rows = [row for row in csv.DictReader(stream) if row["measure"] in ("iqm", "against_random")]
-    assert len(rows) == 14
-    for row in rows:
-        style = ".3f" if row["measure"] == "iqm" and row["task"].startswith("mini") else "+.3f"
-        cell = figure_cell({key: float(row[key]) for key in ("value", "low", "high")}, style)
-        assert any(line.startswith(f"| {title(row['algorithm'])} |") and f"| {cell} |" in line for line in lines), row
+@pytest.mark.parametrize(("task", "inputs", "study"), TUNED_SETS)
+def test_each_algorithm_has_ten_seeds_with_its_best_trials_settings(task, inputs, study):
+    best, runs = best_trials(study, find_task(task).sign), runs_of(task, inputs)
+    assert sorted((run["algorithm"], run["seed"]) for run in runs) == [(a, n) for a in sorted(best) for n in range(10)]
+    assert all(run["settings"] == best[run["algorithm"]] for run in runs)
+
+
+def test_the_self_play_algorithms_default_to_those_settings():
+    assert {name: full_settings(name, read_algorithm_settings(TUNED)) for name in SELF_PLAY} == best_trials(
+        "self-play", -1
+    )
+
+
+@pytest.mark.parametrize(("task", "inputs", "study"), TUNED_SETS)
+def test_the_manual_has_each_algorithms_figure(task, inputs, study):
+    lines = (ROOT / "docs/results.md").read_text().splitlines()
+    ((task_id, figures),) = summarise(runs_of(task, inputs), [])["tasks"].items()
+    for name, score, *_ in task_table(task_id, figures).rows:
+        assert any(line.startswith(f"| {name}") and f"| {score} |" in line for line in lines), (name, score)
+
+
+def test_each_self_play_algorithm_nearly_solves_tiny():
+    scores = {run["algorithm"]: run["score"] for run in runs_of("tiny")}
+    assert scores.keys() == SELF_PLAY.keys() and max(scores.values()) < 0.05
+
+
+def test_one_flag_runs_only_the_users_algorithm_and_reports_it_among_the_published(pool, capsys):
+    assert main(["bench", "--algos", "toy_algorithms:Brief", "--published", "--seeds", "1"]) == 0
+    (job,) = pool.ran
+    assert job.conditions == published_conditions(find_task("round-2p")) != Conditions()
+    printed, page = capsys.readouterr().out, Path("results/published/report.html").read_text()
+    assert all(
+        name in text for name in ("toy_algorithms:Brief", "QR-DQN (published)", "greedy") for text in (printed, page)
+    )
+    assert all(heading in page for heading in ("Performance profiles", "Head to head", "Brief left no player"))
+
+
+def test_the_published_report_needs_no_run(pool, no_report):
+    found = bench("out", tasks=["short", "selfplay-2p"], published=True)
+    assert not pool.ran and len(found.runs) == 100 and len(found.summary["normalised_iqm"]) == 5
+    assert len(found.summary["tasks"]["short-v1"]["head_to_head"]["published/mmd"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--steps", "1024"], "round-2p-v1 had other conditions: steps was 1048576, and is 1024 now"),
+        (["--n-envs", "128"], "n_envs was 256"),
+        (["--quick"], "had other conditions"),
+        (["--tasks", "round-2p", "round-4p"], "nothing is published for round-4p-v1"),
+        (["--tasks", "short", "--inputs", "plain"], "nothing is published for short-v1 on plain inputs"),
+    ],
+)
+def test_other_conditions_are_refused(pool, capsys, flags, cause):
+    assert main(["bench", "--published", *flags]) == 2
+    assert cause in capsys.readouterr().err and not Path("results").exists()
+    with pytest.raises(InputError, match="other conditions"):
+        bench("out", conditions=Conditions(), published=True)

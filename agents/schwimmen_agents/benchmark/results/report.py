@@ -37,6 +37,10 @@ _STATISTICS = (
     "Figures are interquartile means over seeds. Intervals and bands are 95% stratified bootstrap intervals. "
     "They need 3 seeds, and with fewer than about 10 they are too narrow. A round pays at most ±0.5 heads-up."
 )
+_METHODS = {
+    "sampled": "An estimated exploitability lies midway between a low and a high estimate. Its interval spans both.",
+    "search": "A lower bound is what a small search wins. The true exploitability may be far higher.",
+}
 _COLUMNS = (
     "An illegal action is played as a pass, in training and in scoring. Its rate is given over all of training, "
     "and for the final policy. CPU seconds are a run's mean training time on one thread, without scoring."
@@ -57,13 +61,11 @@ def write_report(
     """The data go first, so that they are there whatever happens to the pictures."""
     results = {"runs": runs, "baselines": baselines, "yardsticks": baselines, "duels": duels}
     write_json(folder / "results.json", {"format_version": FORMAT_VERSION, **summary, **results})
+    # The first release stored no interval with a point, and the run's own must not stand in for it.
+    points = (run | {"low": None, "high": None} | point for run in runs for point in run.get("curve", []))
     for name, columns, rows in (
         ("runs", _RUN_COLUMNS, (run | {key: run.get(key, {}).get("mean") for key in OPPONENTS} for run in runs)),
-        (
-            "curves",
-            _CURVE_COLUMNS,
-            (run | {"low": None, "high": None} | point for run in runs for point in run.get("curve", [])),
-        ),
+        ("curves", _CURVE_COLUMNS, points),
         ("summary", _SUMMARY_COLUMNS, _summary_rows(summary)),
     ):
         write_rows(folder / f"{name}.csv", columns, rows, lineterminator="\n")
@@ -126,8 +128,10 @@ def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> 
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
     yield Note(
         f"{shared['steps']:,} steps a run in {shared['envs']} games side by side, on {inputs}. Seeds: {span}. "
-        f"A final return rests on {shared['games']:,} arena games. {_STATISTICS}"
+        f"A final return rests on {shared['games']:,} arena games, and every other duel on a tenth. {_STATISTICS}"
     )
+    methods = dict.fromkeys(task.method for task in map(find_task, summary["tasks"]) if task.is_self_play)
+    yield from (Note(_METHODS[method]) for method in methods if method in _METHODS)
     if failures := [_failure(run) for run in runs + others if run["status"] == "failed"]:
         yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
     if curves := list(_curves(summary)):
@@ -138,10 +142,9 @@ def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> 
         yield Section("Performance profiles", [Note(_PROFILES), *panels([profile_chart(summary)])])
     tables = [head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
     unkept = {title(run["algorithm"]): run["why_no_player"] for run in runs if "why_no_player" in run}
-    if notes := [Note(_DUELS)] * bool(tables) + [
-        Note(f"{name} left no player: {why}.") for name, why in unkept.items()
-    ]:
-        yield Section("Head to head", [*tables, *notes])
+    if tables or unkept:
+        reasons = (Note(f"{name} left no player: {why}.") for name, why in unkept.items())
+        yield Section("Head to head", [*tables, *[Note(_DUELS)] * bool(tables), *reasons])
     if len(summary["probability_of_beating"]) > 1:
         yield Section("Who outscores whom", [beating_table(summary), Note(_PAIRS)])
     settings = {title(run["algorithm"]): _listed(run["settings"]) or "its defaults" for run in runs}

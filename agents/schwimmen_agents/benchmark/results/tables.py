@@ -35,7 +35,7 @@ def task_table(task_id: str, figures: dict[str, Any]) -> Table:
     """The algorithms on one task, best first, then the baselines. Last, unranked, come those with a failed run."""
     task = find_task(task_id)
     style, sound = ".3f" if task.is_self_play else "+.3f", _best_first(task, figures)
-    # Everything beats random, so in self-play the two stronger opponents take its column.
+    # In self-play the two stronger opponents take random's column.
     met = ["against_greedy", "against_champion"] if task.is_self_play else ["against_random"]
     met = [key for key in met if any(key in own for own in sound.values())] or ["against_random"]
     shows_illegal = not task.needs_every_seat or any(own["illegal_rate"] for own in sound.values())
