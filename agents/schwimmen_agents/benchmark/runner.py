@@ -54,8 +54,8 @@ def bench(
     settings: registry.SettingsLike = None,
     workers: int | None = None,
     ray: str | None = None,
-    published: bool = False,
     progress: Callable[[str], None] = lambda line: None,
+    published: bool = False,
 ) -> Benchmark:
     """Run what `out` still lacks, and write the report on the named runs there.
 

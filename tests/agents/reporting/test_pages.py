@@ -93,7 +93,7 @@ def test_a_marker_sits_at_its_value_and_its_name_hides_it(opened, summary):
     zero, lower = (chart.locator(".y", has_text=re.compile(f"^{at}$")).bounding_box()["y"] for at in ("0", "-0.4"))
     box, score = marker.bounding_box(), summary["tasks"]["round-2p-v1"]["algorithms"][LONG]["iqm"]["value"]
     assert box["y"] + box["height"] / 2 == pytest.approx(zero + (lower - zero) * score / -0.4, abs=2)
-    page.locator(".legend label", has_text=LONG).click()
+    page.locator(".legend label", has_text=LONG).first.click()
     assert not marker.is_visible() and chart.locator(".curve:visible").count() == 5
 
 

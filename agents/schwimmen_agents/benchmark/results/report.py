@@ -49,7 +49,7 @@ _FAILED = "An algorithm with a failed run is not ranked. Its dotted curve shows 
 _CURVES = "Point at a marker, or tap it, for its value. Untick a name to hide its curve."
 _DUELS = (
     "Players of the same seed meet, and each cell is the interquartile mean over the seeds. "
-    "The published runs come without their players, so they have met only each other."
+    "Published runs come without their players, and so meet no others."
 )
 _PROFILES = "The share of an algorithm's runs whose normalised score lies above a threshold. Higher is better."
 _PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; with few seeds that is no certainty."
@@ -138,8 +138,8 @@ def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> 
         yield Section("Learning curves", [Note(_CURVES), *curves])
     yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
     if summary["normalised_iqm"]:
-        yield Section("Over all tasks", [overall_table(summary), *left_out(summary)])
-        yield Section("Performance profiles", [Note(_PROFILES), *panels([profile_chart(summary)])])
+        profiles = [*panels([profile_chart(summary)]), Note(_PROFILES)]
+        yield Section("Over all tasks", [overall_table(summary), *left_out(summary), *profiles])
     tables = [head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
     unkept = {title(run["algorithm"]): run["why_no_player"] for run in runs if "why_no_player" in run}
     if tables or unkept:
