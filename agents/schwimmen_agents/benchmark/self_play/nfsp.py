@@ -28,7 +28,7 @@ class Memory:
 
     def __init__(self, capacity: int, inputs: int) -> None:
         self.capacity, self.seen = capacity, 0
-        self.observations = torch.zeros(capacity, inputs, dtype=torch.float16)
+        self.observations = torch.from_numpy(np.zeros((capacity, inputs), np.float16))  # takes memory as it fills
         self.masks, self.actions = np.zeros((capacity, NUM_ACTIONS), np.int8), np.zeros(capacity, np.int64)
 
     def write(self, rows: Ints, observations: Array, masks: Array, actions: Ints) -> None:
