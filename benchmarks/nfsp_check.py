@@ -42,10 +42,10 @@ def ours(steps: int, seed: int, every: int, batch_size: int, rate: float) -> tup
 
 
 class OpenSpiels:
-    """An agent for the dealer and one for the other seat, as in its examples. They play one game at a time."""
+    """An agent for the dealer and one for the other seat, as in its examples. `seconds` leaves out the game's time."""
 
     def __init__(self, steps: int, seed: int, every: int, batch_size: int, rate: float) -> None:
-        batch, began = games(1, seed), time.process_time()
+        batch, self.seconds = games(1, seed), 0.0
         settings = {"batch_size": batch_size, "rl_learning_rate": rate, "sl_learning_rate": rate, "seed": seed}
         settings |= {"learn_every": every, "update_target_network_every": NFSP.target_update_interval // 4}
         settings |= {"epsilon_start": NFSP.epsilon, "epsilon_end": 0, "epsilon_decay_duration": steps // 2}
@@ -60,12 +60,14 @@ class OpenSpiels:
                 for seat in range(2):
                     self._tell(seat, step, StepType.LAST, np.roll(step.rewards[0], dealer))
                 dealer = int(step.seat[0])
-        self.seconds = time.process_time() - began
 
     def _tell(self, seat: int, step: Step, kind: Any, rewards: Array) -> Any:
         legal = np.flatnonzero(step.action_mask[0]).tolist()
         seen = {"info_state": [step.observation[0]] * 2, "legal_actions": [legal] * 2, "current_player": seat}
-        return self.agents[seat].step(TimeStep(seen, rewards.tolist(), [1.0, 1.0], kind))
+        began = time.process_time()
+        answer = self.agents[seat].step(TimeStep(seen, rewards.tolist(), [1.0, 1.0], kind))
+        self.seconds += time.process_time() - began
+        return answer
 
     @torch.no_grad()
     def probabilities(self, inputs: Array, action_masks: Bytes) -> Array:
