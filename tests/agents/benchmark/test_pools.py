@@ -23,6 +23,7 @@ PATIENCE = 600
 
 OWN_MODULE = """
 import os, time
+from unittest import mock
 import numpy as np, torch
 from filelock import FileLock
 
@@ -41,7 +42,13 @@ class Knocker:
         return np.eye(12)[np.full(len(inputs), 11)]
 
 class Raising(Knocker):
+    state = ("actor",)
+
     def learn(self, steps):
+        if self.env.steps:
+            return super().learn(steps - self.env.steps)
+        with mock.patch("schwimmen_agents.benchmark.execution.run._CHECKPOINT_SECONDS", 0):
+            super().learn(48)
         raise RuntimeError("diverged")
 
 class Leaving(Knocker):
@@ -117,10 +124,14 @@ def ray_environment():
     return others | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_worker_niceness": "0"}
 
 
+def run_on_ray(environment, *address):
+    line = command("--algos", "only_here:Raising", "only_here:Knocker", "--workers", "1", "--json", "--ray", *address)
+    return subprocess.run(line, env=environment, capture_output=True, text=True, timeout=PATIENCE)
+
+
 def bench_on_ray(environment, *address):
     Path("only_here.py").write_text(OWN_MODULE)
-    line = command("--algos", "only_here:Raising", "only_here:Knocker", "--workers", "1", "--json", "--ray", *address)
-    done = subprocess.run(line, env=environment, capture_output=True, text=True, timeout=PATIENCE)
+    done = run_on_ray(environment, *address)
     assert done.returncode == 1 and done.stdout, done.stderr
     failed, finished = json.loads(done.stdout)["runs"]
     assert failed["error"] == "RuntimeError: diverged"
@@ -139,7 +150,12 @@ def test_a_cluster_needs_neither_the_users_module_nor_the_results_folder(ray_env
     with subprocess.Popen([sys.executable, "-c", HEAD], cwd=elsewhere, env=ray_environment, **pipes) as head:
         address = head.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
-        bench_on_ray(ray_environment | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}, address)
+        bench_on_ray(environment := ray_environment | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}, address)
+        again = run_on_ray(environment, address)
+    assert again.returncode == 0, again.stderr
+    found = json.loads(again.stdout)
+    assert [run["resumed_at"] for run in found["runs"]] == [[32], []]
+    assert [duel["status"] for duel in found["duels"]] == ["finished"] * 2
     assert not list(elsewhere.iterdir())
 
 

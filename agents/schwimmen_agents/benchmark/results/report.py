@@ -138,7 +138,7 @@ def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> 
         yield Section("Learning curves", [Note(_CURVES), *curves])
     yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
     if summary["normalised_iqm"]:
-        profiles = [*panels([profile_chart(summary)]), Note(_PROFILES)]
+        profiles: list[Block] = [*panels([profile_chart(summary)]), Note(_PROFILES)]
         yield Section("Over all tasks", [overall_table(summary), *left_out(summary), *profiles])
     tables = [head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
     unkept = {title(run["algorithm"]): run["why_no_player"] for run in runs if "why_no_player" in run}
