@@ -163,7 +163,8 @@ def test_resuming_goes_on_for_more_and_a_bare_resume_of_a_finished_run_changes_n
 
 @pytest.mark.parametrize("settings", [{}, {"optimiser": "muon"}])
 def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
-    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, **settings)
+    # The twin has this process's threads. Another number rounds otherwise, and Muon's bfloat16 magnifies that.
+    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, threads=torch.get_num_threads(), **settings)
     train(config, tmp_path)
     twin = Learner(config)
     for update in range(3):
