@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from schwimmen_agents.solving.ranges import PublicState
     from schwimmen_agents.training import TrainConfig, resume, train
     from schwimmen_agents.training.exploiter import exploit
+    from schwimmen_agents.training.over_time import exploit_over_time
 
 __all__ = [
     "PublicState",
@@ -22,6 +23,7 @@ __all__ = [
     "analyze_position",
     "evaluate",
     "exploit",
+    "exploit_over_time",
     "export",
     "load_player",
     "resume",
@@ -37,6 +39,7 @@ _HOMES = {
     "analyze_position": "evaluation.analysis",
     "evaluate": "evaluation",
     "exploit": "training.exploiter",
+    "exploit_over_time": "training.over_time",
     "export": "players.exporting",
     "load_player": "players",
     "resume": "training",

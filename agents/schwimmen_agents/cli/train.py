@@ -78,6 +78,7 @@ def _summary(result: "TrainResult", config: "TrainConfig") -> str:
         "Next:\n"
         f"  schwimmen eval {folder} champion{table}{episode}\n"
         f"  schwimmen play {folder}{table}\n"
+        f"  schwimmen exploit {folder} --method search --seconds 30 --over-time{table}{episode}\n"
         f"  schwimmen train --resume {folder} --seconds 300\n"
         f"  tensorboard --logdir {folder}"
     )

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from schwimmen_agents.nn.weights import NetworkShape, Weights
-from schwimmen_env.errors import InputError
+from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.features.layout import FEATURE_SET
 from schwimmen_env.support.arrays import Array
 from schwimmen_env.support.files import FilePath, as_path, read_bytes, write_whole
@@ -33,6 +33,11 @@ def run_checkpoints(run: FilePath) -> list[Path]:
     if not found:
         raise InputError(f"{run} is no run folder, or has no checkpoint yet")
     return found
+
+
+def checkpoint_steps(path: FilePath) -> int:
+    """After how many steps a run wrote this checkpoint."""
+    return whole_number(f"the steps in {path}", read_tensors(path, _KIND)[0].get("steps"), 0)
 
 
 def save_network(path: FilePath, weights: Weights, notes: dict[str, Any]) -> None:
