@@ -34,14 +34,12 @@ class Part:
     trials: int = 0
     tuning: Conditions | None = None
     seeds: int = 10
-    only_tuned: tuple[str, ...] = ()
-    """Algorithms that have no published runs."""
 
 
 ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5_000_000, 256, points=3, games=30_000)
 BRIEF = Conditions(2**18, 256, games=20_000)
 PARTS = {
-    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 12, BRIEF, only_tuned=("trpo", "recurrent_ppo")),
+    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 12, BRIEF),
     "plain": Part(
         ("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 12, replace(BRIEF, inputs="plain")
     ),
@@ -58,8 +56,9 @@ def run(name: str, part: Part, out: Path) -> Benchmark:
         tuning = tune(out / f"tune-{name}", part.algorithms, part.tasks[0], part.trials, part.tuning, progress=print)
         shutil.copy(tuning.out / "trials.json", ROOT / f"benchmarks/results/trials-{name}.json")
         settings = tuning.settings
-    names = [algorithm for algorithm in part.algorithms if algorithm not in part.only_tuned]
-    return bench(out / name, names, part.tasks, part.seeds, part.conditions, settings=settings, progress=print)
+    return bench(
+        out / name, part.algorithms, part.tasks, part.seeds, part.conditions, settings=settings, progress=print
+    )
 
 
 def publish(name: str, part: Part, found: Benchmark) -> None:

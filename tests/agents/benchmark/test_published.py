@@ -41,7 +41,7 @@ def best_trials(name, sign):
 @pytest.mark.parametrize(("task", "inputs", "study"), TUNED_SETS)
 def test_each_algorithm_has_ten_seeds_with_its_best_trials_settings(task, inputs, study):
     best, runs = best_trials(study, find_task(task).sign), runs_of(task, inputs)
-    names = sorted(best.keys() - {"trpo", "recurrent_ppo"})
+    names = sorted(best)
     assert sorted((run["algorithm"], run["seed"]) for run in runs) == [(a, n) for a in names for n in range(10)]
     assert all(run["settings"] == best[run["algorithm"]] for run in runs)
 
