@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
 from schwimmen_env.errors import InputError
 from schwimmen_env.features import beliefs, hands
+from schwimmen_env.features.cards import write_cards
+from schwimmen_env.features.cards_layout import CARDS_SIZE
 from schwimmen_env.features.layout import (
     OPPONENTS_AT,
     PER_ACTION,
@@ -41,10 +43,16 @@ _POINT_CLASSES = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])
 
 
 def feature_bytes(
-    observations: Bytes, use_beliefs: bool = True, out: Bytes | None = None, use_tactics: bool = False
+    observations: Bytes,
+    use_beliefs: bool = True,
+    out: Bytes | None = None,
+    use_tactics: bool = False,
+    use_cards: bool = False,
 ) -> Bytes:
     """The features of `(B, D)` int8 observations. `out` is room for them, and may be wider."""
-    start = TACTICS_SIZE * use_tactics
+    if use_cards and not use_tactics:
+        raise InputError("the card features need the tactical ones")
+    start = TACTICS_SIZE * use_tactics + CARDS_SIZE * use_cards
     size = start + feature_size(table_size(observations.shape[1]))
     rows = np.empty((len(observations), size), np.int8) if out is None else out
     if rows.shape[0] != len(observations) or rows.shape[1] < size:
@@ -90,10 +98,11 @@ def _write_one(observations: Bytes, numbers: Array, rows: Bytes, values: Floats,
 
 @compiled
 def _write_all(
-    observations: Bytes, use_beliefs: bool, tactics_size: int, rows: Bytes, values: Floats, room: Array, odds: Array
+    observations: Bytes, use_beliefs: bool, lead: int, rows: Bytes, values: Floats, room: Array, odds: Array
 ) -> None:
+    """`lead` is the size of the tactical and card features, which come first."""
     for at in range(len(rows)):
-        observation, row = observations[at], values[tactics_size:]
+        observation, row = observations[at], values[lead:]
         unseen = reading.unseen_cards(observation)
         first = _write_actions(observation, unseen, row, room)
         in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
@@ -106,13 +115,16 @@ def _write_all(
                 if use_beliefs:
                     beliefs.weigh_hands(observation, seat, unseen, odds)
                     _write_beliefs(observation, seat, index == 0, seat < knocker, first, odds, room, row, start)
-                    if tactics_size and index == 0:
+                    if lead and index == 0:
                         write_tactics(observation, seat, unseen, odds, values)
                 index += 1
         _write_situation(observation, unseen, first, room, row)
-        store_and_clear(values, rows[at])
-        if tactics_size:
+        store_and_clear(row, rows[at, lead:])
+        if lead:
+            store_and_clear(values[:TACTICS_SIZE], rows[at])
             finish_tactics(rows[at])
+        if lead > TACTICS_SIZE:
+            write_cards(observation, max(lowest(in_play & ~1) & 15, 1), rows[at])
 
 
 @inlined

@@ -11,7 +11,8 @@ from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, ad
 if TYPE_CHECKING:
     from schwimmen_agents.training import TrainConfig, TrainResult
 
-_FIXED_BY_THE_RUN = ("players", "episode", "rules", "reward", "seed", "opponent", "init", "checkpoint_every")
+_GAME = ("players", "episode", "rules", "reward")
+_FIXED_BY_THE_RUN = (*_GAME, "algorithm", "seed", "opponent", "init", "checkpoint_every")
 _SETTINGS = (*_FIXED_BY_THE_RUN, "seconds", "steps", "device")
 _INTERRUPTED = 130
 
@@ -28,6 +29,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--resume", metavar="DIR", help="finish a run's budget, or go on for --seconds or --steps more")
     add_game_flags(parser)
     add_seed_flag(parser)
+    parser.add_argument("--algorithm", metavar="A", help="ppo, or qpg to end closer to an equilibrium (default: ppo)")
     parser.add_argument("--opponent", metavar="PLAYER", help=f"train against this player alone: {PLAYER_HELP}")
     parser.add_argument("--init", metavar="PLAYER", help="start from the champion, a run folder or a checkpoint")
     parser.add_argument("--checkpoint-every", type=float, metavar="S", help="seconds between checkpoints (default: 20)")

@@ -1,6 +1,7 @@
 """The layer that scores the twelve actions, row by row in compiled code, forwards and backwards.
 
-A position's steering is a shift for each unit, the worth of each unit, and the worth of each feature.
+A position's steering is a shift for each unit, the worth of each unit, and the worth of each feature. A network that
+reads the cards adds a score for each action in the canonical order.
 """
 
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from schwimmen_agents.nn.linear import BLOCK, aligned_zeros, by_input, dot_block, padded, sum_block, widen
 from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.features.cards_layout import CARDS_SIZE, NAMES_AT
 from schwimmen_env.features.layout import PER_ACTION
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE
 from schwimmen_env.kernel.api import compiled, inlined
@@ -24,18 +26,25 @@ class Head(NamedTuple):
     weights: Array
     units: int
     features: int
+    reads_cards: bool
     room: Array
 
     @classmethod
-    def of(cls, weight: Array) -> "Head":
+    def of(cls, weight: Array, steering_size: int) -> "Head":
         units, features = weight.shape
-        return cls(by_input(weight), units, features, aligned_zeros(5, padded(max(units, features))))
+        room = aligned_zeros(5, padded(max(units, features)))
+        return cls(by_input(weight), units, features, steering_size > 2 * units + features, room)
+
+
+@inlined
+def _own_score_at(head: Head, row: Bytes, action: int) -> int:
+    return int(2 * head.units + head.features + row[TACTICS_SIZE + NAMES_AT + action])
 
 
 @inlined
 def _sum_up(head: Head, row: Bytes, action: int) -> None:
     features, has_tactics = head.room[_FEATURES], head.features > PER_ACTION
-    widen(features, 0, row, TACTICS_SIZE * has_tactics + PER_ACTION * action)
+    widen(features, 0, row, TACTICS_SIZE * has_tactics + CARDS_SIZE * head.reads_cards + PER_ACTION * action)
     if has_tactics:
         widen(features, PER_ACTION, row, TACTICS_PER_ACTION * action)
     for at in range(0, head.units, BLOCK):
@@ -61,6 +70,8 @@ def score_actions(head: Head, row: Bytes, mask: Bytes, steering: Array, scores: 
             scores[action] = dot_block(head.room[_FEATURES], head.room[_FEATURE_WORTH], 0, 0)
             for at in range(0, head.units, BLOCK):
                 scores[action] += dot_block(head.room[_SUMS], head.room[_UNIT_WORTH], at, 1)
+            if head.reads_cards:
+                scores[action] += steering[_own_score_at(head, row, action)]
 
 
 @compiled
@@ -93,4 +104,6 @@ def pass_back(
                 for index in range(len(seen)):
                     seen[index] = own_features[index]
                     of_feature_worth[index] += pull * own_features[index]
+                if head.reads_cards:
+                    of_steering[at, _own_score_at(head, rows[at], action)] += pull
                 written += 1

@@ -9,6 +9,7 @@ from schwimmen_agents.nn.action_head import Head, score_actions
 from schwimmen_agents.nn.linear import aligned_zeros, apply_layer, by_input, padded, widen
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.features.cards_layout import CARD_INPUTS
 from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SITUATION, SITUATION_AT
 from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
 from schwimmen_env.kernel.api import compiled, inlined
@@ -36,7 +37,7 @@ class InferenceNetwork:
         )
         deeper = aligned_zeros(len(others), shape.width + 1, first.shape[1])
         deeper[:] = np.reshape(others, deeper.shape)
-        self._head = Head.of(arrays["action.weight"])
+        self._head = Head.of(arrays["action.weight"], shape.layers["steer"][1])
         self._layers = _Layers(opponent, shape.opponent_width, first, deeper, steer, shape.tactics_size)
 
     def write_probabilities(self, rows: Bytes, masks: Bytes, probabilities: Floats) -> None:
@@ -84,6 +85,8 @@ def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, reading
         widen(mean, width, row, TACTICS_PER_ACTION * PASS)
         for byte in range(SUITS_AT, TACTICS_SIZE, PER_ACTION):
             widen(mean, width + Line.LAID + byte - SUITS_AT, row, byte)
+    for byte in range(0, CARD_INPUTS if layers.tactics_size > TACTICS_SIZE else 0, PER_ACTION):
+        widen(mean, width + Line.LAID + TACTICS_SIZE - SUITS_AT + byte, row, TACTICS_SIZE + byte)
 
 
 @inlined

@@ -6,7 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from schwimmen_agents.settings import Count, Flag, Settings
+from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
+from schwimmen_env.features.cards_layout import CARD_INPUTS, CARDS_SIZE
 from schwimmen_env.features.layout import PER_ACTION, PER_OPPONENT, SITUATION
 from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, TACTICS_SIZE, Line
 from schwimmen_env.support.arrays import Array
@@ -30,27 +32,32 @@ class NetworkShape(Settings):
     """Whether its features include the odds of the other hands."""
     tactics: Flag = False
     """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
+    cards: Flag = False
+    """Whether it also reads where each card is, which needs `tactics`. That pays in a large network."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.tactics and not self.beliefs:
             raise InputError("tactics = true needs beliefs = true")
+        if self.cards and not self.tactics:
+            raise InputError("cards = true needs tactics = true")
 
     @property
     def tactics_size(self) -> int:
-        """How many bytes of a row come before the other features."""
-        return TACTICS_SIZE * self.tactics
+        """How many bytes of a row the tactical and card features take, which come before the others."""
+        return TACTICS_SIZE * self.tactics + CARDS_SIZE * self.cards
 
     @property
     def layers(self) -> dict[str, tuple[int, int]]:
         """Each linear layer's inputs and outputs. All but `action` have a bias."""
         first = PER_ACTION + SITUATION + 2 * self.opponent_width + (Line.LAID + TACTICS_SIZE - SUITS_AT) * self.tactics
+        first += CARD_INPUTS * self.cards
         per_action = PER_ACTION + TACTICS_PER_ACTION * self.tactics
         return {
             "opponent": (PER_OPPONENT, self.opponent_width),
             **{f"trunk.{layer}": (self.width if layer else first, self.width) for layer in range(self.depth)},
             "action": (per_action, self.action_width),
-            "steer": (self.width, 2 * self.action_width + per_action),
+            "steer": (self.width, 2 * self.action_width + per_action + NUM_ACTIONS * self.cards),
         }
 
 

@@ -13,13 +13,13 @@ from torch import Tensor, nn
 
 from schwimmen_agents.nn.network import Network, plain_logits
 from schwimmen_agents.players.external.actors import Actor
-from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITHOUT_BELIEFS, Model, ModelPlayer
+from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITH_CARDS, WITHOUT_BELIEFS, Model, ModelPlayer
 from schwimmen_agents.players.loading import PlayerLike, label, load_player, player_files
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError, missing_extra
 from schwimmen_env.features.kinds import FEATURES
-from schwimmen_env.features.layout import OPPONENTS_AT, PER_OPPONENT, SCALE
+from schwimmen_env.features.layout import SCALE
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, write_whole
 
 _OPSET = 17
@@ -56,18 +56,11 @@ def _model_of(player: Any) -> Model | None:
     if isinstance(player, NeuralPlayer):
         shape = player.weights.shape
         reads = TACTICAL if shape.tactics else FEATURES.name if shape.beliefs else WITHOUT_BELIEFS
-        actor = _NetworkActor(_DenseNetwork.of(player.weights))
+        reads = WITH_CARDS if shape.cards else reads
+        actor = _NetworkActor(Network.of(player.weights))
         return Model(actor.answer, reads, None, "logits", is_masked=True, trained_on=player.trained_on)
     has_actor = isinstance(player, ModelPlayer) and isinstance(getattr(player.model.forward, "__self__", None), Actor)
     return player.model if has_actor else None
-
-
-class _DenseNetwork(Network):
-    def _read_opponents(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Reads the seats that are out too, and counts them as 0: a trace cannot follow a choice of rows."""
-        blocks = features[:, OPPONENTS_AT:].reshape(features.shape[0], -1, PER_OPPONENT)
-        read, present = self.opponent(blocks / SCALE).relu(), (blocks[:, :, :1] != 0).float()
-        return read[:, 0], (read * present).sum(1) / present.sum(1)
 
 
 class _NetworkActor(Actor):
@@ -77,7 +70,8 @@ class _NetworkActor(Actor):
 
     def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         rows, network = torch.round(observation * SCALE), self.network
-        return plain_logits(rows, action_mask, network.action.weight, network.steer(network.summarise(rows))), memory
+        steering = network.steer(network.summarise(rows))
+        return plain_logits(rows, action_mask, network.action.weight, steering), memory
 
 
 class _WithoutMemory(nn.Module):

@@ -59,7 +59,7 @@ class NeuralPlayer(SamplingPlayer):
         def answer(part: slice) -> None:
             for start in range(part.start, part.stop, _CHUNK):
                 chunk = slice(start, min(start + _CHUNK, part.stop))
-                features = feature_bytes(rows[chunk], shape.beliefs, use_tactics=shape.tactics)
+                features = feature_bytes(rows[chunk], shape.beliefs, None, shape.tactics, shape.cards)
                 self._inference.write_probabilities(features, masks[chunk], probabilities[chunk])
 
         in_parts(answer, len(rows), min(_threads(), usable_cores()), cost=_STEPS_PER_DECISION)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PlainValidator
 
 from schwimmen_agents.nn.checkpoints import FORMAT_VERSION, check_format
-from schwimmen_agents.nn.weights import NetworkShape
+from schwimmen_agents.nn.weights import NetworkShape, Width
 from schwimmen_agents.settings import Count, Flag, Listed, NonNegative, Positive, Settings, Share, Whole
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.options import MAX_SEED, GameOptions, game_options
@@ -19,6 +19,13 @@ DEFAULT_SECONDS = 90.0
 MAX_ROLLOUT = 1 << 22
 _STORED_AS = {"n_envs": "games", "n_steps": "rollout", "batch_size": "minibatch", "n_epochs": "epochs"}
 _STORED_AS |= {"ent_coef": "entropy", "final_ent_coef": "final_entropy"}
+_OWN_SETTINGS = {
+    "ppo": (
+        *("opponent", "self_play", "every_seat", "past_selves", "rule_players", "pool_size", "pool_every"),
+        *("exploiter_every", "exploiter_updates", "batch_size", "n_epochs", "gamma", "clip_range", "critic_sees_all"),
+    ),
+    "qpg": ("critic_width", "exploration"),
+}
 
 
 class _Default(float):
@@ -80,6 +87,8 @@ class TrainConfig(_Game):
     tables: Listed[Table] = ()
     """Several kinds of game at once. The first four settings then only say where the run is scored."""
 
+    algorithm: Annotated[str, AfterValidator(lambda name: one_of("algorithm", name, _OWN_SETTINGS))] = "ppo"
+    """`ppo` against a league, or `qpg`: pure self-play that ends closer to an equilibrium."""
     seconds: Positive | None = None
     """The budget in seconds from the first update; 90 if `steps` is not given either."""
     steps: Count | None = None
@@ -89,7 +98,7 @@ class TrainConfig(_Game):
     init: str | None = None
     """A trained player whose network to start from. The defaults of the learning rate and entropy are then gentler."""
     network: NetworkShape = field(default_factory=NetworkShape)
-    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`. With `init`, that network's."""
+    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`, `cards`. With `init`, that one's."""
     grow: Flag = False
     """With `init`: keep `network`, and fit the smaller network of `init` into it."""
 
@@ -136,8 +145,12 @@ class TrainConfig(_Game):
     """PPO's clipping."""
     critic_sees_all: Flag = True
     """Whether the critic, never the policy, is told the scores of the other hands."""
+    critic_width: Width = 128
+    """For `qpg`: units in each layer of the critic."""
+    exploration: Share = 0.12
+    """For `qpg`: the share of moves that come from a flatter policy."""
     optimiser: Annotated[str, AfterValidator(lambda name: one_of("optimiser", name, ("adam", "muon")))] = "adam"
-    """`adam`, or `muon` for the weight matrices. Muon is slow on processors without bfloat16."""
+    """`adam`, or `muon` for the weight matrices."""
     averaging: Share = 0.0
     """Checkpoints hold a moving average of the weights that keeps this share at each update; 0 for none."""
 
@@ -170,6 +183,14 @@ class TrainConfig(_Game):
             raise InputError(f"self_play ({self.self_play}) and past_selves ({self.past_selves}) add up to more than 1")
         if not self.rule_players and self.self_play + self.past_selves == 0:
             raise InputError("nobody to play against: self_play, past_selves and rule_players are all empty")
+        for algorithm, names in _OWN_SETTINGS.items():
+            for name in names:
+                if algorithm != self.algorithm and getattr(self, name) != getattr(TrainConfig, name):
+                    raise InputError(f"{name} is a setting of {algorithm}, and the algorithm is {self.algorithm}")
+        if self.algorithm == "qpg":
+            vars(self).update(network=replace(self.network, tactics=True, cards=True))
+            if self.n_envs % 2 or self.n_envs < 2 * len(self.all_tables):
+                raise InputError(f"qpg needs an even n_envs, and two games for each table, not {self.n_envs}")
 
     @property
     def all_tables(self) -> Sequence[Table]:

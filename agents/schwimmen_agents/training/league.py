@@ -14,6 +14,12 @@ POOL = "<pool>"
 _EXPLOITERS_KEPT = 3
 
 
+def divided(games: int, shares: list[float]) -> list[int]:
+    """The games by shares, and at least one for each."""
+    edges = np.round(np.cumsum(shares) / np.sum(shares) * (games - len(shares))).astype(int)
+    return list(map(int, np.diff(edges, prepend=0) + 1))
+
+
 class League:
     """The opponents of a run. Games are divided among them once; the pool's games change opponent at each update."""
 
@@ -34,10 +40,8 @@ class League:
         ]
         if len(wanted) > self._config.n_envs:
             raise InputError(f"n_envs must be {len(wanted)} or more, one for each table and opponent")
-        shares = np.array([share for _, _, share in wanted])
-        edges = np.round(np.cumsum(shares) / shares.sum() * (self._config.n_envs - len(wanted))).astype(int)
-        counts = np.diff(edges, prepend=0) + 1
-        return [(table, opponent, int(games)) for (table, opponent, _), games in zip(wanted, counts, strict=True)]
+        counts = divided(self._config.n_envs, [share for _, _, share in wanted])
+        return [(table, opponent, games) for (table, opponent, _), games in zip(wanted, counts, strict=True)]
 
     def _shares(self, table: Table) -> dict[str, float]:
         config = self._config

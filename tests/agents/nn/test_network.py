@@ -20,18 +20,20 @@ from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env import PASS, BatchEnv, InputError, decode, score
 from schwimmen_env.cards import card_ids, card_set
 from schwimmen_env.features import beliefs
+from schwimmen_env.features.cards_layout import NAMES_AT
 from schwimmen_env.features.hands import half_points_of_any, half_points_with, half_points_with_card
 from schwimmen_env.features.layout import OPPONENTS_AT, PER_ACTION, PER_OPPONENT, SCALE
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 
 
-@pytest.mark.parametrize(("units", "features"), [(24, 32), (70, 64)])
-def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features):
+@pytest.mark.parametrize(("units", "features", "own_scores"), [(24, 32, 0), (70, 64, 0), (70, 64, 12)])
+def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features, own_scores):
     generator = torch.Generator().manual_seed(0)
-    rows = torch.randint(-60, 60, (50, 920), generator=generator, dtype=torch.int8)
+    rows = torch.randint(-60, 60, (50, 1464), generator=generator, dtype=torch.int8)
+    rows[:, TACTICS_SIZE + NAMES_AT :][:, :12] %= 12
     masks = torch.rand(50, 12, generator=generator) > 0.2
-    shapes = [(units, features), (50, 2 * units + features)]
+    shapes = [(units, features), (50, 2 * units + features + own_scores)]
     parameters = [torch.randn(shape, generator=generator, requires_grad=True) for shape in shapes]
     pull = torch.randn(50, 12, generator=generator)
     fused, plain = FusedLogits.apply(rows, masks, *parameters), plain_logits(rows, masks, *parameters)
@@ -58,6 +60,7 @@ def test_the_champion_and_a_checkpoint_play_without_pytorch(checkpoint):
     [
         NetworkShape(width=5, depth=1, action_width=3, opponent_width=100, beliefs=False),
         NetworkShape(width=130, depth=3, action_width=65, opponent_width=7, tactics=True),
+        NetworkShape(width=70, depth=2, action_width=9, opponent_width=7, tactics=True, cards=True),
     ],
 )
 @pytest.mark.parametrize("seats", [2, 6])
@@ -65,7 +68,7 @@ def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
     torch.manual_seed(0)
     network, (observations, masks) = Network(shape).requires_grad_(False), positions(seats, games=3, steps=150)
     network.steer.weight *= 30
-    features = feature_bytes(observations, shape.beliefs, use_tactics=shape.tactics)
+    features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
     expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
     np.testing.assert_allclose(NeuralPlayer(network).probabilities(observations, masks), expected, atol=1e-5)
 
@@ -92,8 +95,12 @@ def test_the_tactics_see_a_threat_that_cannot_be_blocked():
 
 
 @pytest.mark.parametrize("seats", [2, 5])
-def test_the_champion_does_not_care_which_suit_is_which(seats):
-    games, generator, champion = 200, np.random.default_rng(0), load_player("champion", seed=0)
+@pytest.mark.parametrize("cards", [False, True])
+def test_a_network_does_not_care_which_suit_is_which(seats, cards):
+    torch.manual_seed(0)
+    network = Network(NetworkShape(tactics=True, cards=cards)).requires_grad_(False)
+    network.steer.weight *= 100
+    games, generator, champion = 200, np.random.default_rng(0), NeuralPlayer(network, seed=0)
     recolour = np.array([8 * suit + rank for suit in (2, 0, 3, 1) for rank in range(8)])
     decks = np.array([[generator.permutation(32)] for _ in range(games)])
     batches = [BatchEnv(games, seats, episode="round") for _ in range(2)]

@@ -1,5 +1,6 @@
 import pytest
 
+from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.runs import run
 
 
@@ -7,4 +8,4 @@ from schwimmen_agents.training.runs import run
 def short_scoring(monkeypatch):
     monkeypatch.setattr(run, "_CURVE_GAMES", 200)
     monkeypatch.setattr(run, "_FINAL_GAMES", 400)
-    monkeypatch.setattr(run, "warm_up", lambda: None)  # some tests count the updates
+    monkeypatch.setattr(Learner, "warm_up", lambda self: None)  # some tests count the updates

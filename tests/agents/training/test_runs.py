@@ -14,7 +14,7 @@ from positions import positions
 from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
 from schwimmen_agents.cli import build_parser, main
 from schwimmen_agents.nn.checkpoints import run_checkpoints
-from schwimmen_agents.training.ppo.learner import Learner, warm_up
+from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.runs import run
 from schwimmen_agents.training.runs.folder import RunFolder
 from schwimmen_env import InputError, Rules
@@ -136,15 +136,18 @@ def test_the_suggested_command_scores_the_game_that_was_learned(tmp_path, monkey
     assert played == TrainConfig.from_file("small.toml").options
 
 
+WARM_UP = Learner.warm_up
+
+
 def test_a_cpu_run_asks_for_no_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "get_rng_state", pytest.fail)
-    warm_up()
+    WARM_UP(Learner(small()))
 
 
 def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
     train(small(seed=4), tmp_path / "first")
-    monkeypatch.setattr(run, "warm_up", warm_up)
+    monkeypatch.setattr(Learner, "warm_up", WARM_UP)
     train(small(seed=4, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
     train(small(seed=5), tmp_path / "other")
     assert run_checkpoints(tmp_path / "first")[-1].read_bytes() == run_checkpoints(tmp_path / "again")[-1].read_bytes()

@@ -23,10 +23,12 @@ Forward: TypeAlias = Callable[[Array, Array, Array], tuple[Array, Array]]
 
 OUTPUTS = ("logits", "probabilities", "q_values")
 TACTICAL, WITHOUT_BELIEFS = f"{FEATURES.name}-with-tactics", f"{FEATURES.name}-without-beliefs"
+WITH_CARDS = f"{FEATURES.name}-with-cards"
 INPUTS: dict[str, Callable[[Bytes], Array]] = {
     PLAIN_FLOAT32.name: PLAIN_FLOAT32.convert,
     FEATURES.name: FEATURES.convert,
     TACTICAL: lambda rows: as_numbers(feature_bytes(rows, use_tactics=True)),
+    WITH_CARDS: lambda rows: as_numbers(feature_bytes(rows, use_tactics=True, use_cards=True)),
     WITHOUT_BELIEFS: lambda rows: as_numbers(feature_bytes(rows, use_beliefs=False)),
 }
 _CHUNK = 1024

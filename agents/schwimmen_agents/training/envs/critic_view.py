@@ -21,13 +21,13 @@ from schwimmen_env.kernel.api import (
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.support.arrays import Bytes, Ints
 
-_SCORES = 8
+SCORES = 8
 _DUEL = 24
 
 
 def critic_size(shape: NetworkShape) -> int:
     """How many bytes the critic is told. Beside a network that reads tactics, it gets their truth too."""
-    return _SCORES + _DUEL * shape.tactics
+    return SCORES + _DUEL * shape.tactics
 
 
 @compiled
@@ -55,14 +55,14 @@ def write_critic_view(games: Ints, rows: Bytes, size: int) -> None:
             level(lowest_now),
             level(lowest_after),
             1.0 * (highest_after >= SCHNAUZ),
-            _sign(own_best - lowest_now),
-            _sign(own_best - lowest_after),
-            _sign(half_points(hand) - lowest_after),
+            sign(own_best - lowest_now),
+            sign(own_best - lowest_after),
+            sign(half_points(hand) - lowest_after),
         )
         for offset, fact in enumerate(facts):
             row[at + offset] = as_byte(fact)
-        if size > _SCORES:
-            _write_duel(game, hand, following, row[at + _SCORES :])
+        if size > SCORES:
+            _write_duel(game, hand, following, row[at + SCORES :])
 
 
 @inlined
@@ -96,26 +96,26 @@ def _write_duel(game: Ints, hand: int, theirs: int, row: Bytes) -> None:
         1.0 * (their_score >= hands.THREE_SUITED),
         1.0 * (their_score == TRIPLE),
         1.0 * (hands.paired_rank(theirs) != 0),
-        _sign(own_score - their_score),
+        sign(own_score - their_score),
         level(own_later),
         level(their_later),
         1.0 * (own_later >= SCHNAUZ),
         1.0 * (their_later >= SCHNAUZ),
-        _sign(own_later - their_later),
-        _sign(own_later - their_score),
-        _sign(own_score - their_later),
+        sign(own_later - their_later),
+        sign(own_later - their_score),
+        sign(own_score - their_later),
         safe / 6,
         1.0 * (safe > 0),
         min(threats, 4) / 2,
         best_lead / 14,
-        _sign(best_lead),
+        sign(best_lead),
         best_answer / 14,
-        _sign(best_answer),
+        sign(best_answer),
     )
     for index, fact in enumerate(facts):
         row[index] = as_byte(fact)
 
 
 @inlined
-def _sign(lead: int) -> float:
+def sign(lead: int) -> float:
     return 1.0 * min(max(lead, -1), 1)

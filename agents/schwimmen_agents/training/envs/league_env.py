@@ -80,7 +80,7 @@ class LeagueEnv(MaskedVecEnv):
     def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
         shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)
         for group, step in zip(self.groups, steps, strict=True):
-            feature_bytes(step.observation, shape.beliefs, rows[group.rows], shape.tactics)
+            feature_bytes(step.observation, shape.beliefs, rows[group.rows], shape.tactics, shape.cards)
             if self._config.critic_sees_all:
                 write_critic_view(group.batch.save(), rows[group.rows], critic_size(shape))
             self._masks[group.rows] = step.action_mask
@@ -89,11 +89,14 @@ class LeagueEnv(MaskedVecEnv):
 
 
 def _step(group: Group, actions: Array) -> Step | SeatStep:
-    if not group.by_rounds:
-        return (group.seat_batch or group.batch).step(actions)
-    before = group.batch.save()
-    step = group.batch.step(actions)
-    rewards, worths = np.zeros_like(step.rewards), np.empty((len(step.showdowns), group.batch.num_players))
+    return step_by_rounds(group.batch, actions) if group.by_rounds else (group.seat_batch or group.batch).step(actions)
+
+
+def step_by_rounds(batch: BatchEnv, actions: Array) -> Step:
+    """A step of matches for the win, in which each round is an episode that pays what it did for the chance to win."""
+    before = batch.save()
+    step = batch.step(actions)
+    rewards, worths = np.zeros_like(step.rewards), np.empty((len(step.showdowns), batch.num_players))
     round_worths(before[step.round_over], step.showdowns.games, worths)
     rewards[step.round_over] = worths
     return replace(step, rewards=rewards, terminated=step.terminated | step.round_over[:, None])

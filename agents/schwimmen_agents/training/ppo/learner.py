@@ -2,26 +2,18 @@
 
 from typing import cast
 
-import numpy as np
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
-from schwimmen_agents.nn.growth import grown_weights
-from schwimmen_agents.nn.network import set_weights, weights_of
-from schwimmen_agents.nn.weights import Weights, require_shapes
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.league_env import LeagueEnv
 from schwimmen_agents.training.league import POOL, SELF, League
+from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.ppo.buffer import SeatBuffer
-from schwimmen_agents.training.ppo.optimisers import moment_shapes
 from schwimmen_agents.training.ppo.policy import NetworkPolicy
-from schwimmen_env.errors import InputError
-from schwimmen_env.support.arrays import Array
-
-Tensors = dict[str, Array]
 
 
 class _Algorithm(MaskablePPO):
@@ -30,14 +22,14 @@ class _Algorithm(MaskablePPO):
             super().train()
 
 
-class Learner:
-    """The policy, its optimiser, its league and its moving average."""
+class Learner(BaseLearner):
+    """The policy, its optimiser and its league."""
+
+    _policy: NetworkPolicy
 
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
-        self.config = config
-        self.updates = updates
+        super().__init__(config, updates)
         self.league = League(config)
-        # A resumed run deals new games rather than the first ones again.
         seed = int(self._generator().integers(2**32))
         self._env = LeagueEnv(config, self.league.seating(), seed)
         for name, player in self.league.fixed.items():
@@ -56,40 +48,23 @@ class Learner:
             rollout_buffer_kwargs={"env": self._env},
             policy_kwargs={"config": config},
             seed=seed,
-            device=_checked_device(config.device),
+            device=checked_device(config.device),
         )
         self._model.set_logger(Logger(None, []))
         self._policy = cast(NetworkPolicy, self._model.policy)
         self.average = self._policy.network.weights()
-        """What checkpoints hold."""
 
-    @property
-    def steps(self) -> int:
-        """The learner's decisions so far."""
-        return self.updates * self.config.n_envs * self.config.n_steps
+    def warm_up(self) -> None:
+        Learner(TrainConfig(n_envs=16, n_steps=4)).update(0)
 
-    def start_from(self, weights: Weights) -> None:
-        """Take over a trained network. The critic starts afresh."""
-        self.average = grown_weights(weights, self.average)
-        set_weights(self._policy.network, self.average.arrays)
-
-    def update(self, progress: float) -> dict[str, float]:
-        """One rollout and its gradient steps, at `progress` from 0 to 1 of the schedules. Returns PPO's statistics."""
+    def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         config = self.config
         if config.opponent is None:
             self._seat_league(progress)
         set_random_seed(int(self._generator().integers(2**32)))  # whoever used the global generators meanwhile
-        self._model.lr_schedule = ConstantSchedule(_between(config.learning_rate, config.final_learning_rate, progress))
-        self._model.ent_coef = _between(config.ent_coef, config.final_ent_coef, progress)
+        self._model.lr_schedule, self._model.ent_coef = ConstantSchedule(rate), entropy_bonus
         self._model.learn(config.n_envs * config.n_steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        if not all(parameter.isfinite().all() for parameter in self._policy.parameters()):
-            raise InputError("the weights became NaN: try a lower learning_rate. The last checkpoint stays as it was")
-        self.updates += 1
-        # Early on the average forgets faster, so that it does not hold on to the random start.
-        kept = np.float32(min(config.averaging, self.updates / (self.updates + 10)))
-        for name, weights in weights_of(self._policy.network).items():
-            self.average.arrays[name] = kept * self.average.arrays[name] + (1 - kept) * weights
-        return {**self._model.logger.name_to_value, "train/entropy_bonus": self._model.ent_coef}
+        return self._model.logger.name_to_value
 
     def _seat_league(self, progress: float) -> None:
         config, generator = self.config, self._generator()
@@ -111,50 +86,5 @@ class Learner:
             exploiter.update(progress)
         return exploiter._policy.network.weights()
 
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng([self.config.seed, self.updates])
-
-    def state(self) -> Tensors:
-        """All that a resumed run needs, but for `updates`."""
-        groups = {"policy": weights_of(self._policy), "average": self.average.arrays}
-        for name, parameter in self._policy.named_parameters():
-            moments = self._policy.optimizer.state[parameter]
-            groups[f"optimiser/{name}"] = {key: value.cpu().numpy().copy() for key, value in moments.items()}
-        for kind, networks in (("selves", self.league.selves), ("exploiters", self.league.exploiters)):
-            groups |= {f"{kind}/{index:03}": network.arrays for index, network in enumerate(networks)}
-        return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
-
-    def restore(self, state: Tensors) -> None:
-        """Go on from what `state` gave."""
-        groups: dict[str, Tensors] = {}
-        for key, array in sorted(state.items()):
-            group, _, name = key.rpartition("/")
-            groups.setdefault(group, {})[name] = array
-        set_weights(self._policy, groups.get("policy", {}))
-        self.average = Weights(self.config.network, groups.get("average", {}))
-        for name, parameter in self._policy.named_parameters():
-            if moments := groups.get(f"optimiser/{name}", {}):  # there are none before the first gradient step
-                require_shapes(moments, moment_shapes(self.config.optimiser, parameter))
-            self._policy.optimizer.state[parameter] = {
-                key: torch.tensor(array, device=parameter.device) for key, array in moments.items()
-            }
-        for kind, networks in (("selves/", self.league.selves), ("exploiters/", self.league.exploiters)):
-            networks[:] = [Weights(self.config.network, groups[group]) for group in groups if group.startswith(kind)]
-
-
-def warm_up() -> None:
-    """Compile all that an update needs, so that a fresh install does not spend its budget on that."""
-    Learner(TrainConfig(n_envs=16, n_steps=4)).update(0)
-
-
-def _between(start: float, end: float, progress: float) -> float:
-    return start + (end - start) * progress
-
-
-def _checked_device(device: str) -> str:
-    try:
-        if device != "auto":
-            torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"device {device!r} cannot be used: {str(error).splitlines()[0][:120]}") from None
-    return device
+    def _pools(self) -> dict[str, list[Weights]]:
+        return {"selves": self.league.selves, "exploiters": self.league.exploiters}

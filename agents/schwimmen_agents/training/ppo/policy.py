@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from schwimmen_agents.nn.network import Network
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.critic_view import critic_size
-from schwimmen_agents.training.ppo.optimisers import make_optimiser
+from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_env.features.layout import SCALE
 
 _CRITIC = (64,)
@@ -27,12 +27,12 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        shape = self._config.network
+        config, shape = self._config, self._config.network
         self.network = Network(shape)
         widths = [shape.width + self._told, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
         layers = [module for sizes in pairwise(widths) for module in (nn.Linear(*sizes), nn.ReLU(inplace=True))]
         self.critic = nn.Sequential(*layers, nn.Linear(widths[-1], 1))
-        self.optimizer = make_optimiser(self._config.optimiser, self.parameters(), lr_schedule(1))
+        self.optimizer = make_optimiser(config.optimiser, self.parameters(), lr_schedule(1), config.bfloat16)
 
     def _value(self, rows: Tensor, summary: Tensor) -> Tensor:
         truth = rows[:, -self._told :] / SCALE

@@ -12,7 +12,9 @@ from schwimmen_agents.nn.checkpoints import FORMAT_VERSION, checkpoint_path, rea
 from schwimmen_agents.reporting.tensorboard import event, events_name
 from schwimmen_agents.settings import Count, NonNegative, Share, validated
 from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.training.learner import BaseLearner
 from schwimmen_agents.training.ppo.learner import Learner
+from schwimmen_agents.training.qpg.learner import QpgLearner
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.files import FilePath, as_path, write_json
 
@@ -41,6 +43,11 @@ class History:
     schedule: Share = 0.0
     """Where the learning rate and entropy stand, from their first values to their final ones."""
     curve: list[CurvePoint] = field(default_factory=list)
+
+
+def make_learner(config: TrainConfig, updates: int = 0) -> BaseLearner:
+    """A learner of the run's algorithm."""
+    return QpgLearner(config, updates) if config.algorithm == "qpg" else Learner(config, updates)
 
 
 def _unused_folder() -> Path:
@@ -89,7 +96,7 @@ class RunFolder:
         with self._events.open("ab") as stream:
             stream.write(event(steps, scalars))
 
-    def save(self, learner: Learner, history: History) -> None:
+    def save(self, learner: BaseLearner, history: History) -> None:
         """Write the state, then the checkpoint. If only the first gets there, resuming writes the second."""
         header = {"updates": learner.updates, **asdict(history)}
         write_tensors(self.path / _STATE, _STATE_KIND, header, learner.state())
@@ -97,7 +104,7 @@ class RunFolder:
         path.parent.mkdir(exist_ok=True)
         save_network(path, learner.average, {"steps": learner.steps})
 
-    def load(self, config: TrainConfig) -> tuple[Learner, History] | None:
+    def load(self, config: TrainConfig) -> tuple[BaseLearner, History] | None:
         """The run as it was last saved, or `None` if it was stopped before its first checkpoint."""
         file = self.path / _STATE
         if not file.exists():
@@ -106,7 +113,7 @@ class RunFolder:
             return None
         header, state = read_tensors(file, _STATE_KIND)
         history = validated(History, header, f"{file} is damaged: header")
-        learner = Learner(config, validated(Count, header.get("updates"), f"{file} is damaged: updates"))
+        learner = make_learner(config, validated(Count, header.get("updates"), f"{file} is damaged: updates"))
         try:
             learner.restore(state)
         except InputError as error:

@@ -17,8 +17,8 @@ from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
 from schwimmen_agents.reporting.progress import Show, progress_bar
 from schwimmen_agents.training.config import TrainConfig
-from schwimmen_agents.training.ppo.learner import Learner, warm_up
-from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder
+from schwimmen_agents.training.learner import BaseLearner
+from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder, make_learner
 from schwimmen_env.errors import InputError
 from schwimmen_env.rules import PRESETS, rules_name
 from schwimmen_env.support.files import FilePath, as_path, locked_folder, write_json, write_whole
@@ -102,22 +102,22 @@ def _anchored(player: str) -> str:
     return str(as_path(player).absolute()) if file and as_path(player).exists() else player
 
 
-def _new_learner(config: TrainConfig) -> Learner:
+def _new_learner(config: TrainConfig) -> BaseLearner:
     if config.init is None:
-        return Learner(config)
+        return make_learner(config)
     if not isinstance(start := load_player(config.init), NeuralPlayer):
         raise InputError(f"init must be the champion, a run folder or a checkpoint, not {config.init!r}")
-    learner = Learner(config if config.grow else config.changed(network=start.weights.shape))
+    learner = make_learner(config if config.grow else config.changed(network=start.weights.shape))
     learner.start_from(start.weights)
     return learner
 
 
-def _progress(learner: Learner, history: History) -> float:
+def _progress(learner: BaseLearner, history: History) -> float:
     config = learner.config
     return min(learner.steps / config.steps if config.steps else history.seconds / (config.seconds or 1), 1.0)
 
 
-def _finish(folder: RunFolder, learner: Learner, history: History, show_progress: bool) -> TrainResult:
+def _finish(folder: RunFolder, learner: BaseLearner, history: History, show_progress: bool) -> TrainResult:
     config, threads = learner.config, torch.get_num_threads()
     torch.set_num_threads(config.threads)
     try:
@@ -138,9 +138,9 @@ def _finish(folder: RunFolder, learner: Learner, history: History, show_progress
         torch.set_num_threads(threads)
 
 
-def _use_budget(folder: RunFolder, learner: Learner, history: History, show: Show, stop: threading.Event) -> None:
+def _use_budget(folder: RunFolder, learner: BaseLearner, history: History, show: Show, stop: threading.Event) -> None:
     config, curve, against = learner.config, history.curve, Path(learner.config.score_against).name
-    warm_up()
+    learner.warm_up()
     _score(learner, games=1, seed=0)  # the arena's share of the compiling
     started, rewind = time.monotonic() - history.seconds, config.n_envs * config.n_steps / _REWIND_STEPS
     is_last = _progress(learner, history) >= 1
@@ -168,7 +168,7 @@ def _use_budget(folder: RunFolder, learner: Learner, history: History, show: Sho
         write_whole(folder.path / "learning_curve.png", curves_picture([[chart]]))
 
 
-def _score(learner: Learner, games: int, seed: int) -> tuple[float, float, float, int]:
+def _score(learner: BaseLearner, games: int, seed: int) -> tuple[float, float, float, int]:
     options, against = learner.config.options, learner.config.score_against
     rounds = options.num_players * options.rules.lives if options.episode == "match" else 1
     games = max(2 * games // (options.num_players * rounds), 100)
