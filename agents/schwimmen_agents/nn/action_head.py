@@ -48,7 +48,7 @@ def _sum_up(head: Head, row: Bytes, action: int) -> None:
     if has_tactics:
         widen(features, PER_ACTION, row, TACTICS_PER_ACTION * action)
     for at in range(0, head.units, BLOCK):
-        sum_block(head.room[_SUMS], head.room[_SHIFT], at, head.weights, head.weights.shape[1], features, head.features)
+        sum_block(head.room[_SUMS, at:], head.room[_SHIFT, at:], head.weights[at // BLOCK], features, head.features)
 
 
 @inlined

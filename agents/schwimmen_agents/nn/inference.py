@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from schwimmen_agents.nn.action_head import Head, score_actions
-from schwimmen_agents.nn.linear import aligned_zeros, apply_layer, by_input, padded, widen
+from schwimmen_agents.nn.linear import BLOCK, aligned_zeros, apply_layer, by_input, padded, widen
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.features.cards_layout import CARD_INPUTS
@@ -15,6 +15,7 @@ from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, 
 from schwimmen_env.kernel.api import compiled, inlined
 from schwimmen_env.support.arrays import Array, Bytes, Floats
 
+_ROWS_AT_ONCE = 64  # a large network's weights leave the cache, so each is used for many rows while it is there
 _SPARE = 32  # `widen` writes past the last input
 
 
@@ -35,45 +36,48 @@ class InferenceNetwork:
         opponent, first, *others, steer = (
             by_input(arrays[f"{name}.weight"], arrays[f"{name}.bias"]) for name in shape.layers if name != "action"
         )
-        deeper = aligned_zeros(len(others), shape.width + 1, first.shape[1])
+        deeper = aligned_zeros(len(others), len(first), shape.width + 1, BLOCK)
         deeper[:] = np.reshape(others, deeper.shape)
         self._head = Head.of(arrays["action.weight"], shape.layers["steer"][1])
         self._layers = _Layers(opponent, shape.opponent_width, first, deeper, steer, shape.tactics_size)
+        # An odd number of cache lines keeps the rows from evicting each other.
+        self._room = padded(max(map(max, shape.layers.values())) + _SPARE) + 16
 
     def write_probabilities(self, rows: Bytes, masks: Bytes, probabilities: Floats) -> None:
         """From rows of feature bytes. Several threads may call it at once."""
-        layers = self._layers
-        size = padded(max(*layers.opponent.shape, *layers.first.shape, *layers.steer.shape) + _SPARE)
         head = self._head._replace(room=aligned_zeros(*self._head.room.shape))
-        _forward(layers, head, rows, masks, aligned_zeros(3, size), probabilities)
+        room = aligned_zeros(3, min(len(rows), _ROWS_AT_ONCE), self._room)
+        _forward(self._layers, head, rows, masks, room, probabilities)
 
 
 @compiled
 def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, room: Array, probabilities: Floats) -> None:
-    for at in range(len(rows)):
-        inputs, outputs = room[0], room[1]
-        _gather(layers, rows[at], inputs, outputs, room[2])
-        apply_layer(layers.first, inputs, outputs, True)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        inputs, outputs, count = room[0], room[1], min(len(rows) - start, _ROWS_AT_ONCE)
+        for at in range(count):
+            _gather(layers, rows[start + at], inputs[at], outputs, room[2])
+        apply_layer(layers.first, inputs, outputs, count, True)
         for layer in range(len(layers.deeper)):
             inputs, outputs = outputs, inputs
-            apply_layer(layers.deeper[layer], inputs, outputs, True)
-        apply_layer(layers.steer, outputs, inputs, False)
-        score_actions(head, rows[at], masks[at], inputs, outputs)
-        _softmax(outputs, masks[at], probabilities[at])
+            apply_layer(layers.deeper[layer], inputs, outputs, count, True)
+        apply_layer(layers.steer, outputs, inputs, count, False)
+        for at in range(start, start + count):
+            score_actions(head, rows[at], masks[at], inputs[at - start], outputs[0])
+            _softmax(outputs[0], masks[at], probabilities[at])
 
 
 @inlined
-def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, reading: Array) -> None:
+def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, readings: Array) -> None:
     """The first layer's inputs, in the order of `Network.summarise`. The other two arrays are room to work in."""
-    start, width = layers.tactics_size, layers.opponent_width
+    start, width, reading = layers.tactics_size, layers.opponent_width, readings[0]
     widen(inputs, 0, row, start + PER_ACTION * PASS)
     widen(inputs, PER_ACTION, row, start + SITUATION_AT)
     following, mean = inputs[PER_ACTION + SITUATION :], inputs[PER_ACTION + SITUATION + width :]
     present = 0
     for block in range(start + OPPONENTS_AT, len(row), PER_OPPONENT):
         if row[block] or not present:
-            widen(opponent, 0, row, block)
-            apply_layer(layers.opponent, opponent, reading, True)
+            widen(opponent[0], 0, row, block)
+            apply_layer(layers.opponent, opponent, readings, 1, True)
             for unit in range(0 if present else width):
                 following[unit], mean[unit] = reading[unit], 0
             for unit in range(width):

@@ -1,6 +1,6 @@
-"""A linear layer for one row at a time, in compiled code. A row's result does not depend on the batch around it.
+"""Linear layers in compiled code. A row's result does not depend on the batch around it.
 
-It skips inputs of 0 and sums in registers. The champion takes 4.9 µs a position, against 8.7 in PyTorch and 10.8 with
+They skip inputs of 0 and sum in registers. `champion:1` takes 4.9 µs a position, against 8.7 in PyTorch and 10.8 with
 the same sums as plain Numba loops.
 """
 
@@ -26,6 +26,7 @@ _VECTOR = ir.VectorType(_FLOAT, BLOCK)
 _ROW, _NUMBER = types.Array, types.Integer
 _CACHE_LINE = 64
 _WIDENED = 32
+_INPUTS_AT_ONCE = 128  # a block of their weights fits the processor's nearest cache
 
 
 def padded(size: int) -> int:
@@ -41,20 +42,20 @@ def aligned_zeros(*shape: int) -> Array:
 
 
 def by_input(weight: Array, bias: Array | float = 0) -> Array:
-    """PyTorch's `(outputs, inputs)` as a row for each input and a last for the bias, padded to whole blocks."""
+    """PyTorch's `(outputs, inputs)` as `(blocks, inputs + 1, BLOCK)`: a row for each input, and a last for the bias."""
     outputs, inputs = weight.shape
-    rows = aligned_zeros(inputs + 1, padded(outputs))
+    rows, blocks = np.zeros((inputs + 1, padded(outputs))), aligned_zeros(padded(outputs) // BLOCK, inputs + 1, BLOCK)
     rows[:inputs, :outputs], rows[inputs, :outputs] = weight.T, bias
-    return rows
+    blocks[:] = rows.reshape(inputs + 1, -1, BLOCK).swapaxes(0, 1)
+    return blocks
 
 
-def sum_block(sums: Array, bias: Array, at: int, weights: Array, width: int, inputs: Array, size: int) -> None:
-    """A block of `sums` becomes that of `bias`, plus that of each row of `weights` times its input.
+def sum_block(sums: Array, bias: Array, weights: Array, inputs: Array, size: int) -> None:
+    """The first block of `sums` becomes that of `bias`, plus each row of `weights` times its input.
 
     The compiled form skips inputs of 0, which most are. It looks at whole blocks, so `inputs` must be padded.
     """
-    block = slice(at, at + BLOCK)
-    sums[block] = bias[block] + inputs[:size] @ weights.reshape(-1, width)[:size, block]
+    sums[:BLOCK] = bias[:BLOCK] + inputs[:size] @ weights[:size]
 
 
 def dot_block(left: Array, right: Array, at: int, rectified: int) -> Any:
@@ -79,10 +80,9 @@ def _lanes(numbers: range | list[int]) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), len(numbers)), list(numbers))
 
 
-@compiled_form(sum_block, types.none, _ROW, _ROW, _NUMBER, _ROW, _NUMBER, _ROW, _NUMBER)
-def _emit_sum(builder: Any, sums: Any, bias: Any, at: Any, weights: Any, width: Any, inputs: Any, size: Any) -> None:
-    total = cgutils.alloca_once_value(builder, builder.load(_block(builder, bias, at), align=4))
-    columns = _entry(builder, weights, _FLOAT, at)
+@compiled_form(sum_block, types.none, _ROW, _ROW, _ROW, _ROW, _NUMBER)
+def _emit_sum(builder: Any, sums: Any, bias: Any, weights: Any, inputs: Any, size: Any) -> None:
+    total = cgutils.alloca_once_value(builder, builder.load(_block(builder, bias, _WORD(0)), align=4))
     with cgutils.for_range_slice(builder, _WORD(0), size, _WORD(BLOCK)) as (start, _):
         given = builder.fcmp_unordered("!=", builder.load(_block(builder, inputs, start), align=4), _VECTOR(None))
         left = builder.sub(size, start)
@@ -94,10 +94,10 @@ def _emit_sum(builder: Any, sums: Any, bias: Any, at: Any, weights: Any, width: 
             value = builder.insert_element(
                 _VECTOR(None), builder.load(_entry(builder, inputs, _FLOAT, index)), _WORD(0)
             )
-            row = builder.load(_block(builder, columns, builder.mul(index, width)), align=4)
+            row = builder.load(_block(builder, weights, builder.mul(index, _WORD(BLOCK))), align=4)
             product = builder.fmul(row, builder.shuffle_vector(value, value, _lanes([0] * BLOCK)), flags=["contract"])
             builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-    builder.store(builder.load(total), _block(builder, sums, at), align=4)
+    builder.store(builder.load(total), _block(builder, sums, _WORD(0)), align=4)
 
 
 @contextmanager
@@ -129,10 +129,16 @@ def _emit_widen(builder: Any, numbers: Any, to: Any, row: Any, at: Any) -> None:
 
 
 @compiled
-def apply_layer(weights: Array, inputs: Array, sums: Array, rectified: bool) -> None:
-    """`sums` becomes the output of a layer that `by_input` has laid out, after a ReLU if `rectified`."""
-    size, width = weights.shape[0] - 1, weights.shape[1]
-    for at in range(0, width, BLOCK):
-        sum_block(sums, weights[size], at, weights, width, inputs, size)
-    for unit in range(width * rectified):
-        sums[unit] = sums[unit] if sums[unit] > 0 else np.float32(0)
+def apply_layer(weights: Array, inputs: Array, sums: Array, rows: int, rectified: bool) -> None:
+    """The first `rows` of `sums` become the outputs of a layer that `by_input` laid out, after a ReLU if `rectified`."""
+    size = weights.shape[1] - 1
+    for block in range(len(weights)):
+        for start in range(0, size, _INPUTS_AT_ONCE):
+            part, count = weights[block, start:], min(size - start, _INPUTS_AT_ONCE)
+            for row in range(rows):
+                own = sums[row, BLOCK * block :]
+                sum_block(own, own if start else weights[block, size], part, inputs[row, start:], count)
+    for row in range(rows * rectified):
+        own = sums[row]
+        for unit in range(BLOCK * len(weights)):
+            own[unit] = own[unit] if own[unit] > 0 else np.float32(0)

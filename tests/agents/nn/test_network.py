@@ -76,7 +76,7 @@ def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
 def test_the_plain_forms_of_the_vector_operations_agree_with_the_compiled_ones():
     def exercise(row, weights, sums):
         widen(sums, 64, row, 3)
-        sum_block(sums, weights[5], 0, weights, 64, sums[64:], 5)
+        sum_block(sums, weights[5], weights, sums[64:], 5)
         return dot_block(sums, weights[0], 0, 0), dot_block(sums, weights[0], 0, 1)
 
     generator = np.random.default_rng(0)
