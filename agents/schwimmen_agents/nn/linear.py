@@ -130,7 +130,7 @@ def _emit_widen(builder: Any, numbers: Any, to: Any, row: Any, at: Any) -> None:
 
 @compiled
 def apply_layer(weights: Array, inputs: Array, sums: Array, rows: int, rectified: bool) -> None:
-    """The first `rows` of `sums` become the outputs of a layer that `by_input` laid out, after a ReLU if `rectified`."""
+    """The first `rows` of `sums` become the outputs of a layer from `by_input`, after a ReLU if `rectified`."""
     size = weights.shape[1] - 1
     for block in range(len(weights)):
         for start in range(0, size, _INPUTS_AT_ONCE):

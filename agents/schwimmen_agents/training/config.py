@@ -145,7 +145,7 @@ class TrainConfig(_Game):
     """PPO's clipping."""
     critic_sees_all: Flag = True
     """Whether the critic, never the policy, is told the scores of the other hands."""
-    critic_width: Width = 128
+    critic_width: Width = 64
     """For `qpg`: units in each layer of the critic."""
     exploration: Share = 0.12
     """For `qpg`: the share of moves that come from a flatter policy."""

@@ -60,6 +60,7 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     (linear, cubic, quintic), matrix = _NEWTON_SCHULZ, matrix / torch.linalg.norm(matrix).clamp(min=1e-7)
+    matrix = torch.hardshrink(matrix, 1e-8)  # a dead unit's momentum fades to denormal numbers, which are very slow
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = matrix.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)

@@ -45,7 +45,7 @@ class _Policy(nn.Module):
 
 
 class QpgLearner(BaseLearner):
-    """The games form two halves. One is played on while the other's decisions of `n_steps` ago give a gradient step."""
+    """The games form two halves. One is played on while the other's earlier decisions give a gradient step."""
 
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
         super().__init__(config, updates)
@@ -58,15 +58,13 @@ class QpgLearner(BaseLearner):
         self._draws, pool = torch.Generator(device).manual_seed(seeds[0]), ThreadPoolExecutor(usable_cores())
         halves = [Games(config, config.n_envs // 2, seed, pool, device) for seed in seeds[1:]]
         self._players = halves[0].players
-        self._halves = [(games, Traces(config.n_steps, self._players == 2, config.gae_lambda)) for games in halves]
+        self._lag = 4 + 2 * int(self._players.max())  # long enough for a seat to move twice more
+        self._halves = [(games, Traces(self._lag, self._players == 2, config.gae_lambda)) for games in halves]
         self._waiting: deque[tuple[Tensor, ...]] = deque()
         self._act, self._improve = Replayed(self._choose), Replayed(self._gradient_step)
 
     def warm_up(self) -> None:
-        small = self.config.changed(n_envs=2 * len(self.config.all_tables), n_steps=1, device="cpu", bfloat16=False)
-        learner = QpgLearner(small)
-        for _ in range(2):
-            learner.update(0)
+        QpgLearner(TrainConfig(algorithm="qpg", n_envs=2, n_steps=9, optimiser="adam")).update(0)
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         self._rate.fill_(rate)
@@ -80,7 +78,7 @@ class QpgLearner(BaseLearner):
             traces.pay(rewards, round_over)
             targets = traces.decide(seats, *judged)
             self._waiting.append((rows, masks, actions, chances))
-            if len(self._waiting) > 2 * self.config.n_steps:
+            if len(self._waiting) > 2 * self._lag:
                 statistics.append(self._improve(*self._waiting.popleft(), targets))
         means = torch.stack(statistics).mean(dim=0).tolist() if statistics else []
         return dict(zip(("train/value_loss", "train/entropy"), means, strict=False)) | {"train/learning_rate": rate}
