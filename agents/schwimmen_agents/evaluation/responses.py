@@ -40,9 +40,12 @@ class Sampler:
     seconds: float | None
     show: Show
 
-    def search(self, settings: SearchSettings = SURE) -> tuple[Estimate, Estimate, int]:
-        """What the attack wins, the same from its plain returns, and the number of games."""
-        seats, own, stop = self.options.num_players, CheckedPlayer(load_player("champion:1")), Event()
+    def search(self, settings: SearchSettings = SURE, guide: str = "champion") -> tuple[Estimate, Estimate, int]:
+        """What the attack wins, the same from its plain returns, and the number of games.
+
+        `guide` suggests its actions, and plays its later turns in the rollouts.
+        """
+        seats, own, stop = self.options.num_players, CheckedPlayer(load_player(guide)), Event()
 
         def play(seeds: Ints) -> Floats:
             return Attack(self.player, own, self.options, settings, stop).play(seeds)

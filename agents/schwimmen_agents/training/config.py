@@ -148,7 +148,7 @@ class TrainConfig(_Game):
     critic_width: Width = 64
     """For `qpg`: units in each layer of the critic."""
     exploration: Share = 0.12
-    """For `qpg`: the share of moves that come from a flatter policy."""
+    """For `qpg`: the share of moves that come from a flatter policy at the start. It falls to 0."""
     optimiser: Annotated[str, AfterValidator(lambda name: one_of("optimiser", name, ("adam", "muon")))] = "adam"
     """`adam`, or `muon` for the weight matrices."""
     averaging: Share = 0.0

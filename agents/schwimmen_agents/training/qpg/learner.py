@@ -22,7 +22,7 @@ from schwimmen_agents.training.qpg.graphs import Replayed
 from schwimmen_agents.training.qpg.traces import Traces
 from schwimmen_env.support.threads import usable_cores
 
-_EXPLORING_TEMPERATURE = 5.0
+_EXPLORING_BONUS = 0.07  # the flatter policy is the one that this entropy bonus would give
 _MOST_WEIGHT = 2.0  # of a decision whose action has become likelier since it was played
 
 
@@ -50,7 +50,7 @@ class QpgLearner(BaseLearner):
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
         super().__init__(config, updates)
         device, seeds = get_device(checked_device(config.device)), self._generator().integers(2**32, size=3).tolist()
-        self._rate, self._entropy_bonus = (torch.zeros((), device=device) for _ in range(2))
+        self._rate, self._entropy_bonus, self._exploration = (torch.zeros((), device=device) for _ in range(3))
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seeds[0])
             self._policy = _Policy(config, self._rate)
@@ -69,6 +69,7 @@ class QpgLearner(BaseLearner):
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         self._rate.fill_(rate)
         self._entropy_bonus.fill_(entropy_bonus)
+        self._exploration.fill_(self.config.exploration * (1 - progress))  # it distorts what a move tells of a hand
         statistics = []
         for games, traces in self._halves * self.config.n_steps:
             rows, masks, seats, rewards, round_over = games.show()
@@ -85,8 +86,8 @@ class QpgLearner(BaseLearner):
 
     def _behaviour(self, log_probabilities: Tensor) -> Tensor:
         """Some moves come from a flatter policy. An attacker makes those too, so the answers must be learned."""
-        flatter = (log_probabilities / _EXPLORING_TEMPERATURE).softmax(dim=1)
-        return log_probabilities.exp().lerp(flatter, self.config.exploration)
+        flatter = (log_probabilities * (self._entropy_bonus / _EXPLORING_BONUS).clamp(0.01, 1)).softmax(dim=1)
+        return log_probabilities.exp().lerp(flatter, self._exploration)
 
     @torch.no_grad()
     def _choose(self, rows: Tensor, masks: Tensor, draws: Tensor) -> Tensor:
