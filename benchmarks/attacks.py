@@ -86,7 +86,7 @@ class Response(nn.Module):
                 worth = values[:held].gather(1, self(inputs[:held], tried[:held]).argmax(1, keepdim=True)).mean().item()
             if worth > best:
                 best, kept = worth, {name: tensor.clone() for name, tensor in self.state_dict().items()}
-            for rows in (held + torch.randperm(len(values) - held)).split(256):
+            for rows in torch.split(held + torch.randperm(len(values) - held), 256):
                 optimiser.zero_grad()
                 (-((self(inputs[rows], tried[rows]) / 2).softmax(1) * values[rows]).sum(1).mean()).backward()
                 optimiser.step()
@@ -121,7 +121,9 @@ def posterior(player: CheckedPlayer, games: int, training_games: int, seed: int)
     def play(purpose: str, games: int, lessons: list[tuple[Array, ...]] | None) -> Floats:
         batches = np.array_split(deal_seeds(seed, purpose, 0, games // 2), max(games // 2 // AT_ONCE, 1))
         with ThreadPoolExecutor(usable_cores()) as pool:
-            return np.concatenate(list(pool.map(lambda it: PosteriorAttack(player, response, lessons).play(it), batches)))
+            return np.concatenate(
+                list(pool.map(lambda it: PosteriorAttack(player, response, lessons).play(it), batches))
+            )
 
     for iteration in range(ITERATIONS):
         play(f"training {iteration}", training_games // ITERATIONS, lessons)

@@ -1,11 +1,12 @@
 """Our environments beside their peers, in one run: random legal play, with the observation built at every step.
 
     pip install -c constraints.txt -e ".[peers]"
-    python benchmarks/speed.py [aec] [batch] [observations] [ppo] [scaling] [start]
+    python benchmarks/speed.py [aec] [batch] [observations] [ppo] [trainer] [scaling] [start]
 
 The contestants of a group take turns, and each figure is the median of its turns.
 """
 
+import math
 import os
 import random
 import statistics
@@ -23,7 +24,8 @@ import numpy as np
 import pettingzoo
 from groups import run_groups
 
-from schwimmen_env import BatchEnv, RandomPlayer, schwimmen_v0
+from schwimmen_env import NUM_ACTIONS, BatchEnv, RandomPlayer, schwimmen_v0
+from schwimmen_env.support.threads import usable_cores
 from schwimmen_env.wrappers import SingleSeat
 
 Contestant = Callable[[], tuple[int, float]]
@@ -228,8 +230,7 @@ def ppo() -> None:
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
-    from schwimmen_agents.training import SchwimmenVecEnv, TrainConfig
-    from schwimmen_agents.training.ppo.learner import Learner
+    from schwimmen_agents.training import SchwimmenVecEnv
 
     torch.set_num_threads(1)
     rollout = 32_768
@@ -239,24 +240,46 @@ def ppo() -> None:
         model = MaskablePPO("MlpPolicy", env, n_steps=rollout // env.num_envs, batch_size=2048, n_epochs=2, seed=0)
         return timed(lambda: model.learn(rollout).num_timesteps)
 
-    learner = Learner(TrainConfig())
-
-    def update() -> int:
-        before = learner.steps
-        learner.update(progress=0)
-        return learner.steps - before
-
     one = partial(gymnasium.make, "schwimmen_env:Schwimmen-v0", num_players=2, episode="round")
     peer = "stock MaskablePPO, DummyVecEnv of 8"
     race(
         {
             "stock MaskablePPO, SchwimmenVecEnv of 2,048": stock(SchwimmenVecEnv(2048, seed=0)),
             peer: stock(DummyVecEnv([one] * 8)),
-            "schwimmen train, default settings": timed(update),
         },
         peer,
         turns=3,
     )
+
+
+def trainer() -> None:
+    """The default run's updates, beside the rate at which the processor could do only their multiplications."""
+    import torch
+
+    from schwimmen_agents.training import TrainConfig
+    from schwimmen_agents.training.ppo.learner import Learner
+
+    config = TrainConfig()
+    learner, layers = Learner(config), config.network.layers
+    policy = sum(math.prod(sizes) * (NUM_ACTIONS if name == "action" else 1) for name, sizes in layers.items())
+    critic = sum(array.size for name, array in learner.state().items() if name.startswith("policy/critic"))
+    # Once to play; then in each epoch once forwards and twice that backwards. Earlier selves only play.
+    a_step = (policy + critic) * (1 + 3 * config.n_epochs) + policy * config.past_selves
+    square = torch.rand(1024, 1024)
+
+    def multiply() -> int:
+        torch.set_num_threads(usable_cores())
+        return int(sum(len(square @ square) ** 3 for _ in range(40)) / a_step)
+
+    def update() -> int:
+        torch.set_num_threads(config.threads)
+        before = learner.steps
+        for _ in range(8):
+            learner.update(progress=0)
+        return learner.steps - before
+
+    ours, limit = "schwimmen train, default settings", f"the limit: {a_step:,.0f} multiply-adds a step, all cores"
+    race({ours: timed(update), limit: timed(multiply)}, peer=ours)
 
 
 def scaling() -> None:
@@ -298,4 +321,4 @@ def seconds_to_run(command: list[str], **variables: str) -> float:
 
 
 if __name__ == "__main__":
-    run_groups(__doc__, aec, batch, observations, ppo, scaling, start)
+    run_groups(__doc__, aec, batch, observations, ppo, trainer, scaling, start)

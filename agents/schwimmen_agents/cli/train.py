@@ -29,7 +29,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--resume", metavar="DIR", help="finish a run's budget, or go on for --seconds or --steps more")
     add_game_flags(parser)
     add_seed_flag(parser)
-    parser.add_argument("--algorithm", metavar="A", help="ppo, or qpg to end closer to an equilibrium (default: ppo)")
+    parser.add_argument("--algorithm", metavar="A", help="ppo, or qpg to aim at an equilibrium (default: ppo)")
     parser.add_argument("--opponent", metavar="PLAYER", help=f"train against this player alone: {PLAYER_HELP}")
     parser.add_argument("--init", metavar="PLAYER", help="start from the champion, a run folder or a checkpoint")
     parser.add_argument("--checkpoint-every", type=float, metavar="S", help="seconds between checkpoints (default: 20)")

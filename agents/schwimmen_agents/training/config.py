@@ -87,8 +87,6 @@ class TrainConfig(_Game):
     tables: Listed[Table] = ()
     """Several kinds of game at once. The first four settings then only say where the run is scored."""
 
-    algorithm: Annotated[str, AfterValidator(lambda name: one_of("algorithm", name, _OWN_SETTINGS))] = "ppo"
-    """`ppo` against a league, or `qpg`: pure self-play that ends closer to an equilibrium."""
     seconds: Positive | None = None
     """The budget in seconds from the first update; 90 if `steps` is not given either."""
     steps: Count | None = None
@@ -145,10 +143,6 @@ class TrainConfig(_Game):
     """PPO's clipping."""
     critic_sees_all: Flag = True
     """Whether the critic, never the policy, is told the scores of the other hands."""
-    critic_width: Width = 64
-    """For `qpg`: units in each layer of the critic."""
-    exploration: Share = 0.12
-    """For `qpg`: the share of moves that come from a flatter policy at the start. It falls to 0."""
     optimiser: Annotated[str, AfterValidator(lambda name: one_of("optimiser", name, ("adam", "muon")))] = "adam"
     """`adam`, or `muon` for the weight matrices."""
     averaging: Share = 0.0
@@ -166,6 +160,13 @@ class TrainConfig(_Game):
     """PyTorch's threads."""
     score_against: str = "greedy"
     """The player against whom the curve and the result are scored."""
+
+    algorithm: Annotated[str, AfterValidator(lambda name: one_of("algorithm", name, _OWN_SETTINGS))] = "ppo"
+    """`ppo` against a league, or `qpg`: pure self-play that aims at an equilibrium."""
+    critic_width: Width = 64
+    """For `qpg`: units in each layer of the critic."""
+    exploration: Share = 0.3
+    """For `qpg`: the share of moves that come from a flatter policy at the start. It falls to 0."""
 
     def __post_init__(self) -> None:
         given = vars(self)

@@ -97,7 +97,7 @@ def test_a_network_without_the_card_features_grows_them_and_plays_as_it_did(tmp_
     [
         ({"opponent": "greedy"}, "opponent is a setting of ppo"),
         ({"batch_size": 64}, "batch_size is a setting of ppo"),
-        ({"algorithm": "ppo", "exploration": 0.3}, "exploration is a setting of qpg"),
+        ({"algorithm": "ppo", "exploration": 0.5}, "exploration is a setting of qpg"),
         ({"n_envs": 33}, "an even n_envs"),
         ({"n_envs": 4, "tables": MIXED}, "two games for each table"),
         ({"network": {"beliefs": False}}, "needs beliefs"),

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_agents.players.match_equity import round_worths
 from schwimmen_agents.training.config import Table, TrainConfig
 from schwimmen_agents.training.envs.critic_view import critic_size, write_critic_view
@@ -20,6 +22,9 @@ from schwimmen_env.features.layout import feature_size
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import Player
 from schwimmen_env.support.arrays import Array, Bytes
+from schwimmen_env.support.threads import in_parts, usable_cores
+
+_FEATURES_COST = 40  # in steps of a game
 
 
 @dataclass(frozen=True)
@@ -80,12 +85,17 @@ class LeagueEnv(MaskedVecEnv):
     def _show(self, steps: Sequence[Step | SeatStep]) -> Bytes:
         shape, rows = self._config.network, np.zeros((self.num_envs, self._width), np.int8)
         for group, step in zip(self.groups, steps, strict=True):
-            feature_bytes(step.observation, shape.beliefs, rows[group.rows], shape.tactics, shape.cards)
+            seen, own = step.observation, rows[group.rows]
+            in_parts(partial(_write_features, shape, seen, own), len(seen), usable_cores(), _FEATURES_COST)
             if self._config.critic_sees_all:
-                write_critic_view(group.batch.save(), rows[group.rows], critic_size(shape))
+                write_critic_view(group.batch.save(), own, critic_size(shape))
             self._masks[group.rows] = step.action_mask
             self.seats[group.rows] = step.seat if isinstance(step, Step) else 0
         return rows
+
+
+def _write_features(shape: NetworkShape, observations: Bytes, rows: Bytes, part: slice) -> None:
+    feature_bytes(observations[part], shape.beliefs, rows[part], shape.tactics, shape.cards)
 
 
 def _step(group: Group, actions: Array) -> Step | SeatStep:

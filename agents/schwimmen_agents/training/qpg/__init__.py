@@ -1,1 +1,1 @@
-"""Regularised Q-based policy gradient: self-play that ends close to an equilibrium."""
+"""Regularised Q-based policy gradient: self-play that aims at an equilibrium."""

@@ -76,7 +76,7 @@ class Critic(nn.Module):
         told = numbers(truth[:, _HAND_AT:])
         outputs = self.steer(through(self.trunk, torch.cat([inputs, told], dim=1)))
         steering, fact_worth, own_scores, common = outputs[:, : sum(self._sizes)].split(self._sizes, dim=1)
-        facts = told[:, NUM_CARDS:-SCORES].unflatten(1, (NUM_ACTIONS, _PER_ACTION))
-        in_order = (facts * fact_worth[:, None]).sum(2, dtype=torch.float32) + own_scores + common
+        facts = told[:, NUM_CARDS:-SCORES].reshape(-1, NUM_ACTIONS, _PER_ACTION)
+        in_order: Tensor = (facts * fact_worth[:, None]).sum(2, dtype=torch.float32) + own_scores + common
         scores = action_scores(rows, masks, self.action.weight, steering)
         return (scores + in_order.gather(1, truth[:, :NUM_ACTIONS].long())) * masks * _VALUE_SCALE

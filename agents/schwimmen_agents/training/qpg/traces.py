@@ -27,7 +27,7 @@ class Traces:
         self._expected = torch.where(counts, signs * action_values, self._expected)
         self._weights *= torch.where(counts, self._decay * ratios.clamp(max=1), 1.0)
         at, self._count = self._count % len(self._seats), self._count + 1
-        oldest = self._targets[at].clone()
+        oldest: Tensor = self._targets[at].clone()
         self._targets[at] = self._expected[at] = action_values
         self._seats[at] = seats
         self._weights[at].fill_(1)
