@@ -13,7 +13,7 @@ from schwimmen_agents import TrainConfig, evaluate, train
 
 BASE = TrainConfig(
     steps=2_500_000, ent_coef=0.03, final_ent_coef=0.003, batch_size=2048, n_epochs=1, averaging=0.0, score_every=1e9
-)
+).changed(n_steps=16, pool_every=8, gae_lambda=0.8)
 CHANGES: dict[str, dict[str, Any]] = {
     "base": {},
     "another-seed": {"seed": 1},

@@ -274,7 +274,7 @@ def trainer() -> None:
     def update() -> int:
         torch.set_num_threads(config.threads)
         before = learner.steps
-        for _ in range(8):
+        for _ in range(32):
             learner.update(progress=0)
         return learner.steps - before
 

@@ -112,7 +112,7 @@ class TrainConfig(_Game):
     """The league's fixed players, by any player name."""
     pool_size: Annotated[Count, Field(le=256)] = 12
     """How many earlier selves the pool holds."""
-    pool_every: Count = 8
+    pool_every: Count = 32
     """Updates between additions to the pool."""
     exploiter_every: Whole = 0
     """Updates between exploiters, each a copy trained against the policy as it stands; 0 for none."""
@@ -121,7 +121,7 @@ class TrainConfig(_Game):
 
     n_envs: Annotated[Count, Field(le=1 << 18)] = 2048
     """Games played at once."""
-    n_steps: Count = 16
+    n_steps: Count = 4
     """Decisions from each game for one update."""
     batch_size: Count = 2048
     """Decisions for one gradient step."""
@@ -137,7 +137,7 @@ class TrainConfig(_Game):
     """At the end."""
     gamma: Share = 1.0
     """The discount."""
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.6
     """How far an advantage looks ahead."""
     clip_range: Positive = 0.2
     """PPO's clipping."""

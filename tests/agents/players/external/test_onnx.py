@@ -72,10 +72,12 @@ def test_a_damaged_file_gets_a_short_error(tmp_path, capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
-@pytest.mark.parametrize("source", ["champion", RUN, "without beliefs"])
+@pytest.mark.parametrize("source", ["champion", RUN, "without beliefs", "with cards"])
 def test_an_exported_network_plays_as_its_source_at_every_table(source, tmp_path, capsys):
     if source == "without beliefs":
         source = train(small(network={"width": 8, "beliefs": False}, steps=1), tmp_path / "run").out
+    if source == "with cards":
+        source = train(small(network={"width": 8, "tactics": True, "cards": True}, steps=1), tmp_path / "run").out
     assert main(["export", str(source), "--out", str(tmp_path / "a.onnx"), "--json"]) == 0
     exported = load_player(json.loads(capsys.readouterr().out)["out"])
     for seats in (2, 3, 9):
