@@ -32,11 +32,18 @@ class _Default(float):
     """A value that nobody chose, and that therefore follows `init`."""
 
 
-_SCHEDULES = {  # for a new network, and for a trained one, which those would set back
+class _DefaultCount(int):
+    """The same for a whole number."""
+
+
+_SCHEDULES: dict[str, tuple[Any, Any]] = {  # for a new network, and for a trained one, which those would set back
     "learning_rate": (_Default(3e-3), _Default(1e-4)),
     "final_learning_rate": (_Default(5e-5), _Default(1e-5)),
     "ent_coef": (_Default(0.05), _Default(0.02)),
     "final_ent_coef": (_Default(0.005), _Default(0.01)),
+    "gae_lambda": (_Default(0.6), _Default(0.8)),  # its critic is new, and must be trusted less
+    "n_steps": (_DefaultCount(4), _DefaultCount(16)),
+    "pool_every": (_DefaultCount(32), _DefaultCount(8)),
 }
 
 
@@ -94,7 +101,7 @@ class TrainConfig(_Game):
     seed: Annotated[Whole, Field(le=MAX_SEED)] = 0
     """With `steps`, it fixes the weights."""
     init: str | None = None
-    """A trained player whose network to start from. The defaults of the learning rate and entropy are then gentler."""
+    """A trained player whose network to start from. Several defaults are then gentler: see the manual."""
     network: NetworkShape = field(default_factory=NetworkShape)
     """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`, `cards`. With `init`, that one's."""
     grow: Flag = False
@@ -112,7 +119,7 @@ class TrainConfig(_Game):
     """The league's fixed players, by any player name."""
     pool_size: Annotated[Count, Field(le=256)] = 12
     """How many earlier selves the pool holds."""
-    pool_every: Count = 32
+    pool_every: Count = _SCHEDULES["pool_every"][0]
     """Updates between additions to the pool."""
     exploiter_every: Whole = 0
     """Updates between exploiters, each a copy trained against the policy as it stands; 0 for none."""
@@ -121,7 +128,7 @@ class TrainConfig(_Game):
 
     n_envs: Annotated[Count, Field(le=1 << 18)] = 2048
     """Games played at once."""
-    n_steps: Count = 4
+    n_steps: Count = _SCHEDULES["n_steps"][0]
     """Decisions from each game for one update."""
     batch_size: Count = 2048
     """Decisions for one gradient step."""
@@ -137,7 +144,7 @@ class TrainConfig(_Game):
     """At the end."""
     gamma: Share = 1.0
     """The discount."""
-    gae_lambda: Share = 0.6
+    gae_lambda: Share = _SCHEDULES["gae_lambda"][0]
     """How far an advantage looks ahead."""
     clip_range: Positive = 0.2
     """PPO's clipping."""
@@ -170,7 +177,7 @@ class TrainConfig(_Game):
 
     def __post_init__(self) -> None:
         given = vars(self)
-        unset = [name for name, pair in _SCHEDULES.items() if type(given[name]) is _Default and given[name] in pair]
+        unset = [name for name, two in _SCHEDULES.items() if type(given[name]) is type(two[0]) and given[name] in two]
         super().__post_init__()
         vars(self).update({name: _SCHEDULES[name][self.init is not None] for name in unset})
         if self.seconds is not None and self.steps is not None:
@@ -185,8 +192,8 @@ class TrainConfig(_Game):
         if not self.rule_players and self.self_play + self.past_selves == 0:
             raise InputError("nobody to play against: self_play, past_selves and rule_players are all empty")
         for algorithm, names in _OWN_SETTINGS.items():
-            for name in names:
-                if algorithm != self.algorithm and getattr(self, name) != getattr(TrainConfig, name):
+            for name in names if algorithm != self.algorithm else ():
+                if getattr(self, name) not in _SCHEDULES.get(name, [vars(TrainConfig)[name]]):
                     raise InputError(f"{name} is a setting of {algorithm}, and the algorithm is {self.algorithm}")
         if self.algorithm == "qpg":
             vars(self).update(network=replace(self.network, tactics=True, cards=True))
@@ -210,7 +217,7 @@ class TrainConfig(_Game):
 
     def to_settings(self) -> dict[str, Any]:
         """Every setting, as JSON values, under the names that format 1 of `config.json` has for them."""
-        settings = asdict(self) | {name: float(getattr(self, name)) for name in _SCHEDULES}
+        settings = asdict(self) | {name: getattr(self, name) + 0 for name in _SCHEDULES}  # as plain numbers
         return {_STORED_AS.get(name, name): value for name, value in settings.items()}
 
     def changed(self, **changes: Any) -> "TrainConfig":
