@@ -33,7 +33,7 @@ class NetworkShape(Settings):
     tactics: Flag = False
     """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
     cards: Flag = False
-    """Whether it also reads where each card is, which needs `tactics`. That pays in a large network."""
+    """Whether it also reads where each card is, which needs `tactics`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,4 +1,4 @@
-"""Replays a function as a CUDA graph. Launching its hundreds of kernels from Python takes longer than they do."""
+"""Replays a function as a CUDA graph, to spare Python the launch of its hundreds of kernels. Untested on a GPU."""
 
 from collections.abc import Callable
 

@@ -64,7 +64,7 @@ class QpgLearner(BaseLearner):
         self._act, self._improve = Replayed(self._choose), Replayed(self._gradient_step)
 
     def warm_up(self) -> None:
-        QpgLearner(TrainConfig(algorithm="qpg", n_envs=2, n_steps=9, optimiser="adam")).update(0)
+        QpgLearner(TrainConfig(algorithm="qpg", n_envs=2, n_steps=9)).update(0)
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         self._rate.fill_(rate)
