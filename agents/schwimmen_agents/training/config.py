@@ -36,7 +36,7 @@ class _DefaultCount(int):
     """The same for a whole number."""
 
 
-_SCHEDULES: dict[str, tuple[Any, Any]] = {  # for a new network, and for a trained one, which those would set back
+_DEFAULTS: dict[str, tuple[Any, Any]] = {  # for a new network, and for a trained one, which those would set back
     "learning_rate": (_Default(3e-3), _Default(1e-4)),
     "final_learning_rate": (_Default(5e-5), _Default(1e-5)),
     "ent_coef": (_Default(0.05), _Default(0.02)),
@@ -119,7 +119,7 @@ class TrainConfig(_Game):
     """The league's fixed players, by any player name."""
     pool_size: Annotated[Count, Field(le=256)] = 12
     """How many earlier selves the pool holds."""
-    pool_every: Count = _SCHEDULES["pool_every"][0]
+    pool_every: Count = _DEFAULTS["pool_every"][0]
     """Updates between additions to the pool."""
     exploiter_every: Whole = 0
     """Updates between exploiters, each a copy trained against the policy as it stands; 0 for none."""
@@ -128,23 +128,23 @@ class TrainConfig(_Game):
 
     n_envs: Annotated[Count, Field(le=1 << 18)] = 2048
     """Games played at once."""
-    n_steps: Count = _SCHEDULES["n_steps"][0]
+    n_steps: Count = _DEFAULTS["n_steps"][0]
     """Decisions from each game for one update."""
     batch_size: Count = 2048
     """Decisions for one gradient step."""
     n_epochs: Annotated[Count, Field(le=1000)] = 1
     """Passes over a rollout."""
-    learning_rate: Positive = _SCHEDULES["learning_rate"][0]
+    learning_rate: Positive = _DEFAULTS["learning_rate"][0]
     """At the start. It falls in a straight line over the budget."""
-    final_learning_rate: NonNegative = _SCHEDULES["final_learning_rate"][0]
+    final_learning_rate: NonNegative = _DEFAULTS["final_learning_rate"][0]
     """At the end."""
-    ent_coef: NonNegative = _SCHEDULES["ent_coef"][0]
+    ent_coef: NonNegative = _DEFAULTS["ent_coef"][0]
     """The entropy bonus at the start. It falls in a straight line too."""
-    final_ent_coef: NonNegative = _SCHEDULES["final_ent_coef"][0]
+    final_ent_coef: NonNegative = _DEFAULTS["final_ent_coef"][0]
     """At the end."""
     gamma: Share = 1.0
     """The discount."""
-    gae_lambda: Share = _SCHEDULES["gae_lambda"][0]
+    gae_lambda: Share = _DEFAULTS["gae_lambda"][0]
     """How far an advantage looks ahead."""
     clip_range: Positive = 0.2
     """PPO's clipping."""
@@ -177,9 +177,9 @@ class TrainConfig(_Game):
 
     def __post_init__(self) -> None:
         given = vars(self)
-        unset = [name for name, two in _SCHEDULES.items() if type(given[name]) is type(two[0]) and given[name] in two]
+        unset = [name for name, two in _DEFAULTS.items() if type(given[name]) is type(two[0]) and given[name] in two]
         super().__post_init__()
-        vars(self).update({name: _SCHEDULES[name][self.init is not None] for name in unset})
+        vars(self).update({name: _DEFAULTS[name][self.init is not None] for name in unset})
         if self.seconds is not None and self.steps is not None:
             raise InputError("give the budget as seconds or as steps, not both")
         if self.seconds is None and self.steps is None:
@@ -193,7 +193,7 @@ class TrainConfig(_Game):
             raise InputError("nobody to play against: self_play, past_selves and rule_players are all empty")
         for algorithm, names in _OWN_SETTINGS.items():
             for name in names if algorithm != self.algorithm else ():
-                if getattr(self, name) not in _SCHEDULES.get(name, [vars(TrainConfig)[name]]):
+                if getattr(self, name) not in _DEFAULTS.get(name, [vars(TrainConfig)[name]]):
                     raise InputError(f"{name} is a setting of {algorithm}, and the algorithm is {self.algorithm}")
         if self.algorithm == "qpg":
             vars(self).update(network=replace(self.network, tactics=True, cards=True))
@@ -217,7 +217,7 @@ class TrainConfig(_Game):
 
     def to_settings(self) -> dict[str, Any]:
         """Every setting, as JSON values, under the names that format 1 of `config.json` has for them."""
-        settings = asdict(self) | {name: getattr(self, name) + 0 for name in _SCHEDULES}  # as plain numbers
+        settings = asdict(self) | {name: getattr(self, name) + 0 for name in _DEFAULTS}  # as plain numbers
         return {_STORED_AS.get(name, name): value for name, value in settings.items()}
 
     def changed(self, **changes: Any) -> "TrainConfig":

@@ -49,7 +49,9 @@ class _MuonAndAdam(Optimizer):
         self._adam.step()
         rate = self.param_groups[0]["lr"]
         for matrix in self.param_groups[0]["params"]:
-            momentum = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
+            if not self.state[matrix]:
+                self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
+            momentum = self.state[matrix]["momentum_buffer"]
             ahead = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
             direction = _orthogonalised(ahead.to(self._dtype)).float() * (_ADAMS_STEP * max(matrix.shape) ** 0.5)
             matrix.sub_(direction.add_(matrix, alpha=_WEIGHT_DECAY).mul_(rate))
