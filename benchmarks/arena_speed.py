@@ -9,7 +9,7 @@ import time
 
 from schwimmen_agents import evaluate
 
-DUELS = (("greedy:27", "greedy"), ("random", "greedy"), ("counter", "greedy"), ("champion", "greedy"))
+DUELS = (("greedy:27", "greedy"), ("random", "greedy"), ("counter", "greedy"), ("champion:1", "greedy"))
 
 
 def main() -> None:

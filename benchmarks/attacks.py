@@ -2,8 +2,9 @@
 
     python benchmarks/attacks.py deep|posterior PLAYER [--games N] [--training-games N] [--seed S]
 
-The learner is a small network that corrects the player's own logits. For each action it reads exact chances under the
-posterior. It learns by policy iteration, from rollouts of every plausible action, and is scored on other deals.
+Both start from the player's own policy, so they suit a strong one. The learner is a small network that corrects its
+logits. For each action it reads exact chances under the posterior. It learns by policy iteration, from rollouts of
+every plausible action, and is scored on other deals.
 """
 
 import argparse
@@ -142,7 +143,8 @@ def main() -> None:
     given = parser.parse_args()
     player = CheckedPlayer(load_player(given.player, given.seed))
     if given.attack == "deep":
-        found = Sampler(player, ROUND, given.seed, given.games, None, lambda *_: None).search(DEEP)[0]
+        sampler = Sampler(player, ROUND, given.seed, given.games, None, lambda *_: None)
+        found = sampler.search(DEEP, guide=given.player)[0]
     else:
         found = posterior(player, given.games, given.training_games, given.seed)
     print(f"{given.attack} wins {found.mean:+.4f} ({found.low:+.4f} to {found.high:+.4f}) from {given.player}")

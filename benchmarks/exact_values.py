@@ -41,7 +41,7 @@ def open_card_values(no_knock: int | None = None) -> Floats:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("players", nargs="*", default=["random", "greedy", "counter", "champion"])
+    parser.add_argument("players", nargs="*", default=["random", "greedy", "counter", "champion:1"])
     parser.add_argument("--time-only", action="store_true")
     arguments = parser.parse_args()
     for player in arguments.players:

@@ -1,6 +1,6 @@
 """The strength and speed of the champion, as docs/players.md gives them.
 
-python benchmarks/strength.py [thresholds] [counter] [presets] [tokens] [speed]
+python benchmarks/strength.py [predecessor] [thresholds] [counter] [presets] [tokens] [speed]
 """
 
 import time
@@ -27,6 +27,15 @@ def duel(player: str, opponent: PlayerLike, games: int, **game: Any) -> None:
     where = " ".join(map(str, game.values()))
     figures = f"{score.mean:+.4f} ({score.low:+.4f} to {score.high:+.4f})"
     print(f"{player} against {score.opponent:10} {where:16} {figures}  {score.games:,} games", flush=True)
+
+
+def predecessor() -> None:
+    for seats in range(2, 10):
+        duel("champion", "champion:1", 400_000 // seats, num_players=seats, episode="round")
+    for seats, matches in ((2, 20_000), (3, 6_000), (4, 4_000), (6, 2_400), (9, 1_800)):
+        duel("champion", "champion:1", matches, num_players=seats, episode="match")
+    for rules in ("french", "pagat", "short"):
+        duel("champion", "champion:1", 100_000, rules=rules)
 
 
 def thresholds() -> None:
@@ -95,4 +104,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    run_groups(__doc__, thresholds, counter, presets, tokens, speed)
+    run_groups(__doc__, predecessor, thresholds, counter, presets, tokens, speed)

@@ -1,7 +1,7 @@
 """Behaviour cloning: record the champion, store its games as a Minari dataset, and learn to play from that alone.
 
     python examples/minari_cloning.py --out clone.safetensors
-    schwimmen eval clone.safetensors champion
+    schwimmen eval clone.safetensors champion:1
 
 It needs the extra "minari". A dataset that exists already under the id is used as it is.
 """
@@ -31,8 +31,8 @@ def record_champion(dataset_id: str, games: int, seed: int) -> None:
     """Store the champion's side of heads-up rounds against `counter`."""
     with tempfile.TemporaryDirectory() as folder:
         records = Path(folder) / "games.jsonl"
-        evaluate("champion", "counter", games=games, seed=seed, record=records)
-        to_minari(records, dataset_id, player="champion")
+        evaluate("champion:1", "counter", games=games, seed=seed, record=records)
+        to_minari(records, dataset_id, player="champion:1")
 
 
 def clone(dataset: minari.MinariDataset, epochs: int, seed: int) -> Network:
@@ -72,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     dataset = minari.load_dataset(given.dataset)
     print(f"{given.dataset}: {dataset.total_steps:,} decisions in {dataset.total_episodes:,} episodes")
     save_network(given.out, clone(dataset, given.epochs, given.seed).weights(), {"cloned_from": given.dataset})
-    for opponent in ("greedy", "champion"):
+    for opponent in ("greedy", "champion:1"):
         score = evaluate(given.out, opponent, games=given.eval_games, seed=given.seed + 2)
         print(f"{given.out} against {opponent}: {score.mean:+.3f} ({score.low:+.3f} to {score.high:+.3f})")
 

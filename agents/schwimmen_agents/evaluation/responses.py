@@ -40,10 +40,11 @@ class Sampler:
     seconds: float | None
     show: Show
 
-    def search(self, settings: SearchSettings = SURE, guide: str = "champion") -> tuple[Estimate, Estimate, int]:
+    def search(self, settings: SearchSettings = SURE, guide: str = "champion:1") -> tuple[Estimate, Estimate, int]:
         """What the attack wins, the same from its plain returns, and the number of games.
 
-        `guide` suggests its actions, and plays its later turns in the rollouts.
+        `guide` suggests its actions, and plays its later turns in the rollouts. A new champion must not move the
+        figures of `exploit` and the benchmark, so the default is a fixed one.
         """
         seats, own, stop = self.options.num_players, CheckedPlayer(load_player(guide)), Event()
 

@@ -64,7 +64,7 @@ def dot_block(left: Array, right: Array, at: int, rectified: int) -> Any:
 
 
 def widen(numbers: Array, to: int, row: Bytes, at: int) -> None:
-    """32 feature bytes as the numbers that they stand for. As a plain loop, the champion takes 16% longer."""
+    """32 feature bytes as the numbers that they stand for. As a plain loop, `champion:1` takes 16% longer."""
     numbers[to : to + _WIDENED] = row[at : at + _WIDENED] * np.float32(1 / SCALE)
 
 

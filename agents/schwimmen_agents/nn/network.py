@@ -120,7 +120,7 @@ def plain_logits(rows: Tensor, masks: Tensor, weight: Tensor, steering: Tensor) 
 
 
 class FusedLogits(torch.autograd.Function):
-    """`plain_logits` on the CPU, where PyTorch's own takes an update 13% longer, and the champion's 30%."""
+    """`plain_logits` on the CPU, where PyTorch's own takes an update 13% longer, and `champion:1`'s 30%."""
 
     @staticmethod
     def forward(context: Any, rows: Tensor, masks: Tensor, weight: Tensor, steering: Tensor) -> Tensor:

@@ -28,7 +28,7 @@ class Sb3Model(Protocol):
 PlayerLike: TypeAlias = Player | Sb3Model | FilePath
 
 BUILT_IN = ("random", "greedy", "counter", "search", "champion")
-CHAMPION_VERSIONS = ("1",)
+CHAMPION_VERSIONS = ("1", "2")
 """`champion:N` never changes, and `champion` is the last of them."""
 _RUN_FILES = (
     "config.json",

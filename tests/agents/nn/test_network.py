@@ -124,7 +124,7 @@ def test_a_network_does_not_care_which_suit_is_which(seats, cards):
 
 def test_every_opponent_is_read_with_the_same_weights_and_padding_changes_nothing():
     observations, masks = positions(5, episode="round")
-    network, features = load_player("champion").network, feature_bytes(observations, use_tactics=True)
+    network, features = load_player("champion:1").network, feature_bytes(observations, use_tactics=True)
     start = TACTICS_SIZE + OPPONENTS_AT
     blocks = features[:, start:].reshape(len(features), 4, PER_OPPONENT)
     reordered = np.hstack([features[:, :start], *(blocks[:, index] for index in (0, 3, 1, 2)), 0 * blocks[:, 0]])

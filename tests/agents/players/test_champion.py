@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from positions import choice, position, positions
-from schwimmen_agents import evaluate, load_player, players
+from schwimmen_agents import TrainConfig, evaluate, load_player, players
 from schwimmen_env.kernel import layout
 
+CHAMPIONS = Path(players.__file__).parent / "champions"
 RECORDED = [
     (["AS KS 7C", "8D 9H 7H"], "QS 8C 9C", 1, ["keep"], "swap 7C QS"),
     (["AS KS 9S", "8D 9H 7H"], "7D 8C 9C", 1, ["keep"], "knock"),
@@ -25,25 +26,36 @@ def test_it_makes_its_recorded_choices(hands, table, dealer, moves, recorded):
     assert choice(load_player("champion:1", deterministic=True), *position(hands, table, dealer, moves)) == recorded
 
 
-def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt():
-    for recorded in json.loads((Path(__file__).parents[2] / "fixtures/champion-1-probabilities.json").read_text()):
+@pytest.mark.parametrize(("name", "version"), [("champion:1", 1), ("champion:2", 2), ("champion", 2)])
+def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt(name, version):
+    fixture = Path(__file__).parents[2] / f"fixtures/champion-{version}-probabilities.json"
+    for recorded in json.loads(fixture.read_text()):
         stored = np.array(recorded["observations"], np.int8), np.array(recorded["masks"], np.int8)
-        given = load_player("champion:1").probabilities(*stored)
+        given = load_player(name).probabilities(*stored)
         np.testing.assert_allclose(given, recorded["probabilities"], atol=1e-4)
 
 
-@pytest.mark.parametrize(("seats", "margin"), [(2, 0.10), (4, 0.025)])
-def test_it_clearly_beats_greedy(seats, margin):
-    assert evaluate("champion", "greedy", num_players=seats, games=20_000).low > margin
+@pytest.mark.parametrize(("version", "seats", "margin"), [(1, 2, 0.10), (1, 4, 0.025), (2, 2, 0.08), (2, 4, 0.02)])
+def test_it_clearly_beats_greedy(version, seats, margin):
+    assert evaluate(f"champion:{version}", "greedy", num_players=seats, games=20_000).low > margin
 
 
-@pytest.mark.parametrize(("seats", "share"), [(2, 0.08), (4, 0.02)])
-def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(seats, share):
+def test_the_second_beats_the_first():
+    assert evaluate("champion:2", "champion:1", games=40_000).low > 0
+
+
+def test_the_seconds_configuration_describes_its_network():
+    config = TrainConfig.from_file(CHAMPIONS / "2.toml")
+    assert config.network == load_player("champion:2").weights.shape
+
+
+@pytest.mark.parametrize(("version", "seats", "share"), [(1, 2, 0.08), (1, 4, 0.02), (2, 2, 0.05), (2, 4, 0.01)])
+def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(version, seats, share):
     def with_and_without_tokens(episode):
         observations, masks = positions(seats, episode=episode)
         for tokens in (3, 0):
             observations[:, layout.OWN_SEAT + layout.TOKENS] = tokens
-            yield load_player("champion").probabilities(observations, masks)
+            yield load_player(f"champion:{version}").probabilities(observations, masks)
 
     rich, swimming = with_and_without_tokens("match")
     assert (rich.argmax(axis=1) != swimming.argmax(axis=1)).mean() > share
@@ -51,5 +63,5 @@ def test_it_plays_a_swimmers_round_differently_but_only_in_a_match(seats, share)
 
 
 def test_its_weights_are_small():
-    sizes = [file.stat().st_size for file in (Path(players.__file__).parent / "champions").glob("*.safetensors")]
+    sizes = [file.stat().st_size for file in CHAMPIONS.glob("*.safetensors")]
     assert 0 < max(sizes) < 5_000_000

@@ -32,7 +32,7 @@ def score(job: Job, player: PlayerLike, is_final: bool = True) -> Result:
     samples = max(games // _ARENA_GAMES_FOR_ONE[method] // (1 if is_final else _ROUGH_ATTACK), 4)
     sampler = Sampler(policy_of(player), task.options, job.stream("scoring"), samples, None, lambda *_: None)
     if method == "search":
-        found = sampler.search(_SEARCH, "champion:1")[0]
+        found = sampler.search(_SEARCH)[0]
         return {"score": found.mean, "low": found.low, "high": found.high}
     found, (low, high), _ = sampler.sampled(_EFFORT)
     return {"score": found.mean, "low": found.low, "high": found.high, "low_estimate": low, "high_estimate": high}
