@@ -2,7 +2,7 @@
 
     python benchmarks/aivat.py PLAYER [--games N] [--players N] [--episode E] [--coverage RUNS]
 
-PLAYER meets greedy. Give a trained player other than the champion, which is one of the baselines.
+PLAYER meets greedy. Give a trained player other than champion:1, which is one of the baselines.
 """
 
 import argparse
