@@ -1,9 +1,10 @@
-"""The strength and speed of the champion, as docs/players.md gives them.
+"""The strength and speed of the champions, as docs/players.md gives them.
 
 python benchmarks/strength.py [predecessor] [thresholds] [counter] [presets] [tokens] [speed]
 """
 
 import time
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from schwimmen_env.players import SamplingPlayer
 from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.support.arrays import Floats
 
-SEED = 2026
+SEED, CHAMPION, PREDECESSOR = 2026, "champion:2", "champion:1"
 THRESHOLDS = range(19, 31)
 
 
@@ -31,17 +32,17 @@ def duel(player: str, opponent: PlayerLike, games: int, **game: Any) -> None:
 
 def predecessor() -> None:
     for seats in range(2, 10):
-        duel("champion", "champion:1", 400_000 // seats, num_players=seats, episode="round")
+        duel(CHAMPION, PREDECESSOR, 400_000 // seats, num_players=seats, episode="round")
     for seats, matches in ((2, 20_000), (3, 6_000), (4, 4_000), (6, 2_400), (9, 1_800)):
-        duel("champion", "champion:1", matches, num_players=seats, episode="match")
+        duel(CHAMPION, PREDECESSOR, matches, num_players=seats, episode="match")
     for rules in ("french", "pagat", "short"):
-        duel("champion", "champion:1", 100_000, rules=rules)
+        duel(CHAMPION, PREDECESSOR, 100_000, rules=rules)
 
 
 def thresholds() -> None:
     for seats, games in ((2, 300_000), (4, 400_000)):
-        for threshold in THRESHOLDS:
-            duel("champion", f"greedy:{threshold}", games, num_players=seats)
+        for player, threshold in product((CHAMPION, PREDECESSOR), THRESHOLDS):
+            duel(player, f"greedy:{threshold}", games, num_players=seats)
 
 
 def counter() -> None:
@@ -51,17 +52,17 @@ def counter() -> None:
         (4, 100_000, 10_000),
         (6, 90_000, 9_000),
     ):
-        duel("champion", "counter", rounds, num_players=seats, episode="round")
-        duel("champion", "counter", matches, num_players=seats, episode="match")
-    duel("champion", "counter", 90_000, num_players=9, episode="round")
-    duel("champion", "counter", 9_000, num_players=9, episode="match")
+        duel(CHAMPION, "counter", rounds, num_players=seats, episode="round")
+        duel(CHAMPION, "counter", matches, num_players=seats, episode="match")
+    duel(CHAMPION, "counter", 90_000, num_players=9, episode="round")
+    duel(CHAMPION, "counter", 9_000, num_players=9, episode="match")
     for seats in (2, 4):
         duel("counter", "greedy", 400_000, num_players=seats)
 
 
 def presets() -> None:
     for rules in ("french", "pagat", "mini"):
-        duel("champion", "counter", 100_000, rules=rules)
+        duel(CHAMPION, "counter", 100_000, rules=rules)
 
 
 class TokenBlind(SamplingPlayer):
@@ -71,7 +72,7 @@ class TokenBlind(SamplingPlayer):
 
     def __init__(self) -> None:
         super().__init__(0)
-        self._champion = CheckedPlayer(load_player("champion"))
+        self._champion = CheckedPlayer(load_player(CHAMPION))
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows = np.array(observations)
@@ -81,11 +82,11 @@ class TokenBlind(SamplingPlayer):
 
 def tokens() -> None:
     for seats, games in ((2, 150_000), (4, 40_000)):
-        duel("champion", TokenBlind(), games, num_players=seats, episode="match")
+        duel(CHAMPION, TokenBlind(), games, num_players=seats, episode="match")
 
 
 def speed() -> None:
-    champion, search = load_player("champion", seed=0), load_player("search", seed=0)
+    champion, search = load_player(CHAMPION, seed=0), load_player("search", seed=0)
     for seats in (2, 4, 9):
         batch = BatchEnv(8192, seats, episode="round", seed=0)
         step, seconds = batch.reset(), []
