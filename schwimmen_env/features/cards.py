@@ -21,7 +21,7 @@ from schwimmen_env.features.layout import PER_ACTION, SCALE, Action
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 from schwimmen_env.kernel import layout as o
 from schwimmen_env.kernel import marks, reading
-from schwimmen_env.kernel.intrinsics.bits import count, load_byte, lowest
+from schwimmen_env.kernel.intrinsics.bits import count, load_byte, lowest, multiply_add
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.scoring import card_in_slot, in_suit, suit_total
 from schwimmen_env.support.arrays import Bytes
@@ -63,8 +63,10 @@ def write_cards(observation: Bytes, seat: int, row: Bytes) -> None:
     )
     clubs = spades = hearts = diamonds = 0
     for _, cards, _ in layers:
-        clubs, spades = clubs * _MIXER + in_suit(cards, 0), spades * _MIXER + in_suit(cards, 1)
-        hearts, diamonds = hearts * _MIXER + in_suit(cards, 2), diamonds * _MIXER + in_suit(cards, 3)
+        clubs = multiply_add(clubs, _MIXER, in_suit(cards, 0))
+        spades = multiply_add(spades, _MIXER, in_suit(cards, 1))
+        hearts = multiply_add(hearts, _MIXER, in_suit(cards, 2))
+        diamonds = multiply_add(diamonds, _MIXER, in_suit(cards, 3))
     by_suit, sets = load_byte(observation, o.TIES + 1), (hand, known, table, away, declined)
     suits, likes = _order(
         _suit_key(sets, 0, by_suit, clubs),

@@ -35,6 +35,11 @@ def hashed(key: int, index: int) -> int:
     return (mixed ^ mixed >> 31) >> 1
 
 
+def multiply_add(word: int, factor: int, term: int) -> int:
+    """`word * factor + term` as a signed word, which wraps around."""
+    return (int(word) * int(factor) + int(term) + 2**63 & _ALL_BITS) - 2**63
+
+
 def store_word(row: Array, at: int, word: int) -> None:
     """Write eight bytes, lowest first, at byte `at` of a contiguous row."""
     row.view(np.uint8)[at : at + 8] = list(int(word).to_bytes(8, "little"))
@@ -71,6 +76,11 @@ def _emit_hashed(builder: Any, key: Any, index: Any) -> Any:
     for shift, factor in ((30, _MIX_1), (27, _MIX_2), (31, 1)):
         mixed = builder.mul(builder.xor(mixed, builder.lshr(mixed, _WORD(shift))), _WORD(factor))
     return builder.lshr(mixed, _WORD(1))
+
+
+@compiled_form(multiply_add, types.int64, types.Integer, types.Integer, types.Integer)
+def _emit_multiply_add(builder: Any, word: Any, factor: Any, term: Any) -> Any:
+    return builder.add(builder.mul(word, factor), term)
 
 
 @compiled_form(store_word, types.none, types.Array, types.Integer, types.Integer)

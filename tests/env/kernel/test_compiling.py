@@ -43,12 +43,16 @@ for seed in range(12):
 """
 
 CHOICES = """
+import zlib
 from positions import positions
 from schwimmen_agents import load_player
+from schwimmen_env.features.rows import feature_bytes
 
 for seats, rules in (2, "standard"), (3, "pagat"), (6, "french"):
     seen = positions(seats, rules, games=2, steps=25)
-    print([load_player(name, deterministic=True).act(*seen).tolist() for name in ("counter", "champion")])
+    for name in "counter", "champion:1", "champion:2":
+        print(load_player(name, deterministic=True).act(*seen).tolist())
+    print(zlib.crc32(feature_bytes(seen[0], True, None, True, True).tobytes()))
 """
 
 CALLER = """
