@@ -38,7 +38,7 @@ class Head(NamedTuple):
 
 @inlined
 def _own_score_at(head: Head, row: Bytes, action: int) -> int:
-    return int(2 * head.units + head.features + row[TACTICS_SIZE + NAMES_AT + action])
+    return 2 * head.units + head.features + int(row[TACTICS_SIZE + NAMES_AT + action])
 
 
 @inlined
