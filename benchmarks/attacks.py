@@ -17,12 +17,12 @@ from torch import Tensor, nn
 
 from schwimmen_agents import load_player
 from schwimmen_agents.evaluation.arena.seeds import deal_seeds
-from schwimmen_agents.evaluation.responses import Sampler
-from schwimmen_agents.evaluation.stats.intervals import Estimate, estimate
+from schwimmen_agents.exploitability.attack import Attack
+from schwimmen_agents.exploitability.sampler import Sampler
 from schwimmen_agents.solving.ranges.determinization import Ranges
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.search.attack import Attack
 from schwimmen_agents.solving.search.lookahead import SURE
+from schwimmen_agents.stats.intervals import Estimate, estimate
 from schwimmen_env import NUM_ACTIONS
 from schwimmen_env.features.beliefs import sure_half_points
 from schwimmen_env.features.layout import PER_ACTION, SITUATION, SITUATION_AT

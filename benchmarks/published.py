@@ -18,7 +18,7 @@ from schwimmen_agents.benchmark.results.published import published_file
 from schwimmen_agents.benchmark.results.report import curve_charts, profile_chart
 from schwimmen_agents.benchmark.results.tables import head_to_head_table, task_table
 from schwimmen_agents.benchmark.tasks import find_task
-from schwimmen_agents.reporting.page import Table
+from schwimmen_agents.reporting.page import ReportTable
 from schwimmen_agents.reporting.plots import curves_picture
 
 ROOT = Path(__file__).parents[1]
@@ -77,7 +77,7 @@ def publish(name: str, part: Part, found: Benchmark) -> None:
         (ROOT / "docs/images/benchmark-profiles.png").write_bytes(curves_picture([[profile_chart(found.summary)]]))
 
 
-def markdown(table: Table) -> str:
+def markdown(table: ReportTable) -> str:
     rows = [table.header, ["---"] * len(table.header), *table.rows]
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
 

@@ -17,7 +17,7 @@ import torch
 
 from schwimmen_agents import evaluate
 from schwimmen_agents.nn.checkpoints import save_network
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.network import FeatureNetwork
 from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.records import to_minari
@@ -35,7 +35,7 @@ def record_champion(dataset_id: str, games: int, seed: int) -> None:
         to_minari(records, dataset_id, player="champion:1")
 
 
-def clone(dataset: minari.MinariDataset, epochs: int, seed: int) -> Network:
+def clone(dataset: minari.MinariDataset, epochs: int, seed: int) -> FeatureNetwork:
     """Make the recorded actions likely. An episode's last observation has no action."""
     episodes = list(dataset.iterate_episodes())
     observations = np.concatenate([episode.observations[:-1] for episode in episodes])
@@ -44,7 +44,7 @@ def clone(dataset: minari.MinariDataset, epochs: int, seed: int) -> Network:
     actions = torch.from_numpy(np.concatenate([episode.actions for episode in episodes]))
 
     torch.manual_seed(seed)
-    network = Network(NetworkShape(tactics=True))
+    network = FeatureNetwork(NetworkShape(tactics=True))
     optimiser = torch.optim.Adam(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, epochs * -(-len(rows) // BATCH_SIZE))
     for _ in range(epochs):

@@ -1,7 +1,5 @@
 """The card game Schwimmen (Thirty-One): PettingZoo, Gymnasium and batched environments over one kernel."""
 
-from importlib import import_module
-
 import gymnasium
 import pettingzoo
 
@@ -15,9 +13,7 @@ from schwimmen_env.players import GreedyPlayer, Player, RandomPlayer
 from schwimmen_env.rules import PRESETS, Rules
 from schwimmen_env.state.snapshot import Snapshot, score
 from schwimmen_env.state.view import View, decode
-from schwimmen_env.support.released import MOVED, keep_old_paths
 
-keep_old_paths()
 pettingzoo.register("aec", "schwimmen/schwimmen-v0", entry_point="schwimmen_env.schwimmen_v0:env")
 gymnasium.register(
     "Schwimmen-v0",
@@ -47,10 +43,3 @@ __all__ = [
     "score",
     "swap",
 ]
-
-
-def __getattr__(name: str) -> object:
-    # An old module was an attribute of the package without an import of its own.
-    if f"{__name__}.{name}" not in MOVED:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.{name}")

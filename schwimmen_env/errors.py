@@ -45,6 +45,7 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
     raise InputError(f"{name} must be a whole number {span}, not {given}")
 
 
-def missing_extra(library: str, extra: str) -> str:
+def missing_library(library: str, extra: str | None = None) -> str:
     """What to install. The package is not on PyPI, so its name alone would find nothing, or somebody else's."""
-    return f'{library} is not installed. It comes with the extra "{extra}": in a clone, run pip install ".[{extra}]"'
+    source, target = (f'the extra "{extra}"', f'".[{extra}]"') if extra else ("the full install", ".")
+    return f"{library} is not installed. It comes with {source}: in a clone, run pip install {target}"

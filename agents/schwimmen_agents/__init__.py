@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation import evaluate
     from schwimmen_agents.evaluation.analysis import analyze, analyze_position
+    from schwimmen_agents.exploitability import exploit, exploit_over_time
     from schwimmen_agents.players import load_player
     from schwimmen_agents.players.exporting import export
     from schwimmen_agents.players.external.text import TextPlayer
     from schwimmen_agents.solving.cfr import solve
     from schwimmen_agents.solving.ranges import PublicState
     from schwimmen_agents.training import TrainConfig, resume, train
-    from schwimmen_agents.training.exploiter import exploit
-    from schwimmen_agents.training.over_time import exploit_over_time
 
 __all__ = [
     "PublicState",
@@ -38,8 +37,8 @@ _HOMES = {
     "analyze": "evaluation.analysis",
     "analyze_position": "evaluation.analysis",
     "evaluate": "evaluation",
-    "exploit": "training.exploiter",
-    "exploit_over_time": "training.over_time",
+    "exploit": "exploitability",
+    "exploit_over_time": "exploitability",
     "export": "players.exporting",
     "load_player": "players",
     "resume": "training",

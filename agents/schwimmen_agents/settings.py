@@ -47,7 +47,7 @@ def validated(kind: Any, value: object, name: str = "") -> Any:
 
 
 @dataclass(frozen=True)
-class Settings:
+class CheckedSettings:
     """The base of a frozen dataclass that checks its fields. A field of such a type takes a mapping too."""
 
     def __post_init__(self) -> None:

@@ -47,6 +47,8 @@ class CheckedPlayer:
         is_stock = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
         self.is_deterministic = is_stock and not self.has_memory
         self.gives_probabilities = self.has_memory or callable(own)
+        # Not inherited, since a user's subclass may keep state of its own.
+        self.is_thread_safe = bool(vars(type(player)).get("is_thread_safe"))
         self.is_ours = type(player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
 
     def initial_memory(self, count: int) -> Array | None:

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from schwimmen_env.actions import NUM_ACTIONS, PASS
-from schwimmen_env.errors import InputError, missing_extra, unknown
+from schwimmen_env.errors import InputError, missing_library, unknown
 from schwimmen_env.records.reading import read_records
 from schwimmen_env.records.record import Record
 from schwimmen_env.state.game import Game
@@ -35,7 +35,7 @@ def to_minari(
     as for the environments, and `metadata` goes to `minari.create_dataset_from_buffers`, as `author` or `data_format`.
     """
     if find_spec("minari") is None:
-        raise InputError(missing_extra("Minari", "minari"))
+        raise InputError(missing_library("Minari", "minari"))
     import minari
     from minari.storage import get_dataset_path
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.records.line import parse_record
 from schwimmen_env.records.record import Record
-from schwimmen_env.support.files import FilePath, as_path, text_of, without_repeats
+from schwimmen_env.support.files import FilePath, as_path, not_utf_8, without_repeats
 
 MAX_LINE_CHARACTERS = 1 << 22
 MAX_FILE_BYTES = 1 << 36
@@ -58,19 +58,19 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
         if as_path(path).stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
         raw = as_path(path).open("rb")
-        with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "surrogateescape") as stream:
+        with io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4))) as stream:
             for number in count(1):
                 if not (line := stream.readline(MAX_LINE_CHARACTERS + 1)):
                     return
                 if len(line.rstrip("\n")) > MAX_LINE_CHARACTERS:
                     raise InputError(f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters")
-                if not line.isascii():  # line by line, since a stream's first umlaut may come anywhere
-                    line = text_of(line.encode(errors="surrogateescape"), f"{path} (line {number})")
                 # Files that were joined carry a BOM each, and a crash can leave zeros at the end.
                 if text := line.strip("\ufeff\x00\x1a").strip():
                     yield number, text
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    except UnicodeError:
+        raise not_utf_8(path) from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def checked_record(text: str) -> Record:

@@ -1,9 +1,9 @@
 """The one way to take a user's path, to read a file, and to write one."""
 
-import glob
 import json
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import tomllib
@@ -44,13 +44,23 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
 
 
 def text_of(data: bytes, source: object) -> str:
-    """Text as editors save it: UTF-8, UTF-16 or Windows-1252, with or without a BOM."""
-    from charset_normalizer import from_bytes
+    """The text of a file in UTF-8, or in the encoding that its byte-order mark names."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        raise not_utf_8(source) from None
 
-    found = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, language_threshold=99).best()
-    if found is None:
-        raise InputError(f"{source} is not a text file")
-    return str(found)
+
+def not_utf_8(source: object) -> InputError:
+    """The error for a file whose bytes cannot be decoded. To guess its encoding would garble names in silence."""
+    return InputError(f"cannot read {source} as text: save it as UTF-8")
+
+
+def check_format(source: object, version: object, newest: int = 1) -> None:
+    """Refuse a stored file's format version unless it is one from 1 to `newest`."""
+    if type(version) is not int or not 1 <= version <= newest:
+        advice = "upgrade schwimmen" if type(version) is int and version > newest else "it is damaged"
+        raise InputError(f"{source} has format version {version!r}, and this release reads up to {newest}: {advice}")
 
 
 def read_settings(path: FilePath, limit: int = MAX_SETTINGS_BYTES) -> dict[str, Any]:
@@ -96,6 +106,14 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         taken.add(file)
 
 
+def check_kind(path: FilePath | None, kind: str, beginning: bytes) -> None:
+    """Refuse to replace a file that is no `kind`. Such a file begins as the regular expression `beginning` says."""
+    if path is not None and as_path(path).is_file():
+        with as_path(path).open("rb") as stream:
+            if (head := stream.read(1024)) and not re.match(beginning, head, re.DOTALL):
+                raise InputError(f"cannot write {path}: that would replace a file that is no {kind}")
+
+
 def _real(path: FilePath) -> Path:
     return Path(os.path.realpath(as_path(path)))
 
@@ -108,33 +126,17 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """
     check_outputs([path])
     file = _real(path)
-    with tempfile.TemporaryFile(dir=file.parent) as draft:  # it has no name, so a kill leaves nothing behind
-        yield draft
-        prefix = f".{file.name[:50]}."
-        _remove_leftovers(file.parent, prefix)
-        temporary = file.with_name(f"{prefix}{os.getpid()}.tmp")
-        try:
-            with temporary.open("wb") as stream:
-                with suppress(OSError):  # there is no old file, or its disk knows no modes
-                    shutil.copymode(file, temporary)
-                draft.seek(0)
-                shutil.copyfileobj(draft, stream)
-                stream.flush()
-                os.fsync(stream.fileno())
-            temporary.replace(file)
-        finally:
-            temporary.unlink(missing_ok=True)
-
-
-def _remove_leftovers(folder: Path, prefix: str) -> None:
-    """Of a writer that was killed in the moment of copying."""
-    for leftover in folder.glob(f"{glob.escape(prefix)}*.tmp") if os.name == "posix" else ():
-        try:
-            os.kill(int(leftover.name[len(prefix) : -len(".tmp")]), 0)  # signal 0 only asks whether it lives
-        except ProcessLookupError:
-            leftover.unlink(missing_ok=True)
-        except (ValueError, OverflowError, PermissionError):
-            continue
+    draft = file.with_name(f".{file.name[:50]}.{secrets.randbits(63)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            with suppress(OSError):  # there is no old file, or its disk knows no modes
+                shutil.copymode(file, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def write_whole(path: FilePath, data: bytes | str) -> None:

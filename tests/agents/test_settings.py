@@ -3,19 +3,19 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pytest
 
-from schwimmen_agents.settings import Count, Flag, Listed, Settings, Share, validated
+from schwimmen_agents.settings import CheckedSettings, Count, Flag, Listed, Share, validated
 from schwimmen_env import InputError
 from schwimmen_env.support.released import renamed
 
 
 @dataclass(frozen=True)
-class Part(Settings):
+class Part(CheckedSettings):
     share: Share = 1.0
 
 
 @renamed(games="n_envs")
 @dataclass(frozen=True)
-class Plan(Settings):
+class Plan(CheckedSettings):
     n_envs: Count | None = None
     parts: Listed[Part] = ()
     on: Flag = False

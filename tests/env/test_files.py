@@ -1,6 +1,5 @@
 """The one way to take a path, read a file and write one."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -9,7 +8,7 @@ import pytest
 
 from schwimmen_env import InputError, Rules
 from schwimmen_env.rules import as_rules
-from schwimmen_env.support.files import check_outputs, locked_folder, read_settings, text_of, write_whole
+from schwimmen_env.support.files import check_outputs, locked_folder, read_settings, replacing, text_of, write_whole
 
 
 def test_an_output_goes_through_a_link_and_keeps_its_mode(tmp_path):
@@ -20,7 +19,7 @@ def test_an_output_goes_through_a_link_and_keeps_its_mode(tmp_path):
     assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", 0o600)
 
 
-def test_a_killed_writer_leaves_the_old_file_and_nothing_else(tmp_path):
+def test_a_killed_writer_leaves_the_old_file_and_a_draft_that_the_folders_next_writer_removes(tmp_path):
     (tmp_path / "a").write_text("old")
     code = """
 import os, signal
@@ -30,17 +29,16 @@ with replacing("a") as stream:
     os.kill(os.getpid(), signal.SIGKILL)
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGKILL
+    with locked_folder(tmp_path):
+        assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"a": "old", ".lock": ""}
+
+
+def test_a_failed_writer_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "a") as stream:
+        stream.write(b"new")
+        raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a", "old")]
-
-
-def test_a_write_removes_what_a_dead_writer_left_and_nothing_else(tmp_path):
-    with subprocess.Popen([sys.executable, "-c", ""]) as dead:
-        dead.wait()
-    kept = {f".a[1].{os.getppid()}.tmp", ".a[1].mine.tmp"}
-    for name in (*kept, f".a[1].{dead.pid}.tmp"):
-        (tmp_path / name).touch()
-    write_whole(tmp_path / "a[1]", "new")
-    assert {file.name for file in tmp_path.iterdir()} == {"a[1]", *kept}
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
@@ -82,10 +80,15 @@ def test_a_huge_bad_value_is_not_echoed_whole(tmp_path):
     assert len(str(refusal.value)) <= 700
 
 
-@pytest.mark.parametrize("text", ["", "a = 1", "a = 12", 'a = "ü"', 'a = "üb"', "# Größe € „x“\n" * 3])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["", "a = 1", "a = 12", 'a = "üb"', 'init = "runs/aλ"', "lr\u00d72", "# Größe € „x“\n" * 3])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_text_is_read_as_it_was_saved(text, encoding):
     assert text_of(text.encode(encoding), "file") == text
+
+
+def test_any_other_encoding_is_refused():
+    with pytest.raises(InputError, match="cannot read file as text: save it as UTF-8"):
+        text_of("# Größe".encode("cp1252"), "file")
 
 
 def test_a_folder_has_one_writer(tmp_path):

@@ -18,13 +18,11 @@ from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
 from schwimmen_env.support.files import FilePath
-from schwimmen_env.support.released import renamed
 
 MAX_SEEDS = 1000
 _FILES = ("benchmark.json", "results.json", "runs.csv", "curves.csv", "summary.csv", "curves.png", "report.html")
 
 
-@renamed(yardsticks="baselines")
 @dataclass(frozen=True)
 class Benchmark:
     """A finished comparison of the runs that were asked for."""

@@ -6,9 +6,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import NoReturn
 
 from schwimmen_agents.cli import analyze, bench, eval, exploit, export, play, replay, soak, solve, train, tune
+from schwimmen_agents.interrupts import on_interrupt
 
 COMMANDS = (train, eval, analyze, exploit, solve, export, bench, tune, play, replay, soak)
 
@@ -35,13 +37,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     parsed = build_parser().parse_args(arguments)
 
-    from schwimmen_env.errors import InputError
+    from schwimmen_env.errors import InputError, missing_library
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the output cannot spell must not cost a result
 
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), on_interrupt():
             warnings.showwarning = lambda text, *_, **__: print(
                 f"schwimmen {parsed.command}: warning: {text}", file=sys.stderr
             )
@@ -52,6 +54,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except (InputError, OSError) as error:
         print(f"schwimmen {parsed.command}: error: {error}", file=sys.stderr)
+        return _MISTAKE
+    except ModuleNotFoundError as error:
+        library = str(error.name).partition(".")[0]
+        if library.startswith("schwimmen_") or find_spec(library):
+            raise
+        print(f"schwimmen {parsed.command}: error: {missing_library(library)}", file=sys.stderr)
         return _MISTAKE
     except KeyboardInterrupt:
         print(f"\nschwimmen {parsed.command}: interrupted", file=sys.stderr)

@@ -14,8 +14,8 @@ from schwimmen_agents.cli.flags import (
     add_json_flag,
     add_seed_flag,
     add_trust_flags,
+    check_files,
     print_json,
-    rules_file,
     trusted_players,
 )
 
@@ -58,12 +58,9 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.evaluation.analysis import analysis_text, write_analysis
-    from schwimmen_agents.players.loading import player_files
-    from schwimmen_env.support.files import check_outputs
 
     named = [*arguments.names, arguments.opponent or "", arguments.judge or ""]
-    inputs = [*(file for name in named for file in player_files(name)), arguments.vec_normalize]
-    check_outputs([arguments.report, arguments.record], [*inputs, arguments.rules and rules_file(arguments)])
+    check_files(arguments, named, report=arguments.report, record=arguments.record)
     with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
         *players, opponent, judge = trusted_players(named, arguments)
         given = {name: getattr(arguments, name) for name in ("rules", "seed", "rollouts", "deterministic")}

@@ -57,7 +57,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--steps", type=int, metavar="N", help="the learner's decisions in a run (default: 131,072)")
     parser.add_argument("--inputs", help="features, or plain observations (default: features)")
-    parser.add_argument("--n-envs", "--envs", type=int, metavar="N", help="games played side by side (default: 128)")
+    parser.add_argument("--n-envs", type=int, metavar="N", help="games played side by side (default: 128)")
     parser.add_argument("--games", type=int, metavar="N", help="arena games for a final score (default: 50,000)")
     parser.add_argument("--workers", type=int, metavar="N", help="runs at a time (default: one for each core)")
     parser.add_argument(

@@ -12,8 +12,8 @@ from schwimmen_agents.cli.flags import (
     add_json_flag,
     add_seed_flag,
     add_trust_flags,
+    check_files,
     print_json,
-    rules_file,
     trusted_players,
 )
 
@@ -37,9 +37,7 @@ def add_parser(commands: Commands) -> None:
     parser.add_argument("--checkpoints", action="store_true", help="each run folder enters with all its checkpoints")
     parser.add_argument("--mixed", action="store_true", help="seat all the players at one table, clockwise")
     parser.add_argument("--shuffle-seats", action="store_true", help="with --mixed: a new order for each deal")
-    parser.add_argument(
-        "--deterministic", "--likeliest", action="store_true", help="trained players take their most probable move"
-    )
+    parser.add_argument("--deterministic", action="store_true", help="trained players take their most probable move")
     add_trust_flags(parser)
     add_game_flags(parser)
     add_seed_flag(parser)
@@ -54,10 +52,7 @@ def add_parser(commands: Commands) -> None:
     slow = parser.add_argument_group("for slow players")
     slow.add_argument("--control-variate", action="store_true", help="take out the luck of the cards: fewer games")
     slow.add_argument(
-        "--baseline",
-        "--stand-in",
-        metavar="PLAYER",
-        help="its fast baseline policy (default: the best of three in a pilot)",
+        "--baseline", metavar="PLAYER", help="its fast baseline policy (default: the best of three in a pilot)"
     )
     slow.add_argument("--rollouts", type=int, metavar="N", help="its rollouts for a decision (default: 16)")
     slow.add_argument("--batch-size", type=int, metavar="N", help="games played side by side")
@@ -73,13 +68,9 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
-    from schwimmen_agents.players.loading import player_files
-    from schwimmen_env.support.files import check_outputs
 
-    inputs = [file for name in (*arguments.names, arguments.baseline or "") for file in player_files(name)]
-    check_outputs(
-        [arguments.csv, arguments.report, arguments.record], [*inputs, rules_file(arguments), arguments.vec_normalize]
-    )
+    outputs = {flag: getattr(arguments, flag) for flag in ("csv", "report", "record")}
+    check_files(arguments, [*arguments.names, arguments.baseline], **outputs)
     with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
         result = _evaluate(arguments)
     try:

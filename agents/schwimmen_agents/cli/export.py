@@ -2,7 +2,14 @@
 
 import argparse
 
-from schwimmen_agents.cli.flags import Commands, add_json_flag, add_trust_flags, print_json, trusted_players
+from schwimmen_agents.cli.flags import (
+    Commands,
+    add_json_flag,
+    add_trust_flags,
+    check_files,
+    print_json,
+    trusted_players,
+)
 
 
 def add_parser(commands: Commands) -> None:
@@ -17,9 +24,8 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.players.exporting import export
-    from schwimmen_env.support.files import check_outputs
 
-    check_outputs([arguments.out], [arguments.vec_normalize])
+    check_files(arguments, [], out=arguments.out)
     out = export(trusted_players([arguments.player], arguments)[0], arguments.out)
     if arguments.json:
         print_json({"out": str(out)})

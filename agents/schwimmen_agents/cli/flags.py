@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -14,6 +14,11 @@ PLAYER_HELP = (
     "random, greedy, greedy:K, counter, search, champion, a run folder, a checkpoint, an SB3 .zip, "
     "an .onnx file, or module:Class"
 )
+_KINDS = {
+    "csv": ("table of scores", rb'"measure","player",'),
+    "report": ("report", rb"\s*<!doctype html>.*<title>Schwimmen: "),
+    "gif": ("GIF", rb"GIF8"),
+}
 
 
 def add_game_flags(parser: argparse.ArgumentParser, players: int = 2, episode: str = "round") -> None:
@@ -24,11 +29,21 @@ def add_game_flags(parser: argparse.ArgumentParser, players: int = 2, episode: s
     parser.add_argument("--reward", default="win", help="in a match: win or lives (default: win)")
 
 
-def rules_file(arguments: argparse.Namespace) -> str | None:
-    """The file that `--rules` names, if it is no preset."""
-    from schwimmen_env.rules import PRESETS
+def check_files(arguments: argparse.Namespace, players: Iterable[str | None], **outputs: str | None) -> None:
+    """Before the work: refuse an output that cannot be written, or would replace an input or a file of another kind.
 
-    return None if arguments.rules.strip().lower() in PRESETS else str(arguments.rules)
+    `outputs` are given by their flags' names. The inputs are the `players`' files, and those of the shared flags.
+    """
+    from schwimmen_agents.players.loading import player_files
+    from schwimmen_env.rules import PRESETS
+    from schwimmen_env.support.files import check_kind, check_outputs
+
+    given = vars(arguments)
+    rules = None if (given.get("rules") or "").strip().lower() in PRESETS else given.get("rules")
+    inputs = [file for name in players for file in player_files(name or "")]
+    check_outputs(outputs.values(), [*inputs, rules, given.get("vec_normalize"), given.get("file")])
+    for flag in outputs.keys() & _KINDS:
+        check_kind(outputs[flag], *_KINDS[flag])
 
 
 def add_seed_flag(parser: argparse.ArgumentParser, default: int | None = 0) -> None:

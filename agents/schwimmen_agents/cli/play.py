@@ -2,7 +2,7 @@
 
 import argparse
 
-from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag, rules_file
+from schwimmen_agents.cli.flags import PLAYER_HELP, Commands, add_game_flags, add_seed_flag, check_files
 
 DEFAULT_PLAYER = "champion"
 
@@ -36,14 +36,11 @@ def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.terminal.game import play_in_terminal
     from schwimmen_agents.play.web.lobby import Lobby
     from schwimmen_agents.play.web.server import listen, serve
-    from schwimmen_agents.players.loading import player_files
     from schwimmen_env.errors import InputError
     from schwimmen_env.options import game_options
-    from schwimmen_env.support.files import check_outputs
 
     names, with_person, seed = arguments.names or [DEFAULT_PLAYER], not arguments.watch, arguments.seed
-    inputs = [file for name in (*names, arguments.coach) for file in player_files(name)]
-    check_outputs([arguments.record], [*inputs, rules_file(arguments)])
+    check_files(arguments, [*names, arguments.coach], record=arguments.record)
     seats = max(len(names) + with_person, 2) if arguments.players is None else arguments.players
     options = game_options(seats, arguments.rules, arguments.episode, arguments.reward)
     if not arguments.web:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from schwimmen_agents.cli.flags import Commands
+from schwimmen_agents.cli.flags import Commands, check_files
 from schwimmen_agents.cli.play import DEFAULT_PLAYER, add_web_flags
 
 
@@ -31,15 +31,13 @@ def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.web.lobby import Lobby
     from schwimmen_agents.play.web.record_file import RecordFile
     from schwimmen_agents.play.web.server import listen, serve
-    from schwimmen_agents.players.loading import player_files
     from schwimmen_env.errors import InputError, whole_number
     from schwimmen_env.records import Record, read_records
     from schwimmen_env.render.picture import write_gif
-    from schwimmen_env.support.files import check_outputs
 
     if arguments.check + arguments.web + (arguments.gif is not None) > 1:
         raise InputError("choose one of --check, --gif and --web")
-    check_outputs([arguments.gif], [arguments.file, *player_files(arguments.coach or DEFAULT_PLAYER)])
+    check_files(arguments, [arguments.coach], gif=arguments.gif)
     number = 1 if arguments.game is None else arguments.game
     if arguments.after is not None and (arguments.check or arguments.gif is not None):
         raise InputError("--after goes with neither --check nor --gif")

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 
-from schwimmen_agents.cli.flags import Commands, add_json_flag, print_json, rules_file
+from schwimmen_agents.cli.flags import Commands, add_json_flag, check_files, print_json
 
 
 def add_parser(commands: Commands) -> None:
@@ -28,9 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     from schwimmen_agents.reporting.text import printable
     from schwimmen_agents.solving.cfr.solver import plot_path, solve
-    from schwimmen_env.support.files import check_outputs
 
-    check_outputs([arguments.out], [rules_file(arguments)])
+    check_files(arguments, [], out=arguments.out)
     limits = {name: getattr(arguments, name) for name in ("exploitability", "seconds", "iterations")}
     solution = solve(arguments.rules, arguments.out, **limits, progress=True)
     last, plot = solution.curve[-1], str(plot_path(arguments.out))

@@ -4,8 +4,8 @@ from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.duels import evaluate, mixed_table
 from schwimmen_agents.evaluation.habits import Habits, Rate
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Tournament
-from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.evaluation.tournaments import tournament
+from schwimmen_agents.stats.intervals import Estimate
 
 __all__ = [
     "Duel",

@@ -7,8 +7,8 @@ from schwimmen_agents.evaluation.arena.run import Arena
 from schwimmen_agents.evaluation.arena.schedule import Schedule, duel_lineup
 from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.results import Duel, MixedTable
-from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.players import PlayerLike
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
 from schwimmen_env.rules import RulesLike

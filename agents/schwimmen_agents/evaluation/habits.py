@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)

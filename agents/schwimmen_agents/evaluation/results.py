@@ -4,17 +4,15 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
 
 from schwimmen_agents.evaluation.habits import Habits
-from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.players.external.text import AnswerCounts
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.options import GameOptions
-from schwimmen_env.support.released import renamed
 
 FORMAT_VERSION = 1
-_OLD_NAMES = {"likeliest": "deterministic", "stand_ins": "baselines"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conditions:
+class Evaluation:
     """What every result says about how it came about."""
 
     games: int
@@ -42,15 +40,13 @@ class Conditions:
             **asdict(self.options),
             "control_variate": bool(self.baselines),
             "baselines": self.baselines,
-            **{old: getattr(self, new) for old, new in _OLD_NAMES.items()},
             "answers": {name: asdict(counts) for name, counts in self.answers.items()},
             "habits": {name: habits.to_dict() for name, habits in self.habits.items()},
         }
 
 
-@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
-class Duel(Conditions, Estimate):
+class Duel(Evaluation, Estimate):
     """The mean return of `player` against a table of `opponent`, with its 95% interval."""
 
     player: str
@@ -64,9 +60,8 @@ class Duel(Conditions, Estimate):
         return self._as_dict("duel", {**own, "uncorrected": asdict(self.uncorrected)})
 
 
-@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
-class Tournament(Conditions):
+class Tournament(Evaluation):
     """Everyone against everyone."""
 
     players: list[str]
@@ -85,9 +80,8 @@ class Tournament(Conditions):
         return self._as_dict("tournament", own)
 
 
-@renamed(**_OLD_NAMES)
 @dataclass(frozen=True)
-class MixedTable(Conditions):
+class MixedTable(Evaluation):
     """A different player in each seat."""
 
     players: list[str]

@@ -9,8 +9,8 @@ from schwimmen_agents.evaluation.arena.schedule import Schedule, duel_lineup
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.results import Tournament
-from schwimmen_agents.evaluation.stats.intervals import Estimate, return_bounds
-from schwimmen_agents.evaluation.stats.ratings import RatingTally
+from schwimmen_agents.stats.intervals import Estimate, return_bounds
+from schwimmen_agents.stats.ratings import RatingTally
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import game_options
 from schwimmen_env.players import RandomPlayer

@@ -68,7 +68,7 @@ def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, room: Array
 
 @inlined
 def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, readings: Array) -> None:
-    """The first layer's inputs, in the order of `Network.summarise`. The other two arrays are room to work in."""
+    """The first layer's inputs, in the order of `FeatureNetwork.summarise`. The last two arrays are scratch buffers."""
     start, width, reading = layers.tactics_size, layers.opponent_width, readings[0]
     widen(inputs, 0, row, start + PER_ACTION * PASS)
     widen(inputs, PER_ACTION, row, start + SITUATION_AT)

@@ -17,7 +17,7 @@ from schwimmen_env.support.arrays import Array
 _PASS_LINE = slice(TACTICS_PER_ACTION * PASS, TACTICS_PER_ACTION * PASS + Line.LAID)
 
 
-class Network(nn.Module):
+class FeatureNetwork(nn.Module):
     """From rows of feature bytes, for any table size, to the log-probabilities of the actions."""
 
     def __init__(self, shape: NetworkShape) -> None:
@@ -33,7 +33,7 @@ class Network(nn.Module):
             self.steer.bias.zero_()
 
     @classmethod
-    def of(cls, weights: Weights) -> "Network":
+    def of(cls, weights: Weights) -> "FeatureNetwork":
         """For inference on the CPU. Building it leaves PyTorch's global generator as it was."""
         with torch.random.fork_rng(devices=[]):
             network = cls(weights.shape)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from schwimmen_agents.settings import Count, Flag, Settings
+from schwimmen_agents.settings import CheckedSettings, Count, Flag
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.cards_layout import CARD_INPUTS, CARDS_SIZE
@@ -17,7 +17,7 @@ Width = Annotated[Count, Field(le=2048)]
 
 
 @dataclass(frozen=True)
-class NetworkShape(Settings):
+class NetworkShape(CheckedSettings):
     """The sizes of a network, and what it reads."""
 
     width: Width = 64

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.network import Network, plain_logits
+from schwimmen_agents.nn.network import FeatureNetwork, plain_logits
 from schwimmen_agents.players.external.actors import Actor
 from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITH_CARDS, WITHOUT_BELIEFS, Model, ModelPlayer
 from schwimmen_agents.players.loading import PlayerLike, label, load_player, player_files
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env.envs.batch import BatchEnv
-from schwimmen_env.errors import InputError, missing_extra
+from schwimmen_env.errors import InputError, missing_library
 from schwimmen_env.features.kinds import FEATURES
 from schwimmen_env.features.layout import SCALE
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, write_whole
@@ -43,7 +43,7 @@ def export(player: PlayerLike, out: FilePath) -> Path:
 def onnx_file(model: Model) -> bytes:
     """The content of a file that plays as `model`, whose `forward` is an Actor's `answer`."""
     if find_spec("onnx") is None:
-        raise InputError(missing_extra("ONNX", "onnx"))
+        raise InputError(missing_library("ONNX", "onnx"))
     import onnx
 
     graph = onnx.load_from_string(_traced(model))
@@ -57,14 +57,14 @@ def _model_of(player: Any) -> Model | None:
         shape = player.weights.shape
         reads = TACTICAL if shape.tactics else FEATURES.name if shape.beliefs else WITHOUT_BELIEFS
         reads = WITH_CARDS if shape.cards else reads
-        actor = _NetworkActor(Network.of(player.weights))
+        actor = _NetworkActor(FeatureNetwork.of(player.weights))
         return Model(actor.answer, reads, None, "logits", is_masked=True, trained_on=player.trained_on)
     has_actor = isinstance(player, ModelPlayer) and isinstance(getattr(player.model.forward, "__self__", None), Actor)
     return player.model if has_actor else None
 
 
 class _NetworkActor(Actor):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: FeatureNetwork) -> None:
         super().__init__()
         self.network = network
 

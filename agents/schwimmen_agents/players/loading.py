@@ -11,7 +11,6 @@ from schwimmen_env.players import Player, rule_player
 from schwimmen_env.players.failures import attributed_to
 from schwimmen_env.players.protocol import player_name
 from schwimmen_env.support.files import FilePath, as_path
-from schwimmen_env.support.released import renamed
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecNormalize
@@ -43,7 +42,6 @@ _RUN_FILES = (
 )
 
 
-@renamed(likeliest="deterministic")
 def load_player(
     player: PlayerLike,
     seed: int | None = None,

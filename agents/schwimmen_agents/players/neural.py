@@ -16,28 +16,32 @@ from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import SamplingPlayer
 from schwimmen_env.players.protocol import checked_batch
 from schwimmen_env.support.arrays import Floats
-from schwimmen_env.support.released import renamed
 from schwimmen_env.support.threads import in_parts, usable_cores
 
 if TYPE_CHECKING:
-    from schwimmen_agents.nn.network import Network
+    from schwimmen_agents.nn.network import FeatureNetwork
 
 _CHUNK = 512  # rows at a time, so that their features stay in the processor's cache
 _STEPS_PER_DECISION = 100
 
 
-@renamed(likeliest="deterministic")
 class NeuralPlayer(SamplingPlayer):
     """Samples from a network's policy as it is now, or with `deterministic` takes its most probable move.
 
     It plays any table size, without PyTorch, but keeps to its limit on threads or to `OMP_NUM_THREADS`.
     """
 
+    is_thread_safe = True
+
     trained_on: Sequence[Mapping[str, int | str]] = ()
     """The games that it learned, where a run folder tells."""
 
     def __init__(
-        self, network: "Weights | Network", name: str = "network", seed: int | None = None, deterministic: bool = False
+        self,
+        network: "Weights | FeatureNetwork",
+        name: str = "network",
+        seed: int | None = None,
+        deterministic: bool = False,
     ) -> None:
         super().__init__(seed)
         self.weights = network if isinstance(network, Weights) else network.weights()
@@ -46,11 +50,11 @@ class NeuralPlayer(SamplingPlayer):
         self._inference = InferenceNetwork(self.weights)
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> "FeatureNetwork":
         """Its weights as a PyTorch module. Playing does not use it."""
-        from schwimmen_agents.nn.network import Network
+        from schwimmen_agents.nn.network import FeatureNetwork
 
-        return Network.of(self.weights)
+        return FeatureNetwork.of(self.weights)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows, masks = checked_batch(observations, action_masks)

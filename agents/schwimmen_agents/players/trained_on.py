@@ -1,5 +1,6 @@
 """Which game a player learned, as far as its files tell, and the flags that ask for that game."""
 
+import shlex
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any, TypeAlias
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions, game_options
 from schwimmen_env.rules import PRESETS, rules_name
-from schwimmen_env.support.files import read_settings
+from schwimmen_env.support.files import FilePath, read_settings
 
-Game: TypeAlias = Mapping[str, int | str]
+GameFlags: TypeAlias = Mapping[str, int | str]
 """What is known of a game, by flag: some of `players`, `episode`, `reward` and `rules`."""
 
 
@@ -18,12 +19,12 @@ class OtherGameWarning(UserWarning):
     """A player is scored on another game than it learned."""
 
 
-def game_of(options: GameOptions) -> Game:
-    game: Game = {"players": options.num_players, "episode": options.episode, "rules": rules_name(options.rules)}
+def game_of(options: GameOptions) -> GameFlags:
+    game: GameFlags = {"players": options.num_players, "episode": options.episode, "rules": rules_name(options.rules)}
     return {**game, "reward": options.reward} if options.episode == "match" else game
 
 
-def games_of_run(path: Path) -> list[Game]:
+def games_of_run(path: Path) -> list[GameFlags]:
     """The tables of a run folder, or of the run that a checkpoint lies in. None where there is no such run."""
     try:
         config = read_settings((path if path.is_dir() else path.absolute().parent.parent) / "config.json")
@@ -33,17 +34,17 @@ def games_of_run(path: Path) -> list[Game]:
         return []
 
 
-def flags_for(game: Game) -> str:
-    """As in `--players 4 --episode match`."""
-    flags = {**game}
-    if flags.get("rules", "standard") not in PRESETS:
-        flags["rules"] = f"<a file with {flags['rules']}>"
-    return " ".join(f"--{flag} {value}" for flag, value in flags.items() if value not in ("standard", "win"))
+def flags_for(game: GameFlags, rules_file: FilePath | None = None) -> str:
+    """As in `--players 4 --episode match`, for a shell. `rules_file` holds the rules if they are no preset."""
+    flags = {flag: shlex.quote(str(value)) for flag, value in game.items() if value not in ("standard", "win")}
+    if game.get("rules", "standard") not in PRESETS:
+        flags["rules"] = shlex.quote(str(rules_file)) if rules_file else f"<a file with {game['rules']}>"
+    return " ".join(f"--{flag} {value}" for flag, value in flags.items())
 
 
 def warn_of_another_game(name: str, player: Any, options: GameOptions) -> None:
     """Such a score is sound, and is sometimes wanted. More often a default was overlooked."""
-    learned: Sequence[Game] = getattr(player, "trained_on", ())
+    learned: Sequence[GameFlags] = getattr(player, "trained_on", ())
     now = game_of(options)
     if getattr(player, "num_players", None) not in (None, options.num_players):
         return  # it cannot play at all, and says so itself

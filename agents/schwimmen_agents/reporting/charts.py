@@ -5,6 +5,8 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from schwimmen_agents.stats.intervals import Estimate
+
 # The first six are Okabe and Ito's, which stay apart for colour-blind readers. Markers help in print.
 _COLOURS = (
     "#0072B2",
@@ -23,22 +25,13 @@ PANEL_CURVES = len(_COLOURS)
 """More curves are spread over several panels with one scale."""
 
 
-class Point(NamedTuple):
-    """A score, with its interval if it has one."""
-
-    x: float
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-
 class Chart(NamedTuple):
     """Curves by name, and `baselines` as level lines. A curve's place among `curves` gives it its look."""
 
     title: str
     x_label: str
     y_label: str
-    curves: Mapping[str, Sequence[Point]]
+    curves: Mapping[str, Sequence[tuple[float, Estimate]]]
     baselines: Mapping[str, float]
     may_be_log: bool = False
     dotted: Collection[str] = ()
@@ -76,8 +69,8 @@ class Panel(NamedTuple):
 def panels(charts: Sequence[Chart]) -> Iterator[Panel]:
     """As many as it takes to tell the curves apart. The first chart gives the title and the names."""
     first = charts[0]
-    points = [point for chart in charts for curve in chart.curves.values() for point in curve]
-    scores = [score for point in points for score in point[1:] if score is not None]
+    estimates = [estimate for chart in charts for curve in chart.curves.values() for _, estimate in curve]
+    scores = [score for it in estimates for score in (it.mean, it.low, it.high)]
     y = _linear([*scores, *first.baselines.values()] or [0], 6)
     scaled = [(chart, _along(chart)) for chart in charts]
     names = list(first.curves)
@@ -100,7 +93,7 @@ def _look(place: int, lap: int) -> Look:
 
 
 def _along(chart: Chart) -> Scale:
-    places = [point.x for curve in chart.curves.values() for point in curve] or [1]
+    places = [x for curve in chart.curves.values() for x, _ in curve] or [1]
     low, high = min(places) / 1.15, max(places) * 1.15
     if chart.may_be_log and 0 < 10 * low < high:
         factors = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)

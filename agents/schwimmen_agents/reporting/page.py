@@ -27,7 +27,7 @@ class Cell:
         return f"{self.text} {self.small}".strip()
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """The first `text_columns` name a row. `bars` has each row's low end, value and high end, for the page to draw."""
 
     header: Sequence[str]
@@ -54,7 +54,7 @@ class Note(NamedTuple):
         return self.text
 
 
-class Cards(NamedTuple):
+class CardRows(NamedTuple):
     """A position: rows of cards such as `TH`, and lines of text, each under its label. `command` is there to copy."""
 
     title: str
@@ -84,7 +84,7 @@ class Section(NamedTuple):
     style: str = ""
 
 
-Block: TypeAlias = Table | Note | Cards | Picture | Panel | Section
+Block: TypeAlias = ReportTable | Note | CardRows | Picture | Panel | Section
 
 
 def headings(names: Sequence[str]) -> dict[str, str]:
@@ -97,7 +97,7 @@ def headings(names: Sequence[str]) -> dict[str, str]:
 
 def as_text(blocks: Iterable[Block]) -> str:
     """The tables, notes and cards. Nothing is cut to fit a width."""
-    return "\n\n".join(str(block) for block in blocks if isinstance(block, Table | Note | Cards))
+    return "\n\n".join(str(block) for block in blocks if isinstance(block, ReportTable | Note | CardRows))
 
 
 def write_page(path: FilePath, title: str, blocks: Iterable[Block]) -> None:

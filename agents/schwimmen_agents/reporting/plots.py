@@ -11,10 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from schwimmen_agents.reporting.charts import Chart, Panel, Point, Scale, panels
+from schwimmen_agents.reporting.charts import Chart, Panel, Scale, panels
 from schwimmen_env.render.names import short_names
-
-__all__ = ["Chart", "Point", "curves_picture", "picture"]
 
 _STYLE: Any = {
     "font.size": 11,
@@ -80,7 +78,7 @@ def _wrapped(text: str) -> str:
 def _draw_chart(axes: Axes, chart: Chart, x: Scale, panel: Panel) -> list[Any]:
     handles = []
     for name, points in chart.curves.items():
-        places, values, lows, highs = np.array(points, float).reshape(-1, 4).T
+        places, values, lows, highs = np.array([(at, it.mean, it.low, it.high) for at, it in points]).reshape(-1, 4).T
         if name not in panel.looks:
             axes.plot(places, values, color="0.85", linewidth=1, zorder=1)
             continue

@@ -21,7 +21,7 @@ np.empty(30 << 20, np.int8)
 
 
 @dataclass(frozen=True)
-class Decisions:
+class StepMoves:
     """One decision in each game that is still running."""
 
     games: Ints
@@ -44,10 +44,10 @@ class Watcher:
     def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
         """The games are dealt."""
 
-    def before(self, decisions: Decisions) -> None:
+    def before(self, decisions: StepMoves) -> None:
         """The decisions are made, and not yet played. Their actions may be changed in place."""
 
-    def after(self, decisions: Decisions, step: Step) -> None:
+    def after(self, decisions: StepMoves, step: Step) -> None:
         """They are played."""
 
     def end(self, returns: Floats) -> None:
@@ -117,7 +117,7 @@ class _Overruling(Watcher):
     def __init__(self, actions: Ints) -> None:
         self._due = [actions]
 
-    def before(self, decisions: Decisions) -> None:
+    def before(self, decisions: StepMoves) -> None:
         if self._due:
             decisions.actions[:] = self._due.pop()
 
@@ -145,7 +145,7 @@ class _Seats:
                 self._players[index] = SeatedPlayer(players[index], count)
             self._own_seats[seating == index] = np.arange(count)
 
-    def decide(self, batch: BatchEnv, games: Ints, step: Step, rows: Ints) -> Decisions:
+    def decide(self, batch: BatchEnv, games: Ints, step: Step, rows: Ints) -> StepMoves:
         places = games * self._seating.shape[1] + step.seat.take(rows)
         movers = self._seating.take(places)
         actions = np.empty(len(games), np.int64)
@@ -161,7 +161,7 @@ class _Seats:
             actions[own] = choice.actions
             if probabilities is not None:
                 probabilities[own] = choice.distribution()
-        return Decisions(games, step, rows, movers, actions, probabilities)
+        return StepMoves(games, step, rows, movers, actions, probabilities)
 
 
 @compiled
@@ -178,7 +178,7 @@ class Logger(Watcher):
         self._batch = batch
         self._parts: list[tuple[Ints, Ints, Ints]] = []
 
-    def before(self, decisions: Decisions) -> None:
+    def before(self, decisions: StepMoves) -> None:
         self._parts.append((decisions.games, self._batch.save(decisions.games), decisions.actions))
 
     def history(self, games: Ints) -> tuple[History, Ints]:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PlainValidator
 
 from schwimmen_agents.nn.checkpoints import FORMAT_VERSION, check_format
 from schwimmen_agents.nn.weights import NetworkShape, Width
-from schwimmen_agents.settings import Count, Flag, Listed, NonNegative, Positive, Settings, Share, Whole
+from schwimmen_agents.settings import CheckedSettings, Count, Flag, Listed, NonNegative, Positive, Share, Whole
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.options import MAX_SEED, GameOptions, game_options
 from schwimmen_env.rules import RulesLike
@@ -48,7 +48,7 @@ _DEFAULTS: dict[str, tuple[Any, Any]] = {  # for a new network, and for a traine
 
 
 @dataclass(frozen=True)
-class _Game(Settings):
+class _Game(CheckedSettings):
     players: Whole = 2
     """Seats at the table, 2 to 9."""
     rules: Annotated[RulesLike, PlainValidator(lambda rules: rules)] = "standard"

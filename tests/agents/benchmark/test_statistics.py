@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from schwimmen_agents.benchmark.results.summary import summarise
-from schwimmen_agents.evaluation.stats.aggregates import interquartile_mean, performance_profile, probability_of_beating
+from schwimmen_agents.stats.aggregates import interquartile_mean, performance_profile, probability_of_beating
 
 
 def arrays(*lists):

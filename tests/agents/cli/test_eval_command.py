@@ -16,9 +16,9 @@ from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
-from schwimmen_agents.evaluation.stats import ratings
 from schwimmen_agents.nn.checkpoints import checkpoint_path, save_network
 from schwimmen_agents.reporting import progress
+from schwimmen_agents.stats import ratings
 from schwimmen_env.records import read_records
 
 NAMES = ['<script>alert("x")</script>', '=1+1,"$\\frac{$"', "\x1b[2J[red]a\nb"]

@@ -4,7 +4,7 @@ from scipy import stats
 
 from arena_players import Sloppy, half_width
 from schwimmen_agents import evaluate
-from schwimmen_agents.evaluation.stats.intervals import estimate, return_bounds
+from schwimmen_agents.stats.intervals import estimate, return_bounds
 from schwimmen_env import BatchEnv, RandomPlayer, Rules
 from schwimmen_env.records import read_records
 

@@ -3,7 +3,7 @@ import pytest
 
 from schwimmen_agents import evaluate
 from schwimmen_agents.evaluation import Estimate, tournament
-from schwimmen_agents.evaluation.stats import ratings
+from schwimmen_agents.stats import ratings
 from schwimmen_env import InputError
 
 

@@ -14,7 +14,7 @@ from positions import position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.nn.checkpoints import save_network, write_tensors
 from schwimmen_agents.nn.linear import dot_block, sum_block, widen
-from schwimmen_agents.nn.network import FusedLogits, Network, plain_logits
+from schwimmen_agents.nn.network import FeatureNetwork, FusedLogits, plain_logits
 from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env import PASS, BatchEnv, InputError, decode, score
@@ -66,7 +66,7 @@ def test_the_champion_and_a_checkpoint_play_without_pytorch(checkpoint):
 @pytest.mark.parametrize("seats", [2, 6])
 def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
     torch.manual_seed(0)
-    network, (observations, masks) = Network(shape).requires_grad_(False), positions(seats, games=3, steps=150)
+    network, (observations, masks) = FeatureNetwork(shape).requires_grad_(False), positions(seats, games=3, steps=150)
     network.steer.weight *= 30
     features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
     expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
@@ -98,7 +98,7 @@ def test_the_tactics_see_a_threat_that_cannot_be_blocked():
 @pytest.mark.parametrize("cards", [False, True])
 def test_a_network_does_not_care_which_suit_is_which(seats, cards):
     torch.manual_seed(0)
-    network = Network(NetworkShape(tactics=True, cards=cards)).requires_grad_(False)
+    network = FeatureNetwork(NetworkShape(tactics=True, cards=cards)).requires_grad_(False)
     network.steer.weight *= 100
     games, generator, champion = 200, np.random.default_rng(0), NeuralPlayer(network, seed=0)
     recolour = np.array([8 * suit + rank for suit in (2, 0, 3, 1) for rank in range(8)])
@@ -176,7 +176,7 @@ def test_the_odds_follow_the_cards_that_a_seat_takes():
 @pytest.fixture
 def checkpoint(tmp_path):
     path = tmp_path / "small.safetensors"
-    save_network(path, Network(NetworkShape(width=4, action_width=4, opponent_width=4)).weights(), {})
+    save_network(path, FeatureNetwork(NetworkShape(width=4, action_width=4, opponent_width=4)).weights(), {})
     return path
 
 

@@ -13,8 +13,9 @@ from report_pages import made_up_report
 from schwimmen_agents.benchmark.results.tables import summary_text
 from schwimmen_agents.evaluation import Estimate, tournament
 from schwimmen_agents.evaluation.output import result_text, write_report
-from schwimmen_agents.evaluation.stats import aggregates, ratings
-from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
+from schwimmen_agents.reporting.charts import Chart
+from schwimmen_agents.reporting.plots import curves_picture
+from schwimmen_agents.stats import aggregates, ratings
 from web_table import chromium
 
 LONG = "lab.experiments.policy_gradients.regularised.long_module_name:MirrorDescentWithAnnealedMagnet"
@@ -161,7 +162,7 @@ def test_the_png_has_every_name_whole_and_large_enough_for_a_phone(monkeypatch):
     figures, save = [], Figure.savefig
     monkeypatch.setattr(Figure, "savefig", lambda it, *rest, **more: figures.append(it) or save(it, *rest, **more))
     names = [*ALGORITHMS[:-2], "_mine:$Cost$", "算:法"]
-    png = curves_picture([[Chart("title", "steps", "return", {name: [Point(1, 0)] for name in names}, {})]])
+    png = curves_picture([[Chart("title", "steps", "return", {name: [(1, Estimate(0, 0, 0))] for name in names}, {})]])
     width = int.from_bytes(png[16:20])
     legends = [part.legends[0] for part in figures[0].subfigs]
     labels = [text.get_text().replace("\n", "") for legend in legends for text in legend.get_texts()]

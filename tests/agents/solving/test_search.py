@@ -9,12 +9,12 @@ from naive_response import Moody, Quirky
 from positions import choice, position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.cli import main
+from schwimmen_agents.exploitability.attack import Attack
 from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS, Ranges
 from schwimmen_agents.solving.ranges.history import History
 from schwimmen_agents.solving.search import SURE, WARY, SearchPlayer
 from schwimmen_agents.solving.search import past_moves as reconstruction
-from schwimmen_agents.solving.search.attack import Attack
 from schwimmen_agents.solving.search.lookahead import Lookahead
 from schwimmen_agents.solving.search.past_moves import hand_at, past_moves
 from schwimmen_env import PASS, PRESETS, InputError, card_id, decode, score

@@ -13,7 +13,7 @@ from pydantic import Field
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, MAX_STORED_STEPS
 from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_agents.reporting.text import printable
-from schwimmen_agents.settings import Count, Settings
+from schwimmen_agents.settings import CheckedSettings, Count
 from schwimmen_env.errors import InputError, one_of
 from schwimmen_env.support.files import write_whole
 from schwimmen_env.support.released import renamed
@@ -36,7 +36,7 @@ _STEPS_PER_ATTACK = 16_384
 
 @renamed(envs="n_envs")
 @dataclass(frozen=True)
-class Conditions(Settings):
+class Conditions(CheckedSettings):
     """What all runs of one comparison share."""
 
     steps: Annotated[Count, Field(ge=2, le=10**12)] = 131_072

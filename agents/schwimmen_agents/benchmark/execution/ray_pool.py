@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from schwimmen_agents.benchmark.algorithms.fingerprint import is_installed
 from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, Result, deliver, run_in_worker
-from schwimmen_env.errors import InputError, missing_extra
+from schwimmen_env.errors import InputError, missing_library
 
 LOCAL = "local"
 
@@ -32,7 +32,7 @@ def import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise InputError(missing_extra("Ray", "ray")) from None
+        raise InputError(missing_library("Ray", "ray")) from None
     return ray
 
 

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from schwimmen_agents.benchmark.execution.jobs import ROUGH, HeadToHead, Job, Result
 from schwimmen_agents.evaluation import Estimate, evaluate
-from schwimmen_agents.evaluation.responses import Sampler
+from schwimmen_agents.exploitability.sampler import Sampler
 from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS

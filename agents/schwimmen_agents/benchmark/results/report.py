@@ -18,10 +18,11 @@ from schwimmen_agents.benchmark.results.tables import (
     task_table,
 )
 from schwimmen_agents.benchmark.tasks import find_task
-from schwimmen_agents.reporting.charts import Chart, Point, panels
-from schwimmen_agents.reporting.page import Block, Note, Section, Table, write_page
+from schwimmen_agents.reporting.charts import Chart, panels
+from schwimmen_agents.reporting.page import Block, Note, ReportTable, Section, write_page
 from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.text import write_rows
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.support.files import write_json, write_whole
 
 _WHICH = ("algorithm", "task", "task_version", "seed")
@@ -80,11 +81,13 @@ def _everyone(summary: dict[str, Any]) -> list[str]:
     return [*ours, *sorted(names.difference(ours))]
 
 
+def _estimate(figure: dict[str, Any]) -> Estimate:
+    return Estimate(*(figure["value"] if figure[key] is None else figure[key] for key in ("value", "low", "high")))
+
+
 def profile_chart(summary: dict[str, Any]) -> Chart:
     curves = {
-        title(name): [
-            Point(it["threshold"], it["value"], it["low"], it["high"]) for it in summary["profiles"].get(name, [])
-        ]
+        title(name): [(it["threshold"], _estimate(it)) for it in summary["profiles"].get(name, [])]
         for name in _everyone(summary)
     }
     return Chart("Performance profiles", "normalised score", "share of runs above it", curves, {}, from_zero=False)
@@ -101,7 +104,7 @@ def curve_charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
 
     def chart(key: str, x_label: str) -> Chart:
         points = {
-            name: [Point(it[key], it["value"], it["low"], it["high"]) for it in curve if it["steps"] or key == "steps"]
+            name: [(it[key], _estimate(it)) for it in curve if it["steps"] or key == "steps"]
             for name, curve in curves.items()
         }
         levels = {name: score["value"] for name, score in figures["baselines"].items()}
@@ -117,9 +120,14 @@ def _curves(summary: dict[str, Any]) -> Iterator[Block]:
         charts = curve_charts(summary, task_id)
         yield from panels(charts)
         if curves := {name: points for name, points in charts[0].curves.items() if points}:
-            steps = [f"{point.x:,}" for point in next(iter(curves.values()))]
-            rows: Any = [(name, *(figure_cell(it._asdict()) for it in points)) for name, points in curves.items()]
-            yield Section(f"The values of {task_id}, by steps", [Table(["Algorithm", *steps], rows)], is_open=False)
+            steps = [f"{at:,}" for at, _ in next(iter(curves.values()))]
+            rows: Any = [
+                (name, *(figure_cell(vars(it) | {"value": it.mean}) for _, it in points))
+                for name, points in curves.items()
+            ]
+            yield Section(
+                f"The values of {task_id}, by steps", [ReportTable(["Algorithm", *steps], rows)], is_open=False
+            )
 
 
 def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> Iterator[Block]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, Result
 from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
-from schwimmen_agents.evaluation.stats.aggregates import (
+from schwimmen_agents.stats.aggregates import (
     Figure,
     interquartile_mean,
     performance_profile,

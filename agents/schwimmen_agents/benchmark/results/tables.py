@@ -6,7 +6,7 @@ from typing import Any
 from schwimmen_agents.benchmark.algorithms.registry import title
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
 from schwimmen_agents.benchmark.tasks import Task, find_task
-from schwimmen_agents.reporting.page import Block, Cell, Note, Table, as_text, headings
+from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_text, headings
 from schwimmen_agents.reporting.text import printable
 
 
@@ -31,7 +31,7 @@ def _best_first(task: Task, figures: dict[str, Any]) -> dict[str, Any]:
     return dict(sorted(sound, key=lambda entry: -task.sign * entry[1]["iqm"]["value"]))
 
 
-def task_table(task_id: str, figures: dict[str, Any]) -> Table:
+def task_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
     """The algorithms on one task, best first, then the baselines. Last, unranked, come those with a failed run."""
     task = find_task(task_id)
     style, sound = ".3f" if task.is_self_play else "+.3f", _best_first(task, figures)
@@ -58,22 +58,22 @@ def task_table(task_id: str, figures: dict[str, Any]) -> Table:
             unranked = Cell("not ranked", f"({failed_runs(own)})", "failed")
             rows.append([title(name), unranked, *blanks, f"{own['finished']}, {own['failed']} FAILED"])
     caption = f"{task_id}: {task.summary}" + " (lower is better)" * task.is_self_play
-    return Table(["Algorithm", metric_label(task), *others, "Runs"], rows, caption)
+    return ReportTable(["Algorithm", metric_label(task), *others, "Runs"], rows, caption)
 
 
-def head_to_head_table(task_id: str, figures: dict[str, Any]) -> Table:
+def head_to_head_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
     won = figures["head_to_head"]
     names = [name for name in dict.fromkeys([*_best_first(find_task(task_id), figures), *won]) if name in won]
     return _matrix(names, won, "+.3f", f"{task_id}: what the row's player wins from the column's")
 
 
-def _matrix(names: list[str], figures: dict[str, Any], style: str, caption: str) -> Table:
+def _matrix(names: list[str], figures: dict[str, Any], style: str, caption: str) -> ReportTable:
     labels = list(headings([title(name) for name in names]).values())
     rows: list[list[str | Cell]] = [
         [label, *(figure_cell(figures[first][other], style) if other in figures[first] else "" for other in names)]
         for first, label in zip(names, labels, strict=True)
     ]
-    return Table(["Algorithm", *labels], rows, caption)
+    return ReportTable(["Algorithm", *labels], rows, caption)
 
 
 def ranking(summary: dict[str, Any]) -> list[str]:
@@ -82,17 +82,17 @@ def ranking(summary: dict[str, Any]) -> list[str]:
     return sorted(summary["probability_of_beating"], key=lambda name: -overall.get(name, {"value": 0})["value"])
 
 
-def overall_table(summary: dict[str, Any]) -> Table:
+def overall_table(summary: dict[str, Any]) -> ReportTable:
     overall = {title(name): summary["normalised_iqm"][name] for name in ranking(summary)}
     rows = [(name, figure_cell(score, ".3f")) for name, score in overall.items()]
     bars = [
         [it["value"] if it[end] is None else it[end] for end in ("low", "value", "high")] for it in overall.values()
     ]
     caption = "All tasks: 0 is random's score, and 1 is level with the opponent, or cannot be exploited"
-    return Table(["Algorithm", "Normalised score"], rows, caption, bars=bars, numbered=True)
+    return ReportTable(["Algorithm", "Normalised score"], rows, caption, bars=bars, numbered=True)
 
 
-def beating_table(summary: dict[str, Any]) -> Table:
+def beating_table(summary: dict[str, Any]) -> ReportTable:
     caption = "The probability that a run of the row outscores a run of the column"
     return _matrix(ranking(summary), summary["probability_of_beating"], ".2f", caption)
 

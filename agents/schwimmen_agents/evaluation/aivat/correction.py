@@ -9,7 +9,7 @@ from schwimmen_agents.evaluation.aivat.baselines import Baselines
 from schwimmen_agents.players.match_equity import chance_to_win
 from schwimmen_agents.solving.ranges.determinization import DRAW, FRESH_DEAL, Ranges, decision_key
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.rollouts import Decisions, Watcher, roll_out
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher, roll_out
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step, observe_rows
 from schwimmen_env.kernel.api import compiled, deal, hashed, shuffle, unit
@@ -59,13 +59,13 @@ class Correction(Watcher):
         self._parts: list[Log] = []
         self._unseen = 0
 
-    def before(self, decisions: Decisions) -> None:
+    def before(self, decisions: StepMoves) -> None:
         games, probabilities = decisions.games, np.asarray(decisions.probabilities)
         positions = self._batch.save(games)
         self._parts.append(Log(games, positions, decisions.actions, probabilities, self._fast_seats[games]))
         self._unseen += len(games)
 
-    def after(self, decisions: Decisions, step: Step) -> None:
+    def after(self, decisions: StepMoves, step: Step) -> None:
         self._rounds_done[decisions.games] += step.round_over
         if self._unseen > _DECISIONS_KEPT or step.done.all():
             self._settle_finished_rounds()

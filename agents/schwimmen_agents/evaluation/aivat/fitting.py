@@ -7,9 +7,8 @@ import numpy as np
 from schwimmen_agents.evaluation.aivat.baselines import seat_baseline
 from schwimmen_agents.evaluation.aivat.correction import Correction
 from schwimmen_agents.evaluation.arena.entrants import Entrant
-from schwimmen_agents.evaluation.stats.intervals import Moments
+from schwimmen_agents.stats.intervals import Moments
 from schwimmen_env.support.arrays import Floats
-from schwimmen_env.support.released import renamed
 
 BASELINES = ("greedy", "counter", "champion:1")
 """The candidates where the user names none, quickest first. The one that plays most like the slow player does best."""
@@ -24,7 +23,6 @@ def fitting_deals(deals: float) -> int:
     return max(int(min(max(deals * _SHARE, min(deals / 2, _FEWEST_DEALS)), _MOST_DEALS)), 1)
 
 
-@renamed(stand_in="baseline")
 class ControlVariate:
     """The correction of one lineup. Until `fix` is called, it tries every candidate and corrects nothing."""
 

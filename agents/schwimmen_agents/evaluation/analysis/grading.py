@@ -11,7 +11,7 @@ from schwimmen_agents.evaluation.analysis.decisions import TABLE, history_of, is
 from schwimmen_agents.evaluation.analysis.judge import ROLLOUTS, Judge
 from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake, loss_per_round
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
-from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.cards import members
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.kernel.api import state as s

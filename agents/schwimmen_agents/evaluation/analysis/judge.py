@@ -7,12 +7,12 @@ import numpy as np
 
 from schwimmen_agents.evaluation.arena.entrants import enter
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
-from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.solving.caching import CachedPlayer
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS
 from schwimmen_agents.solving.ranges.history import History
 from schwimmen_agents.solving.search.lookahead import Lookahead, SearchSettings
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.step import observe_rows
 from schwimmen_env.errors import InputError, whole_number
@@ -65,9 +65,7 @@ class Judge:
 
     @property
     def is_thread_safe(self) -> bool:
-        """A user's player may not be, even in a wrapper of ours."""
-        players = (it for it in (self.player, self.opponent) if it)
-        return all(it.is_ours and ".external." not in type(it.player).__module__ for it in players)
+        return all(it.is_thread_safe for it in (self.player, self.opponent) if it)
 
     def closer(self, times: int) -> "Judge":
         """With more rollouts, and fit for `mean_of`."""

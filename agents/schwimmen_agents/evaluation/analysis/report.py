@@ -4,9 +4,19 @@ from schwimmen_agents.evaluation.analysis.decisions import TURNS_SEARCHED
 from schwimmen_agents.evaluation.analysis.judge import NOISE
 from schwimmen_agents.evaluation.analysis.position import PositionAnalysis
 from schwimmen_agents.evaluation.analysis.results import KINDS, Analysis, Mistake
-from schwimmen_agents.evaluation.stats.intervals import Estimate
-from schwimmen_agents.reporting.page import Block, Cards, Cell, Note, Section, Table, as_text, headings, write_page
+from schwimmen_agents.reporting.page import (
+    Block,
+    CardRows,
+    Cell,
+    Note,
+    ReportTable,
+    Section,
+    as_text,
+    headings,
+    write_page,
+)
 from schwimmen_agents.reporting.text import printable
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.options import GameOptions
 from schwimmen_env.rules import rules_name
 from schwimmen_env.support.files import FilePath
@@ -51,8 +61,8 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     ]
     lines = "A value is the round's expected reward, with its 95% interval.", _assumptions(it.judge, it.opponent)
     return [
-        Cards(f"{_game(it.options)}; seed {it.seed}", _cards(it), {}),
-        Table(["Move", "Value", "Cost", *names.values()], rows),
+        CardRows(f"{_game(it.options)}; seed {it.seed}", _cards(it), {}),
+        ReportTable(["Move", "Value", "Cost", *names.values()], rows),
         Note("\n".join(lines)),
     ]
 
@@ -83,17 +93,17 @@ def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate]) -> list[
     return [Note(verdict, "verdict"), _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})]
 
 
-def _table(heading: str, losses: dict[str, Estimate]) -> Table:
+def _table(heading: str, losses: dict[str, Estimate]) -> ReportTable:
     rows = [(name, Cell(f"{it.mean:.4f}", f"({it.low:.4f} to {it.high:.4f})")) for name, it in losses.items()]
     bars = [(it.low, it.mean, it.high) for it in losses.values()]
-    return Table([heading, "Loss a round (95% interval)"], rows, bars=bars)
+    return ReportTable([heading, "Loss a round (95% interval)"], rows, bars=bars)
 
 
 def _worst(analysis: Analysis) -> list[Block]:
     return [_position(rank, it, len(analysis.players) > 1) for rank, it in enumerate(analysis.worst, 1)]
 
 
-def _position(rank: int, it: Mistake, with_name: bool) -> Cards:
+def _position(rank: int, it: Mistake, with_name: bool) -> CardRows:
     title = f"{rank}. {KINDS[it.kind].capitalize()}: cost {it.cost:.2f} ({it.low:.2f} to {it.high:.2f})"
     lines = {
         "Before": "... " * (len(it.log) > _LAST_MOVES) + " ".join(it.log[-_LAST_MOVES:]),
@@ -101,7 +111,7 @@ def _position(rank: int, it: Mistake, with_name: bool) -> Cards:
         "Best": it.best,
         "Where": f"game {it.game:,}, round {it.round}, move {it.move}",
     }
-    return Cards(title, _cards(it), lines, it.replay or "")
+    return CardRows(title, _cards(it), lines, it.replay or "")
 
 
 def _conditions(analysis: Analysis) -> Note:

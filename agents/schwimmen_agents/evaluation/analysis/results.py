@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from schwimmen_agents.evaluation.results import FORMAT_VERSION
-from schwimmen_agents.evaluation.stats.intervals import Estimate, estimate
 from schwimmen_agents.players.external.text import AnswerCounts
+from schwimmen_agents.stats.intervals import Estimate, estimate
 from schwimmen_env.options import GameOptions
 from schwimmen_env.support.arrays import Array, Floats
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from schwimmen_agents.evaluation.arena.entrants import Entrant
-from schwimmen_agents.solving.rollouts import Decisions, Watcher, batch_of, play_out
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher, batch_of, play_out
 from schwimmen_env.options import GameOptions
 from schwimmen_env.support.arrays import Floats, Ints
 
-__all__ = ["Decisions", "Watcher", "play_games"]
+__all__ = ["StepMoves", "Watcher", "play_games"]
 
 
 def play_games(

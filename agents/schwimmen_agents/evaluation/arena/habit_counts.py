@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from schwimmen_agents.evaluation.arena.games import Decisions, Watcher
+from schwimmen_agents.evaluation.arena.games import StepMoves, Watcher
 from schwimmen_agents.evaluation.habits import Habits, Rate
-from schwimmen_agents.evaluation.stats.intervals import Moments, return_bounds
+from schwimmen_agents.stats.intervals import Moments, return_bounds
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
@@ -59,7 +59,7 @@ class HabitCounter(Watcher):
         self._turns = np.zeros(len(seating), np.int64)
         self._missed_in_round = np.zeros(seating.shape, np.int64)
 
-    def after(self, decisions: Decisions, step: Step) -> None:
+    def after(self, decisions: StepMoves, step: Step) -> None:
         asked = decisions.step.observation, decisions.step.action_mask, decisions.step.seat, decisions.rows
         made = decisions.games, self._rows[decisions.movers], decisions.actions
         _count_decisions(*asked, *made, self._turns, self._knocks, self._keeps, self._missed, self._missed_in_round)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from schwimmen_agents.evaluation.arena.games import Decisions, Watcher
+from schwimmen_agents.evaluation.arena.games import StepMoves, Watcher
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
 from schwimmen_env.records import Record
@@ -23,7 +23,7 @@ class Recorder(Watcher):
         self._actions: list[tuple[Ints, Array]] = []
         self._decks: list[tuple[Ints, Array]] = []
 
-    def after(self, decisions: Decisions, step: Step) -> None:
+    def after(self, decisions: StepMoves, step: Step) -> None:
         self._actions.append((decisions.games, decisions.actions.astype(np.int8)))
         if len(step.showdowns):
             self._decks.append((decisions.games[step.round_over], step.showdowns.decks))

@@ -9,17 +9,17 @@ import numpy as np
 
 from schwimmen_agents.evaluation.aivat import BASELINES, ControlVariate, fitting_deals
 from schwimmen_agents.evaluation.arena.entrants import Players, enter
-from schwimmen_agents.evaluation.arena.games import Decisions, Watcher, play_games
+from schwimmen_agents.evaluation.arena.games import StepMoves, Watcher, play_games
 from schwimmen_agents.evaluation.arena.habit_counts import HabitCounter
 from schwimmen_agents.evaluation.arena.recording import Recorder
 from schwimmen_agents.evaluation.arena.schedule import Schedule, by_place
 from schwimmen_agents.evaluation.arena.seeds import FITTING, PILOT, SCORED, deal_seeds, stream_seed
 from schwimmen_agents.evaluation.arena.settings import MAX_GAMES, Settings
 from schwimmen_agents.evaluation.arena.sizing import Pilot, deals_for_precision, deals_for_seconds
-from schwimmen_agents.evaluation.results import Conditions
-from schwimmen_agents.evaluation.stats.intervals import Estimate, Moments, return_bounds
+from schwimmen_agents.evaluation.results import Evaluation
 from schwimmen_agents.players.external.text import TextPlayer
 from schwimmen_agents.players.trained_on import warn_of_another_game
+from schwimmen_agents.stats.intervals import Estimate, Moments, return_bounds
 from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import GameOptions, checked_seed
@@ -38,7 +38,7 @@ class Outcome:
 
     scores: list[Estimate]
     uncorrected: list[Estimate]
-    conditions: Conditions
+    conditions: Evaluation
 
 
 class Arena:
@@ -86,7 +86,7 @@ class Arena:
                     counter.close_deals()
                 scores.add(corrected)
                 plain.add(uncorrected)
-        conditions = Conditions(
+        conditions = Evaluation(
             options=self.options,
             seed=self.seed,
             games=deals * self.schedule.games_per_deal,
@@ -173,7 +173,7 @@ class _Progress(Watcher):
         before, self._finished, self._total = self._finished, 0, total
         return before
 
-    def after(self, decisions: Decisions, step: Step) -> None:
+    def after(self, decisions: StepMoves, step: Step) -> None:
         self._finished += int(np.count_nonzero(step.done))
         if self._report:
             self._report(self._finished, self._total)

@@ -8,14 +8,12 @@ from numbers import Real
 from schwimmen_agents.players import PlayerLike
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.support.files import FilePath
-from schwimmen_env.support.released import renamed
 
 MAX_GAMES = 10**12
 MAX_BATCH_SIZE = 1 << 20
 MAX_ROLLOUTS = 4096
 
 
-@renamed(likeliest="deterministic", stand_in="baseline")
 @dataclass(frozen=True)
 class Settings:
     """The keyword arguments of `evaluate`, `tournament` and `mixed_table`."""

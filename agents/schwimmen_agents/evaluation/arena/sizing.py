@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from schwimmen_agents.evaluation.stats.intervals import Moments, estimate
+from schwimmen_agents.stats.intervals import Moments, estimate
 from schwimmen_env.support.arrays import Floats
 
 Pilot: TypeAlias = Callable[[int, int], Iterable[Floats]]

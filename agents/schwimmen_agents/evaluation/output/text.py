@@ -2,8 +2,8 @@
 
 from schwimmen_agents.evaluation.output import wording
 from schwimmen_agents.evaluation.results import MixedTable, Result, Tournament
-from schwimmen_agents.evaluation.stats.intervals import Estimate
-from schwimmen_agents.reporting.page import Block, Cell, Note, Table, as_text, headings
+from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_text, headings
+from schwimmen_agents.stats.intervals import Estimate
 
 _HABITS_SIDE_BY_SIDE = 3
 _TERMINAL_WIDTH, _CELL_WIDTH = 120, 14
@@ -31,20 +31,25 @@ def scores(result: Result, on_page: bool) -> list[Block]:
         return [verdict, _ratings(result), Note(_SHARED_DOUBT), *cross_tables, conditions]
 
     def cells(score: Estimate) -> tuple[str | Cell, ...]:
-        return (_shaded(score, 4),) if on_page else wording.figures(score)
+        return (_shaded(score, 4),) if on_page else score.figures()
 
     metric = f"Return per {result.options.episode}"
     header = [f"{metric} (95% interval)"] if on_page else [metric, "95% interval"]
     if isinstance(result, MixedTable):
-        return [Table(["Player", *header], [(name, *cells(it)) for name, it in result.scores.items()]), conditions]
-    table = Table(["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2)
+        return [
+            ReportTable(["Player", *header], [(name, *cells(it)) for name, it in result.scores.items()]),
+            conditions,
+        ]
+    table = ReportTable(
+        ["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2
+    )
     return [table, Note(wording.verdict(result), "verdict"), conditions]
 
 
-def habit_table(result: Result, labels: dict[str, str]) -> Table:
+def habit_table(result: Result, labels: dict[str, str]) -> ReportTable:
     """A column for each player in `labels`."""
     columns = [wording.habit_figures(result.habits[name]) for name in labels]
-    return Table(["Habit", *labels.values()], [(habit, *(own[habit] for own in columns)) for habit in columns[0]])
+    return ReportTable(["Habit", *labels.values()], [(habit, *(own[habit] for own in columns)) for habit in columns[0]])
 
 
 def _in_groups(labels: dict[str, str], size: int) -> list[dict[str, str]]:
@@ -52,17 +57,17 @@ def _in_groups(labels: dict[str, str], size: int) -> list[dict[str, str]]:
 
 
 def _shaded(score: Estimate, digits: int) -> Cell:
-    return Cell(*wording.figures(score, digits), _STYLES[wording.lean(score)])
+    return Cell(*score.figures(digits), _STYLES[wording.lean(score)])
 
 
-def _ratings(result: Tournament) -> Table:
+def _ratings(result: Tournament) -> ReportTable:
     rows = [(name, *wording.rating_figures(rating)) for name, rating in result.ratings.items()]
     bars = [(rating.low, rating.mean, rating.high) for rating in result.ratings.values()]
     caption = "Bradley-Terry ratings, in Elo points above random:"
-    return Table(["Player", "Rating", "95% interval"], rows, caption, bars=bars, numbered=True)
+    return ReportTable(["Player", "Rating", "95% interval"], rows, caption, bars=bars, numbered=True)
 
 
-def _cross_table(result: Tournament, labels: dict[str, str], opponents: dict[str, str], on_page: bool) -> Table:
+def _cross_table(result: Tournament, labels: dict[str, str], opponents: dict[str, str], on_page: bool) -> ReportTable:
     def cell(it: Estimate | None) -> str | Cell:
         if it is None:
             return ""
@@ -71,4 +76,6 @@ def _cross_table(result: Tournament, labels: dict[str, str], opponents: dict[str
     rows = [[label, *(cell(result.scores.get((name, other))) for other in opponents)] for name, label in labels.items()]
     against = "the column" if result.options.num_players == 2 else "a table of the column"
     caption = f"The row's return per {result.options.episode} against {against}, with the 95% interval"
-    return Table(["Player", *opponents.values()], rows, caption + "; shaded where that excludes 0" * on_page + ":")
+    return ReportTable(
+        ["Player", *opponents.values()], rows, caption + "; shaded where that excludes 0" * on_page + ":"
+    )

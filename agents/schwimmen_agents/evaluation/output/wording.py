@@ -1,22 +1,13 @@
 """The words and figures that the terminal and the page share."""
 
-import math
-
 from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
 from schwimmen_agents.evaluation.results import Duel, MixedTable, Result, Tournament
-from schwimmen_agents.evaluation.stats.intervals import Estimate
 from schwimmen_agents.reporting.text import printable
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.rules import rules_name
 
 _ENDINGS = {"knock": "a knock", "thirty_one": "31 or three aces", "limit": "stock or circuit limit"}
 _NAMES_IN_A_SENTENCE = 3
-
-
-def figures(score: Estimate, fewest_digits: int = 4) -> tuple[str, str]:
-    """A mean and its interval, with enough digits to tell the ends apart."""
-    width = score.high - score.low
-    digits = max(fewest_digits, -math.floor(math.log10(width)) if width > 0 else 0)
-    return f"{score.mean:+.{digits}f}", f"{score.low:+.{digits}f} to {score.high:+.{digits}f}"
 
 
 def rating_figures(rating: Estimate) -> tuple[str, str]:
@@ -95,7 +86,7 @@ def conditions(result: Result) -> list[str]:
     if result.baselines:
         lines.append(f"With the control variate; baseline: {', '.join(map(printable, result.baselines))}.")
     if result.baselines and isinstance(result, Duel):
-        lines.append("Without it, the same games give {} ({}).".format(*figures(result.uncorrected)))
+        lines.append("Without it, the same games give {} ({}).".format(*result.uncorrected.figures()))
     lines += [f"{printable(name)}: {counts}." for name, counts in result.answers.items()]
     if result.pilot_games:
         lines.append(f"{result.pilot_games:,} pilot games came first, and are in no score.")
@@ -117,7 +108,7 @@ def habit_figures(habits: Habits) -> dict[str, str]:
         "Turns in a round": f"{habits.mean_round_length:.1f}",
         **{f"Ended by {words}": _percent(Rate(habits.endings[kind], rounds)) for kind, words in _ENDINGS.items()},
         **{
-            f"Return {f'{seat} after the' if seat else 'as'} dealer": "{} ({})".format(*figures(score, 3))
+            f"Return {f'{seat} after the' if seat else 'as'} dealer": "{} ({})".format(*score.figures(3))
             for seat, score in enumerate(habits.by_seat)
         },
     }

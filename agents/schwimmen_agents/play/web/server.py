@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from schwimmen_agents.play.web.lobby import Lobby
-from schwimmen_env.errors import InputError, missing_extra, whole_number
+from schwimmen_env.errors import InputError, missing_library, whole_number
 
 _ADDRESS = "127.0.0.1"
 
@@ -14,7 +14,7 @@ _ADDRESS = "127.0.0.1"
 def listen(port: int) -> socket.socket:
     """Take a port, or for 0 any free one. Call it before loading players, so that a mistake shows at once."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError(missing_extra("FastAPI or uvicorn", "web"))
+        raise InputError(missing_library("FastAPI or uvicorn", "web"))
     try:
         listener = socket.create_server((_ADDRESS, whole_number("the port", port, 0, 65535)))
     except OSError as error:

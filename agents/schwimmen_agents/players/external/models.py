@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_agents.players.folding import fold_illegal_into_pass
-from schwimmen_agents.players.trained_on import Game, flags_for
+from schwimmen_agents.players.trained_on import GameFlags, flags_for
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.kinds import FEATURES, PLAIN_FLOAT32
@@ -49,7 +49,7 @@ class Model:
     is_masked: bool
     """If not, an illegal choice is a pass, as it was in training."""
     memory_size: int = 0
-    trained_on: Sequence[Game] = ()
+    trained_on: Sequence[GameFlags] = ()
     samples_itself: bool = False
     """Its outputs only mark an action that it has drawn."""
 

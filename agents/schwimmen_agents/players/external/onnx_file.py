@@ -9,7 +9,7 @@ import numpy as np
 
 from schwimmen_agents.players.external.models import INPUTS, OUTPUTS, Model
 from schwimmen_env.actions import NUM_ACTIONS
-from schwimmen_env.errors import InputError, missing_extra, one_of
+from schwimmen_env.errors import InputError, missing_library, one_of
 from schwimmen_env.features.kinds import FEATURES, PLAIN, kind_of_size
 from schwimmen_env.support.arrays import Array
 
@@ -57,7 +57,7 @@ def onnx_model(path: Path) -> Model:
 
 def _session(path: Path) -> Any:
     if find_spec("onnxruntime") is None:
-        raise InputError(missing_extra("ONNX Runtime", "onnx"))
+        raise InputError(missing_library("ONNX Runtime", "onnx"))
     import onnxruntime
 
     if not path.is_file():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from schwimmen_agents.players.trained_on import Game, game_of
+from schwimmen_agents.players.trained_on import GameFlags, game_of
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.kinds import FEATURES, ObservationKind, kind_of_size
 from schwimmen_env.features.layout import SCALE, SITUATION_AT, Situation
@@ -45,7 +45,7 @@ class Traces:
             return False
         return None if self.last is None else not self._are_the_games(self.last)
 
-    def games(self) -> list[Game]:
+    def games(self) -> list[GameFlags]:
         """The games that fit its last observation."""
         (kind, seats), seen = self.inputs(), self.last if self.original is None else self.original
         if seen is None:
@@ -53,7 +53,7 @@ class Traces:
         if kind is not FEATURES:
             view = decode(seen[0])
             return [game_of(game_options(seats, view.rules, view.episode, view.reward))]
-        match: Game = {"players": seats, "episode": "match"}
+        match: GameFlags = {"players": seats, "episode": "match"}
         if seen[0, SITUATION_AT + Situation.IS_MATCH]:
             return [{**match, "reward": "win"}]
         return [{"players": seats, "episode": "round"}, {**match, "reward": "lives"}]

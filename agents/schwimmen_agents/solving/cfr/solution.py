@@ -42,6 +42,7 @@ class Solution:
     average: Array = field(repr=False)
     curve: list[Progress] = field(repr=False)
     name: str = "solution"
+    is_thread_safe = True
 
     @property
     def value(self) -> float:

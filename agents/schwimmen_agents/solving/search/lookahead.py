@@ -8,14 +8,13 @@ from schwimmen_agents.players.match_equity import round_worths
 from schwimmen_agents.solving.numbering import numbered, row_keys
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS, Ranges
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.rollouts import Decisions, Watcher, roll_out
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher, roll_out
 from schwimmen_env.actions import KNOCK, NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
-from schwimmen_env.support.released import renamed
 
 _SMALLEST_CHANCE = 1e-4
 _CANDIDATES_AT_A_TABLE = 450
@@ -24,7 +23,6 @@ _PRIOR_WORLDS, _PRIOR_LOSS = 8, 0.08
 _OWN = 1
 
 
-@renamed(doubt="noise")
 @dataclass(frozen=True)
 class SearchSettings:
     """How hard a search looks, and how far it trusts its model."""
@@ -143,7 +141,7 @@ class _Plan(Watcher):
         self._rank = rank
         self.decisions, self.sights, self.chances_to_gain = np.zeros((3, size), np.int64)
 
-    def before(self, decisions: Decisions) -> None:
+    def before(self, decisions: StepMoves) -> None:
         own = np.flatnonzero(decisions.movers == _OWN)
         self.decisions[decisions.games[own]] += 1
         own = own[self.decisions[decisions.games[own]] > 1]

@@ -15,12 +15,10 @@ from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.players.protocol import checked_batch, has_memory, player_name
 from schwimmen_env.state.view import decode
 from schwimmen_env.support.arrays import Bytes, Ints
-from schwimmen_env.support.released import renamed
 
 _POSITIONS_AT_ONCE = 32
 
 
-@renamed(manner="settings")
 class SearchPlayer:
     """A local best response to `model`, who is taken to play every other seat.
 

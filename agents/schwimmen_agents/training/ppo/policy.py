@@ -8,7 +8,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.network import Network
+from schwimmen_agents.nn.network import FeatureNetwork
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.critic_view import critic_size
 from schwimmen_agents.training.optimisers import make_optimiser
@@ -28,7 +28,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         config, shape = self._config, self._config.network
-        self.network = Network(shape)
+        self.network = FeatureNetwork(shape)
         widths = [shape.width + self._told, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
         layers = [module for sizes in pairwise(widths) for module in (nn.Linear(*sizes), nn.ReLU(inplace=True))]
         self.critic = nn.Sequential(*layers, nn.Linear(widths[-1], 1))

@@ -12,7 +12,7 @@ import torch
 from stable_baselines3.common.utils import get_device
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.network import Network, through
+from schwimmen_agents.nn.network import FeatureNetwork, through
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.optimisers import make_optimiser
@@ -29,7 +29,7 @@ _MOST_WEIGHT = 2.0  # of a decision whose action has become likelier since it wa
 class _Policy(nn.Module):
     def __init__(self, config: TrainConfig, rate: Tensor) -> None:
         super().__init__()
-        self.network, self.critic = Network(config.network), Critic(config.network, config.critic_width)
+        self.network, self.critic = FeatureNetwork(config.network), Critic(config.network, config.critic_width)
         for layer in (*self.network.trunk, *self.critic.trunk):
             nn.init.kaiming_normal_(layer.get_parameter("weight"))  # PyTorch's default fades in a deep network
         self.to(rate.device)

@@ -1,21 +1,21 @@
 """A training run from its first update to its score."""
 
-import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
 
 from schwimmen_agents.evaluation import evaluate
+from schwimmen_agents.interrupts import deferred_interrupt
 from schwimmen_agents.players import load_player
 from schwimmen_agents.players.loading import player_files
 from schwimmen_agents.players.neural import NeuralPlayer
-from schwimmen_agents.reporting.plots import Chart, Point, curves_picture
+from schwimmen_agents.reporting.charts import Chart
+from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.progress import Show, progress_bar
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.learner import BaseLearner
 from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder, make_learner
@@ -121,7 +121,7 @@ def _finish(folder: RunFolder, learner: BaseLearner, history: History, show_prog
     config, threads = learner.config, torch.get_num_threads()
     torch.set_num_threads(config.threads)
     try:
-        with _deferred_interrupt() as interrupted, progress_bar(show_progress) as show:
+        with deferred_interrupt() as interrupted, progress_bar(show_progress) as show:
             _use_budget(folder, learner, history, show, interrupted)
         if interrupted.is_set():
             raise Interrupted(folder.path)
@@ -163,7 +163,7 @@ def _use_budget(folder: RunFolder, learner: BaseLearner, history: History, show:
         folder.write("curve.json", {"against": config.score_against, "points": list(map(asdict, curve))})
         title = f"{config.players} seats, {rules_name(config.options.rules)}"
         labels = f"learner's decisions ({history.seconds:.0f} s in all)", f"return a {config.episode} (95% band)"
-        points = [Point(point.steps, point.mean, point.low, point.high) for point in curve]
+        points = [(point.steps, Estimate(point.mean, point.low, point.high)) for point in curve]
         chart = Chart(f"{title}, against {against}", *labels, {"": points}, {"even": 0})
         write_whole(folder.path / "learning_curve.png", curves_picture([[chart]]))
 
@@ -174,22 +174,3 @@ def _score(learner: BaseLearner, games: int, seed: int) -> tuple[float, float, f
     games = max(2 * games // (options.num_players * rounds), 100)
     duel = evaluate(NeuralPlayer(learner.average), against, **asdict(options), games=games, seed=seed)
     return duel.mean, duel.low, duel.high, duel.games
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """A first Ctrl-C only sets the event, so that the update can end and be saved. A second one stops at once."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-
-    def note(number: int, frame: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    before = signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, before)

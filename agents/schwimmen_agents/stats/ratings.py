@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from schwimmen_agents.evaluation.stats.intervals import Estimate
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.support.arrays import Floats
 
 GROUPS = 256

@@ -1,5 +1,6 @@
 """Means of independent samples, with 95% intervals that hold for few samples too."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,12 @@ class Estimate:
     mean: float
     low: float
     high: float
+
+    def figures(self, fewest_digits: int = 4) -> tuple[str, str]:
+        """The mean and the interval as text, with enough digits to tell the interval's ends apart."""
+        width = self.high - self.low
+        digits = max(fewest_digits, -math.floor(math.log10(width)) if width > 0 else 0)
+        return f"{self.mean:+.{digits}f}", f"{self.low:+.{digits}f} to {self.high:+.{digits}f}"
 
 
 class Moments:
