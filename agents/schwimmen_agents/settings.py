@@ -6,7 +6,7 @@ from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, Strict, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, GetPydanticSchema, Strict, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
 from schwimmen_env.errors import InputError, one_of
@@ -26,6 +26,7 @@ NonNegative = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Flag = Annotated[bool, Strict()]
 Listed = Annotated[Sequence[Value], AfterValidator(tuple)]
+Unchecked = Annotated[Value, GetPydanticSchema(lambda *_: core_schema.any_schema())]
 
 _WANTED = {"int_type": "a whole number", "float_type": "a number", "bool_type": "true or false", "string_type": "text"}
 _WANTED |= dict.fromkeys(("sequence_str", "is_instance_of", "list_type", "tuple_type"), "a list")

@@ -75,8 +75,15 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
 
 def checked_record(text: str) -> Record:
     """The game in one line, if it keeps the rules."""
+    record = parse_record(line_value(text))
+    record.check()
+    return record
+
+
+def line_value(text: str) -> object:
+    """The JSON value of one line."""
     try:
-        fields = json.loads(text, object_pairs_hook=without_repeats)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         stops_short = not text.endswith("}") or error.pos >= len(text) or error.msg.startswith("Unterminated")
         if text.startswith("{") and stops_short and error.msg != "Extra data":
@@ -86,6 +93,3 @@ def checked_record(text: str) -> Record:
         raise
     except (ValueError, RecursionError):
         raise InputError("not a record: it has a number too long, or is nested too deeply") from None
-    record = parse_record(fields)
-    record.check()
-    return record

@@ -1,18 +1,17 @@
 """Writes records one by one, so that memory does not grow with their number."""
 
-import re
+import os
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 from schwimmen_env.records.line import record_line
-from schwimmen_env.records.reading import checked_record, parsed_lines
+from schwimmen_env.records.reading import line_value, parsed_lines, read_records
 from schwimmen_env.records.record import Record
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, replacing
-
-_BY_EVAL = re.compile(r'"source":\s*"eval"\s*}$')
 
 
 class RecordWriter:
@@ -38,43 +37,72 @@ class RecordWriter:
 
 
 class SharedRecords:
-    """A file that commands add their games to, also at the same time. One with anything else in it is refused."""
+    """A record file that commands add their games to, also at the same time. No game in it is ever lost."""
 
     def __init__(self, path: FilePath) -> None:
         check_outputs([path])
         self._path, self._saved = as_path(path).resolve(), ""
-        self._others = {line for line in self._lines() if not _BY_EVAL.search(line)}
+        if sum(1 for _ in self._lines()):  # a file of another kind is refused before any game is played
+            next(read_records(path))
 
     def save(self, record: Record) -> None:
-        """Add a game, or bring the one saved before up to date."""
-        outdated = [self._saved]  # once only: another game may read the same
-        self._rewrite(lambda line: line in outdated and bool(outdated.pop()), [record_line(record)])
+        """Add a game that is under way, in place of its earlier state."""
+        self._rewrite(Counter([hash(self._saved)]), [record_line(record)])
         self._saved = record_line(record)
 
     @contextmanager
     def evaluation(self) -> Iterator[Callable[[Record], None]]:
-        """A function that takes games. When the block ends well, they replace those of an earlier evaluation."""
-        repeated: set[str] = set()  # the first release left its games unmarked
+        """A function that takes games. When the block ends, however it ends, the file ends with them.
+
+        A game that the file holds already moves there, so the same evaluation run twice leaves each game once. A full
+        disk is raised only after the block, which may be earning a score.
+        """
+        descriptor, draft = tempfile.mkstemp(".jsonl", f"{self._path.stem[:50]}-", self._path.parent)
+        failures: list[OSError] = []
 
         def write(record: Record) -> None:
-            repeated.update(self._others & {record_line(record)})
-            draft.write(record_line(record, source="eval"))
+            try:
+                line = record_line(record).encode()
+                while line and not failures:
+                    line = line[os.write(descriptor, line) :]
+            except OSError as error:
+                failures.append(error)
 
-        with tempfile.TemporaryFile("w+", dir=self._path.parent) as draft:
+        try:
             yield write
-            draft.seek(0)
-            self._rewrite(lambda line: line in repeated or _BY_EVAL.search(line), draft)
+        finally:
+            os.close(descriptor)
+            try:
+                if failures:
+                    raise failures[0]
+                self._add(Path(draft))
+            except OSError as error:
+                raise OSError(f"cannot write {self._path}: {error.strerror}. The games so far are in {draft}") from None
 
-    def _rewrite(self, is_outdated: Callable[[str], object], new: Iterable[str]) -> None:
+    def _add(self, draft: Path) -> None:
+        if draft.stat().st_size:
+            known = set(map(hash, self._lines()))
+            with draft.open() as lines:
+                repeated = Counter(key for key in map(hash, lines) if key in known)
+                lines.seek(0)
+                self._rewrite(repeated, lines)
+        draft.unlink()
+
+    def _rewrite(self, outdated: Counter[int], new: Iterable[str]) -> None:
+        """`outdated` counts the lines to leave out, by their hashes."""
         from filelock import FileLock
 
         with FileLock(self._path.with_name(f".{self._path.name[:50]}.lock")), replacing(self._path) as stream:
-            stream.writelines(map(str.encode, chain((old for old in self._lines() if not is_outdated(old)), new)))
+            for line in self._lines():
+                if outdated[hash(line)]:
+                    outdated[hash(line)] -= 1
+                else:
+                    stream.write(line.encode())
+            stream.writelines(map(str.encode, new))
 
     def _lines(self) -> Iterable[str]:
-        def vetted(text: str) -> str:
-            if not _BY_EVAL.search(text):  # there can be millions of those
-                checked_record(text)
-            return text + "\n"
+        def as_written(text: str) -> str:
+            line_value(text)  # there can be millions, too many to replay
+            return text.replace(',"source":"eval"}', "}") + "\n"  # a mark that one release wrote
 
-        return parsed_lines(self._path, vetted) if self._path.exists() and self._path.stat().st_size else ()
+        return parsed_lines(self._path, as_written) if self._path.exists() and self._path.stat().st_size else ()

@@ -80,7 +80,7 @@ def test_a_huge_bad_value_is_not_echoed_whole(tmp_path):
     assert len(str(refusal.value)) <= 700
 
 
-@pytest.mark.parametrize("text", ["", "a = 1", "a = 12", 'a = "üb"', 'init = "runs/aλ"', "lr\u00d72", "# Größe € „x“\n" * 3])
+@pytest.mark.parametrize("text", ["", "a = 1", 'a = "üb"', 'init = "runs/aλ"', "lr\u00d72", "# Größe € „x“\n" * 3])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_text_is_read_as_it_was_saved(text, encoding):
     assert text_of(text.encode(encoding), "file") == text

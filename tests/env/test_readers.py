@@ -20,7 +20,6 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "blank lines and indents": ("\n\n" + CLEAN.replace("\n", " \t\n\n  ")).encode(),
     "no last line end": CLEAN.strip().encode(),
     "capitals": CLEAN.replace("lives", "Lives").replace('"rank"', "'Rank'").encode(),

@@ -71,17 +71,21 @@ def run(arguments: argparse.Namespace) -> None:
 
     outputs = {flag: getattr(arguments, flag) for flag in ("csv", "report", "record")}
     check_files(arguments, [*arguments.names, arguments.baseline], **outputs)
-    with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
-        result = _evaluate(arguments)
+    result: Result | None = None
     try:
+        with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
+            result = _evaluate(arguments)
         if arguments.csv is not None:
             write_csv(result, arguments.csv)
         if arguments.report is not None:
             write_report(result, arguments.report)
-    finally:  # a full disk must not cost the score
-        if arguments.json:
+    except BaseException as error:
+        result = getattr(error, "finished", result)
+        raise
+    finally:  # neither a player's error nor a full disk may cost the score
+        if result and arguments.json:
             print_json(result.to_dict())
-        else:
+        elif result:
             print(result_text(result, arguments.habits))
 
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -14,11 +15,14 @@ PLAYER_HELP = (
     "random, greedy, greedy:K, counter, search, champion, a run folder, a checkpoint, an SB3 .zip, "
     "an .onnx file, or module:Class"
 )
+_PAGE = rb"\s*<!doctype html>.*<title>Schwimmen: "
 _KINDS = {
-    "csv": ("table of scores", rb'"measure","player",'),
-    "report": ("report", rb"\s*<!doctype html>.*<title>Schwimmen: "),
-    "gif": ("GIF", rb"GIF8"),
+    ("eval", "csv"): ("table of scores", rb'"measure","player",', ()),
+    ("eval", "report"): ("report of eval", _PAGE + rb"(duel|tournament|mixed table)<", ("jinja2", "matplotlib")),
+    ("analyze", "report"): ("report of analyze", _PAGE + rb"(analysis|position)", ("jinja2",)),
+    ("replay", "gif"): ("GIF", rb"GIF8", ("PIL",)),
 }
+"""By command and flag: what the output is, how such a file begins, and the libraries that it takes to write one."""
 
 
 def add_game_flags(parser: argparse.ArgumentParser, players: int = 2, episode: str = "round") -> None:
@@ -42,8 +46,11 @@ def check_files(arguments: argparse.Namespace, players: Iterable[str | None], **
     rules = None if (given.get("rules") or "").strip().lower() in PRESETS else given.get("rules")
     inputs = [file for name in players for file in player_files(name or "")]
     check_outputs(outputs.values(), [*inputs, rules, given.get("vec_normalize"), given.get("file")])
-    for flag in outputs.keys() & _KINDS:
-        check_kind(outputs[flag], *_KINDS[flag])
+    for (command, flag), (kind, beginning, libraries) in _KINDS.items():
+        if command == arguments.command and outputs.get(flag) is not None:
+            check_kind(outputs[flag], kind, beginning)
+            for library in libraries:
+                import_module(library)
 
 
 def add_seed_flag(parser: argparse.ArgumentParser, default: int | None = 0) -> None:

@@ -35,7 +35,8 @@ def evaluate(
     if first.is_same_as(second) and first.gives_probabilities and uncorrected.mean == 0:
         # A deal's replays are all one game, so the score is exact.
         score = uncorrected = Estimate(0.0, 0.0, 0.0)
-    return Duel(score.mean, score.low, score.high, first.name, second.name, uncorrected, **vars(outcome.conditions))
+    duel = Duel(score.mean, score.low, score.high, first.name, second.name, uncorrected, **vars(outcome.conditions))
+    return outcome.deliver(duel)
 
 
 def mixed_table(
@@ -59,4 +60,4 @@ def mixed_table(
     arena = Arena(players, schedule, game_options(seats, rules, episode, reward), seed, Settings(**settings))
     outcome = arena.run(games)
     scores = dict(zip(arena.names, outcome.scores, strict=True))
-    return MixedTable(arena.names, scores, bool(shuffle_seats), **vars(outcome.conditions))
+    return outcome.deliver(MixedTable(arena.names, scores, bool(shuffle_seats), **vars(outcome.conditions)))

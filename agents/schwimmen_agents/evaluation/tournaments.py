@@ -55,7 +55,7 @@ def tournament(
     ratings = zip(names, tally.ratings(anchor, stream_seed(arena.seed, "bootstrap")), strict=True)
     best_first = dict(sorted(ratings, key=lambda rated: -rated[1].mean))
     uninvited = None if added is None else names[added]
-    return Tournament(names, scores, best_first, added=uninvited, **vars(outcome.conditions))
+    return outcome.deliver(Tournament(names, scores, best_first, added=uninvited, **vars(outcome.conditions)))
 
 
 def _is_random(player: object) -> bool:

@@ -1,23 +1,27 @@
 import base64
 import csv
+import errno
 import io
 import json
+import os
 import re
 import shutil
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import pytest
 
 from recorded import FIXTURE
-from schwimmen_agents import evaluate, load_player
+from schwimmen_agents import TextPlayer, evaluate, load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
 from schwimmen_agents.nn.checkpoints import checkpoint_path, save_network
 from schwimmen_agents.reporting import progress
+from schwimmen_agents.reporting.page import write_page
 from schwimmen_agents.stats import ratings
 from schwimmen_env.records import read_records
 
@@ -185,9 +189,88 @@ def test_a_name_that_the_output_cannot_spell_is_escaped(tmp_path, monkeypatch):
     assert rb"lauf-\u0142" in written.getvalue()
 
 
-def test_a_record_keeps_the_games_that_were_played_and_replaces_its_own(tmp_path):
+def test_a_record_keeps_other_games_and_holds_its_own_once():
     shutil.copy(FIXTURE, "games.jsonl")
-    for _ in range(2):
-        assert main(["eval", "greedy", "random", "--games", "4", "--record", "games.jsonl"]) == 0
-        games = list(read_records("games.jsonl"))
-        assert (len(games), games[:6]) == (10, list(read_records(FIXTURE)))
+    for player in ("greedy", "counter", "counter"):
+        assert main(["eval", player, "random", "--games", "4", "--record", "games.jsonl"]) == 0
+    games = list(read_records("games.jsonl"))
+    assert games[:6] == list(read_records(FIXTURE))
+    assert [min(game.players) for game in games[6:]] == ["greedy"] * 4 + ["counter"] * 4
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--report", "--record"])
+@pytest.mark.parametrize("other", ["run/resume.safetensors", "bench/summary.csv", "duel.json", "page.html"])
+def test_no_output_replaces_a_file_of_another_kind(capsys, flag, other):
+    if other == "page.html":
+        write_page("file", "benchmark", [])
+    else:
+        shutil.copy(FIXTURE.parent / "release-1" / other, "file")
+    before = Path("file").read_bytes()
+    assert main(["eval", "greedy", "random", "--games", "10", flag, "file"]) == 2
+    assert (capsys.readouterr().out, Path("file").read_bytes()) == ("", before)
+
+
+def test_an_output_replaces_one_of_its_own_kind():
+    shutil.copy(FIXTURE.parent / "release-2/duel.csv", "out.csv")
+    write_report(evaluate("greedy", "random", games=2), "page.html")
+    assert main(["eval", "counter", "counter", "--games", "2", "--csv", "out.csv", "--report", "page.html"]) == 0
+    assert "counter" in Path("out.csv").read_text() and "counter" in Page(Path("page.html")).text
+
+
+FAILING = """
+import os, signal
+from schwimmen_agents import TextPlayer
+
+def make():
+    def ask(prompt):
+        if player.counts.decisions >= 160:
+            {fault}
+        return "pass"
+    player = TextPlayer(ask, workers=1)
+    return player
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [("raise ValueError('no credit')", 2), ("os.kill(os.getpid(), signal.SIGTERM)", 130)]
+)
+def test_a_run_that_breaks_off_keeps_the_finished_games_and_their_score(capsys, fault, status):
+    Path(f"paid{status}.py").write_text(FAILING.format(fault=fault))
+    assert main(f"eval paid{status}.py:make greedy --games 200 --record games.jsonl --json".split()) == status
+    answer, records = json.loads(capsys.readouterr().out), list(read_records("games.jsonl"))
+    whole = evaluate(TextPlayer(lambda prompt: "pass"), "greedy", games=answer["games"])
+    assert 0 < answer["games"] < len(records) < 200  # the broken batch's finished games are recorded, and not scored
+    assert [answer[key] for key in ("mean", "low", "high")] == [whole.mean, whole.low, whole.high]
+
+
+def test_a_full_disk_costs_neither_the_score_nor_the_old_games(capsys, monkeypatch):
+    shutil.copy(FIXTURE, "games.jsonl")
+    with monkeypatch.context() as full:
+        full.setattr(os, "write", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+        assert (
+            main(
+                [
+                    "eval",
+                    "greedy",
+                    "random",
+                    "--games",
+                    "100",
+                    "--batch-size",
+                    "10",
+                    "--record",
+                    "games.jsonl",
+                    "--json",
+                ]
+            )
+            == 2
+        )
+    out, err = capsys.readouterr()
+    assert json.loads(out)["mean"] == evaluate("greedy", "random", games=100).mean and "No space left" in err
+    assert Path("games.jsonl").read_bytes() == FIXTURE.read_bytes()
+
+
+def test_a_missing_library_is_named_before_the_work(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert main(["eval", "greedy", "random", "--games", "10", "--report", "page.html"]) == 2
+    out, err = capsys.readouterr()
+    assert out == "" and "jinja2 is not installed" in err

@@ -54,9 +54,7 @@ AS_PEOPLE_SAVE = {
     "zeros after a crash": lambda text: text + "\0" * 50,
     "UTF-8": lambda text: text.replace("\\u00fc", "ü"),
     "UTF-16": lambda text: text.replace("\\u00fc", "ü").encode("utf-16"),
-    "Windows-1252": lambda text: text.replace("\\u00fc", "ü").encode("cp1252"),
     "UTF-16, big-endian": lambda text: ("\ufeff" + text.replace("\\u00fc", "ü")).encode("utf-16-be"),
-    "Windows-1252, far down": lambda text: (" " * 2_000_000 + text.replace("\\u00fc", "ü")).encode("cp1252"),
     "10h": lambda text: text.replace("TH", "10h").replace("AS", "a♠"),
     "capitals": lambda text: text.replace('"match"', '"Match"').replace('"dealer"', '"Dealer"'),
 }
@@ -69,12 +67,17 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, variant):
     assert read(tmp_path, content) == list(read_records(FIXTURE))
 
 
-@pytest.mark.parametrize("name", ["Jürgen", "é", "Ærø\u2019s", "Žižek", "Мария", "lauf-ł", "小明"])
+@pytest.mark.parametrize("name", ["Jürgen", "é", "Ærø\u2019s", "Žižek", "Мария", "lauf-ł", "lr\u00d72", "小明"])
 def test_a_name_is_read_as_it_was_saved(tmp_path, name):
     line = LINES[5].replace("J\\u00fcrgen", name)
-    for encoding in ("utf-8", "utf-16", "cp1252"):
-        if name.encode(encoding, "ignore").decode(encoding) == name:
-            assert read(tmp_path, line.encode(encoding))[0].players[1] == name
+    for encoding in ("utf-8", "utf-16"):
+        assert read(tmp_path, line.encode(encoding))[0].players[1] == name
+
+
+@pytest.mark.parametrize("blanks", [0, 100_000])
+def test_another_encoding_is_refused(tmp_path, blanks):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read(tmp_path, (" " * blanks + CLEAN.replace("\\u00fc", "ü")).encode("cp1252"))
 
 
 def test_rules_may_be_a_preset_and_a_deck_a_list(tmp_path):
@@ -147,7 +150,7 @@ def test_a_missing_empty_or_foreign_file_is_named(tmp_path):
             list(read_records(path))
     with pytest.raises(InputError, match="holds no game"):
         read(tmp_path, "\n")
-    with pytest.raises(InputError, match=r"line 1\) is not a text file"):
+    with pytest.raises(InputError, match="save it as UTF-8"):
         read(tmp_path, b"PK\x03\x04\xff\x81\x00")
 
 

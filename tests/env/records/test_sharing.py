@@ -1,4 +1,8 @@
+import errno
+import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
@@ -19,18 +23,30 @@ def moves(games):
     return [list(game.actions) for game in games]
 
 
-def test_an_evaluation_replaces_only_an_earlier_one(tmp_path):
+def test_an_evaluation_keeps_every_other_game_and_adds_none_twice(tmp_path):
     path, games = tmp_path / "games.jsonl", [played(seed=seed) for seed in range(4)]
     path.write_text(FIXTURE.read_text())
-    assert evaluated(path, *games[:2]) == evaluated(path, *games[:2])
+    first = [games[0], games[1], games[1]]
+    assert evaluated(path, *first) == evaluated(path, *first)
     SharedRecords(path).save(games[2])
     evaluated(path, games[3])
-    assert moves(read_records(path)) == moves([*read_records(FIXTURE), *games[2:]])
+    assert moves(read_records(path)) == moves([*read_records(FIXTURE), *first, *games[2:]])
+    assert {file.name for file in tmp_path.glob("*.jsonl")} == {"games.jsonl"}
 
 
-def test_an_evaluation_repeated_on_the_first_releases_file_has_each_game_once(tmp_path):
-    game = played()
-    assert evaluated(saved(tmp_path / "old.jsonl", game), game) == evaluated(tmp_path / "new.jsonl", game)
+@pytest.mark.parametrize("release", [1, 2])
+def test_an_evaluation_repeated_on_a_released_file_has_each_game_once(tmp_path, release):
+    path = shutil.copy(FIXTURE.parent / f"release-{release}/games.jsonl", tmp_path / "old.jsonl")
+    games = list(read_records(path))
+    assert evaluated(path, *games) == evaluated(tmp_path / "new.jsonl", *games)
+
+
+def test_games_that_cannot_be_added_stay_in_a_file_that_the_error_names(tmp_path, monkeypatch):
+    path = saved(tmp_path / "games.jsonl", old := played(seed=0))
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    with pytest.raises(OSError, match=r"No space left\. The games so far are in ") as caught:
+        evaluated(path, new := played(seed=1))
+    assert moves([*read_records(path), *read_records(str(caught.value).split()[-1])]) == moves([old, new])
 
 
 def test_a_file_that_is_no_record_is_refused_and_kept(tmp_path):

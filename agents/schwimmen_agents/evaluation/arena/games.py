@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from schwimmen_agents.evaluation.arena.entrants import Entrant
-from schwimmen_agents.solving.rollouts import StepMoves, Watcher, batch_of, play_out
+from schwimmen_agents.evaluation.arena.recording import Recorder
+from schwimmen_agents.solving.rollouts import Watcher, batch_of, play_out
 from schwimmen_env.options import GameOptions
 from schwimmen_env.support.arrays import Floats, Ints
-
-__all__ = ["StepMoves", "Watcher", "play_games"]
 
 
 def play_games(
@@ -18,7 +17,12 @@ def play_games(
     step = batch.reset(seeds=seeds)
     for watcher in watchers:
         watcher.begin(batch, step.seat, seating)  # the dealer decides first
-    returns = play_out(batch, step, entrants, seating, watchers)
+    try:
+        returns = play_out(batch, step, entrants, seating, watchers)
+    finally:  # a player's error must not cost the games that are over
+        for watcher in watchers:
+            if isinstance(watcher, Recorder):
+                watcher.flush()
     for watcher in watchers:
         watcher.end(returns)
     return returns

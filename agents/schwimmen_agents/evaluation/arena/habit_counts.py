@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from schwimmen_agents.evaluation.arena.games import StepMoves, Watcher
 from schwimmen_agents.evaluation.habits import Habits, Rate
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher
 from schwimmen_agents.stats.intervals import Moments, return_bounds
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.envs.batch import BatchEnv

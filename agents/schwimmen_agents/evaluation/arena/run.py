@@ -2,23 +2,27 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from schwimmen_agents.evaluation.aivat import BASELINES, ControlVariate, fitting_deals
 from schwimmen_agents.evaluation.arena.entrants import Players, enter
-from schwimmen_agents.evaluation.arena.games import StepMoves, Watcher, play_games
+from schwimmen_agents.evaluation.arena.games import play_games
 from schwimmen_agents.evaluation.arena.habit_counts import HabitCounter
 from schwimmen_agents.evaluation.arena.recording import Recorder
 from schwimmen_agents.evaluation.arena.schedule import Schedule, by_place
-from schwimmen_agents.evaluation.arena.seeds import FITTING, PILOT, SCORED, deal_seeds, stream_seed
+from schwimmen_agents.evaluation.arena.seeds import BASELINE_PLAYERS, FITTING, PILOT, SCORED, deal_seeds, stream_seed
 from schwimmen_agents.evaluation.arena.settings import MAX_GAMES, Settings
 from schwimmen_agents.evaluation.arena.sizing import Pilot, deals_for_precision, deals_for_seconds
-from schwimmen_agents.evaluation.results import Evaluation
+from schwimmen_agents.evaluation.output import result_text
+from schwimmen_agents.evaluation.results import Evaluation, Result
+from schwimmen_agents.interrupts import deferred_interrupt
 from schwimmen_agents.players.external.text import TextPlayer
 from schwimmen_agents.players.trained_on import warn_of_another_game
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher
 from schwimmen_agents.stats.intervals import Estimate, Moments, return_bounds
 from schwimmen_env.envs.step import Step
 from schwimmen_env.errors import InputError, whole_number
@@ -28,17 +32,30 @@ from schwimmen_env.support.arrays import Floats, Ints
 
 _WIDE = 8192
 _NARROW = 256
+_GAMES_FOR_A_WORKER = 8
 _SCORES_AT_ONCE = 1 << 21
 _TYPICAL_HALF_WIDTH = 0.2  # of one corrected deal's interval; it only sizes the fit
 
 
+Built = TypeVar("Built", bound=Result)
+
+
 @dataclass(frozen=True)
 class Outcome:
-    """A score for each scored place of each lineup."""
+    """A score for each scored place of each lineup, and the error that ended the play early, if one did."""
 
     scores: list[Estimate]
     uncorrected: list[Estimate]
     conditions: Evaluation
+    error: BaseException | None
+
+    def deliver(self, result: Built) -> Built:
+        """Return the result, or else raise the error with the result as its attribute `finished`."""
+        if self.error is None:
+            return result
+        self.error.add_note(f"The games that were finished give:\n{result_text(result)}")
+        vars(self.error)["finished"] = result
+        raise self.error
 
 
 class Arena:
@@ -52,10 +69,11 @@ class Arena:
         self.names = [entrant.name for entrant in self.entrants]
         for entrant in self.entrants:
             warn_of_another_game(entrant.name, entrant.player, options)
+        self._text_players = {it.name: it.player for it in self.entrants if isinstance(it.player, TextPlayer)}
         self._variates: list[ControlVariate] = []
         if settings.control_variate:
             wanted = BASELINES if settings.baseline is None else [settings.baseline]
-            candidates = enter(wanted, stream_seed(self.seed, "stand-ins"), settings.deterministic)
+            candidates = enter(wanted, stream_seed(self.seed, BASELINE_PLAYERS), settings.deterministic)
             self._variates = [
                 ControlVariate(candidates, self.entrants, lineup, settings.rollouts) for lineup in schedule.lineups
             ]
@@ -70,35 +88,42 @@ class Arena:
         """
         counter = HabitCounter(self.options, len(self.entrants), added) if self.settings.habits else None
         scores, plain = Moments(self.schedule.scores_per_deal), Moments(self.schedule.scores_per_deal)
-        with ExitStack() as stack:
-            watchers: list[Watcher] = [counter] if counter else []
-            if self.settings.record is not None:
-                write = stack.enter_context(SharedRecords(self.settings.record).evaluation())
-                watchers.append(Recorder(write, self.names))
-            deals = self._prepare(games)
-            readers = {each.name: each.player for each in self.entrants if isinstance(each.player, TextPlayer)}
-            earlier = {name: player.counts for name, player in readers.items()}
-            pilot_games = self._progress.restart(deals * self.schedule.games_per_deal)
-            for corrected, uncorrected in self._play(SCORED, 0, deals, watchers):
-                if collect:
-                    collect(scores.count, corrected)
-                if counter:
-                    counter.close_deals()
-                scores.add(corrected)
-                plain.add(uncorrected)
+        record, error = self.settings.record, None
+        try:
+            with nullcontext() if record is None else SharedRecords(record).evaluation() as write:
+                watchers: list[Watcher] = [counter] if counter else []
+                watchers += [Recorder(write, self.names)] if write else []
+                deals = self._prepare(games)
+                earlier = {name: player.counts for name, player in self._text_players.items()}
+                pilot_games = self._progress.restart(deals * self.schedule.games_per_deal)
+                for corrected, uncorrected in self._play(SCORED, 0, deals, watchers):
+                    with deferred_interrupt() as interrupted:  # a batch is counted whole or not at all
+                        if collect:
+                            collect(scores.count, corrected)
+                        if counter:
+                            counter.close_deals()
+                        scores.add(corrected)
+                        plain.add(uncorrected)
+                    if interrupted.is_set():
+                        raise KeyboardInterrupt
+        except (InputError, OSError, KeyboardInterrupt) as stop:
+            if not scores.count:
+                raise
+            # The broken batch stays out of the score: its short games ended first, and would bias it.
+            error, counter = stop, counter if scores.count == deals else None
         conditions = Evaluation(
             options=self.options,
             seed=self.seed,
-            games=deals * self.schedule.games_per_deal,
-            deals=deals,
+            games=scores.count * self.schedule.games_per_deal,
+            deals=scores.count,
             pilot_games=pilot_games,
-            deterministic=bool(self.settings.deterministic),
+            deterministic=self.settings.deterministic,
             baselines=sorted({variate.baseline for variate in self._variates}),
-            answers={name: player.counts.since(earlier[name]) for name, player in readers.items()},
+            answers={name: player.counts.since(earlier[name]) for name, player in self._text_players.items()},
             habits=dict(zip(self.names, counter.habits(), strict=True)) if counter else {},
         )
         bounds = return_bounds(self.options)
-        return Outcome(scores.estimates(bounds), plain.estimates(bounds), conditions)
+        return Outcome(scores.estimates(bounds), plain.estimates(bounds), conditions, error)
 
     def _prepare(self, games: int) -> int:
         """Settle all that may depend on play, on deals that are not scored. Returns the number of deals to score."""
@@ -154,6 +179,9 @@ class Arena:
 
     def _deals_at_once(self, deals: int) -> int:
         seats, games = self.schedule.seats, self.settings.batch_size
+        if games is None and self._text_players:
+            # Their answers may be paid for, and an error costs the batch under way its place in the score.
+            games = _GAMES_FOR_A_WORKER * max(player.workers for player in self._text_players.values())
         if games is None:
             # A player without probabilities may be slow, and narrow batches let the progress show. Its own sampling
             # depends on the width, so that must not be chosen by the clock.

@@ -7,6 +7,8 @@ import numpy as np
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.support.arrays import Ints
 
+# Every purpose that is passed to `stream_seed` is hashed into the seed. To reword one would change published scores.
+BASELINE_PLAYERS = "stand-ins"
 SCORED = "scored deals"
 PILOT = "pilot deals"
 FITTING = "fitting deals"

@@ -7,7 +7,7 @@ from schwimmen_agents.stats.intervals import Estimate
 
 _HABITS_SIDE_BY_SIDE = 3
 _TERMINAL_WIDTH, _CELL_WIDTH = 120, 14
-_SHARED_DOUBT = "All ratings share the doubt about random's own strength, so compare two players in the cross-table."
+_COMMON_ERROR = "Random's uncertain strength widens every interval alike, so compare two players in the cross-table."
 _STYLES = {1: "ahead", 0: "", -1: "behind"}
 
 
@@ -28,7 +28,7 @@ def scores(result: Result, on_page: bool) -> list[Block]:
         fitting = _TERMINAL_WIDTH // (max(_CELL_WIDTH, *map(len, labels.values())) + 2) - 1
         groups = _in_groups(labels, len(labels) if on_page else fitting)
         cross_tables = [_cross_table(result, labels, group, on_page) for group in groups]
-        return [verdict, _ratings(result), Note(_SHARED_DOUBT), *cross_tables, conditions]
+        return [verdict, _ratings(result), Note(_COMMON_ERROR), *cross_tables, conditions]
 
     def cells(score: Estimate) -> tuple[str | Cell, ...]:
         return (_shaded(score, 4),) if on_page else score.figures()
