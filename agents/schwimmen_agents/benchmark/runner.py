@@ -8,8 +8,9 @@ from typing import Any
 
 from schwimmen_agents.benchmark.algorithms import registry
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY
-from schwimmen_agents.benchmark.execution.jobs import Conditions, HeadToHead, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import Conditions, HeadToHead, Job
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
+from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_agents.benchmark.results.folder import claimed, store_result, stored_result
 from schwimmen_agents.benchmark.results.head_to_head import Meeting
 from schwimmen_agents.benchmark.results.published import published_conditions, published_results
@@ -28,16 +29,16 @@ class Benchmark:
     """A finished comparison of the runs that were asked for."""
 
     out: Path
-    runs: list[Result]
+    runs: list[ResultDict]
     """One stored result for each run, failed ones included."""
-    baselines: list[Result]
+    baselines: list[ResultDict]
     """The scores of the players that are not trained, on each task."""
     summary: dict[str, Any]
-    duels: Sequence[Result] = ()
+    duels: Sequence[ResultDict] = ()
     """For each task and seed, what each `algorithm`'s player won from each `other`'s."""
 
     @property
-    def failures(self) -> list[Result]:
+    def failures(self) -> list[ResultDict]:
         return [result for result in (*self.runs, *self.baselines, *self.duels) if result["status"] == "failed"]
 
 
@@ -139,7 +140,7 @@ class _Work:
                     return duels
         return None
 
-    def tell(self, job: Any, result: Result) -> None:
+    def tell(self, job: Any, result: ResultDict) -> None:
         if isinstance(job, HeadToHead):
             self._meetings[job.task, job.seed].store(result)
             self._progress(job.outcome(result))
@@ -148,6 +149,6 @@ class _Work:
         self._results[job.key] = result
         self._progress(f"[{next(self._ended)}/{len(self._jobs)}] {job.outcome(result)}")
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[ResultDict]:
         meetings = (self._meetings[key] for key in sorted(self._meetings, key=lambda key: (key[1], key[0].id)))
         return [*(self._results[job.key] for job in self._jobs), *(row for it in meetings for row in it.rows())]

@@ -14,8 +14,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from schwimmen_agents.benchmark.algorithms import registry
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TITLES
 from schwimmen_agents.benchmark.algorithms.registry import Settings, SettingsLike, algorithm_class, full_settings
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Conditions, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import Conditions, Job
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.results.folder import claimed
 from schwimmen_agents.benchmark.runner import line_up
 from schwimmen_env.errors import InputError, whole_number
@@ -75,7 +76,7 @@ def tune(
         ready = [search for search in searches.values() if search.begun < trials and len(search.running) < at_once]
         return min(ready, key=lambda search: search.begun).ask() if ready else None
 
-    def tell(job: Job, result: Result) -> None:
+    def tell(job: Job, result: ResultDict) -> None:
         searches[job.algorithm].tell(job, result)
         progress(f"[{sum(it.ended for it in searches.values())}/{trials * len(names)}] {job.outcome(result)}")
 
@@ -170,7 +171,7 @@ class _Search:
         self.running[trial.number] = trial
         return replace(self.job, settings=settings, trial=trial.number)
 
-    def tell(self, job: Job, result: Result) -> None:
+    def tell(self, job: Job, result: ResultDict) -> None:
         trial = self.running.pop(job.trial)
         if result["status"] == "finished":
             self._study.tell(trial, result["score"])

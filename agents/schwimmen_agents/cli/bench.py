@@ -93,8 +93,8 @@ def run(parsed: argparse.Namespace) -> int:
     with runs_progress() as progress:
         result = bench(out, **run_arguments(given, "tasks", "seeds", "published"), progress=progress)
     if parsed.json:
-        results = {"runs": result.runs, "baselines": result.baselines, "yardsticks": result.baselines}
-        print_json({"out": str(result.out), **results, "duels": result.duels, **result.summary})
+        results = {"runs": result.runs, "baselines": result.baselines, "duels": result.duels}
+        print_json({"out": str(result.out), **results, **result.summary})
     else:
         print(summary_text(result.summary))
         print(f"Report: {result.out / 'report.html'}")

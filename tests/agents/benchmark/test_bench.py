@@ -58,7 +58,7 @@ def test_the_report_covers_the_named_runs_and_the_folder_keeps_the_others(pool, 
     assert bench() == bench(algos=[RAISING]) == 0
     assert {row["algorithm"] for row in rows("runs.csv")} == {RAISING}
     stored = json.loads(Path("out/results.json").read_text())
-    assert len(stored["baselines"]) == 2 and stored["baselines"] == stored["yardsticks"]
+    assert len(stored["baselines"]) == 2 and stored["runs"][0]["conditions"]["n_envs"] == 16
     capsys.readouterr()
     assert bench(algos=[FIXED, RAISING]) == 0
     assert "2 of 2 runs are finished" in capsys.readouterr().err
@@ -115,7 +115,7 @@ def test_a_folder_made_with_other_settings_is_refused_and_left_alone(pool, no_re
         (lambda text: text[:100], "not valid JSON"),
         (lambda text: text.replace('"curve"', '"bend"'), "damaged"),
         (lambda text: text.replace('"seed": 0', '"seed": 7'), "seed was 7"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "format_version 2"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "format version 3"),
     ],
 )
 def test_a_stored_run_that_is_not_this_one_is_named(pool, no_report, capsys, damage, cause):
@@ -164,7 +164,7 @@ def test_a_folder_that_is_in_use_or_holds_other_things_is_refused(pool, capsys):
         ([], "[ppo]\nwidth = 1.5", "whole number"),
         ([], "gamma = 0.5", "in the table of an algorithm"),
         ([], "[ppo]\n[PPO]", "twice"),
-        ([], "format_version = 2", "format_version"),
+        ([], "format_version = 3", "format version 3"),
         ([], f'["{FIXED}"]\nactoin = 1', "Did you mean 'action'?"),
         ([], '["toy_algorithms:Fixd"]\naction = 1', "Did you mean 'toy_algorithms:Fixed'?"),
         ([], f'["{FIXED}"]\naction = 2020-01-01', "plain JSON"),

@@ -1,6 +1,7 @@
 """What a run leaves in its folder: its player, its duels, its log, and a checkpoint while it lasts."""
 
 import json
+import shutil
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -170,6 +171,13 @@ def test_the_same_command_finds_the_checkpoint_and_removes_it_at_the_end(pool, n
         command()
         assert pool.ran[-1].checkpoint and not file.exists()
     assert json.loads(Path("a/runs/round-2p-v1/a2c-0.json").read_text())["resumed_at"] == [384]
+
+
+def test_a_run_that_the_last_release_left_unfinished_goes_on(pool, no_report):
+    shutil.copytree(Path(__file__).parents[2] / "fixtures/release-2/unfinished", "out")
+    conditions, settings = Conditions(256, 16, "plain", 2, 100), {"a2c": {"width": 2, "depth": 1}}
+    (result,) = bench("out", ["a2c"], ["round-2p"], 1, conditions, settings=settings).runs
+    assert (result["steps"], result["resumed_at"], len(result["curve"])) == (256, [128], 3)
 
 
 def test_a_checkpoint_of_other_settings_is_not_used_and_a_damaged_one_is_named(monkeypatch):

@@ -11,13 +11,13 @@ from typing import Any, Protocol, TypeAlias, get_type_hints
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY, TITLES, TYPES
 from schwimmen_agents.benchmark.algorithms.fingerprint import fingerprint
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION
 from schwimmen_agents.players.external.modules import import_named
 from schwimmen_agents.settings import validated
 from schwimmen_env.errors import InputError, one_of, unknown
 from schwimmen_env.players.protocol import has_memory
 from schwimmen_env.support.arrays import Array, Bytes
-from schwimmen_env.support.files import FilePath, read_settings
+from schwimmen_env.support.files import FilePath, check_format, read_settings
 
 Settings: TypeAlias = dict[str, dict[str, Any]]
 SettingsLike: TypeAlias = Mapping[str, Any] | FilePath | None
@@ -107,8 +107,7 @@ def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> 
         return {}
     given = dict(source) if isinstance(source, Mapping) else read_settings(source)
     try:
-        if (version := given.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-            raise InputError(f"this version of schwimmen reads format_version {FORMAT_VERSION}, not {version!r}")
+        check_format("it", given.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
         settings: Settings = {}
         for key, table in given.items():
             if not isinstance(table, Mapping):

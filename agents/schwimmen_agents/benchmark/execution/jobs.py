@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -11,18 +11,17 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import Field
 
 from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, MAX_STORED_STEPS
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_agents.reporting.text import printable
 from schwimmen_agents.settings import CheckedSettings, Count
 from schwimmen_env.errors import InputError, one_of
 from schwimmen_env.support.files import write_whole
-from schwimmen_env.support.released import renamed
 
-Result: TypeAlias = dict[str, Any]
+Result: TypeAlias = ResultDict
 Send: TypeAlias = Callable[[Path, bytes, bool], None]
 """Takes a file from a worker to the results folder, as `deliver` does."""
 
-FORMAT_VERSION = 1
 OPPONENTS = {"against_random": "random", "against_greedy": "greedy", "against_champion": "champion:1"}
 """Whom each final policy meets, by the key in its result."""
 ROUGH = 10
@@ -34,7 +33,6 @@ _ATTACK_POINTS = 4
 _STEPS_PER_ATTACK = 16_384
 
 
-@renamed(envs="n_envs")
 @dataclass(frozen=True)
 class Conditions(CheckedSettings):
     """What all runs of one comparison share."""
@@ -56,8 +54,8 @@ class Conditions(CheckedSettings):
         object.__setattr__(self, "inputs", one_of("inputs", self.inputs, ("features", "plain")))
 
     def stored(self) -> dict[str, Any]:
-        """As files hold them, where `n_envs` is `envs`."""
-        return {name.removeprefix("n_"): value for name, value in vars(self).items()}
+        """As files hold them."""
+        return asdict(self)
 
 
 @dataclass(frozen=True)
@@ -117,11 +115,11 @@ class Job:
     def checkpoint_file(self) -> Path:
         return self.file("checkpoints", ".safetensors")
 
-    def identity(self) -> Result:
+    def identity(self) -> ResultDict:
         """All that a checkpoint must share with the job."""
         return self.heading() | {"trial": self.trial}
 
-    def heading(self) -> Result:
+    def heading(self) -> ResultDict:
         """The part of a result that says which run it is."""
         return {
             "format_version": FORMAT_VERSION,
@@ -133,11 +131,11 @@ class Job:
             "settings": self.settings,
         } | ({"code": self.code} if self.code else {})
 
-    def failure(self, error: str, traceback: str = "") -> Result:
+    def failure(self, error: str, traceback: str = "") -> ResultDict:
         """The result of a run that did not finish."""
         return self.heading() | {"status": "failed", "error": error, "traceback": traceback}
 
-    def outcome(self, result: Result) -> str:
+    def outcome(self, result: ResultDict) -> str:
         """A line of progress."""
         which = "" if self.is_baseline else f", seed {self.seed}" if self.trial is None else f", trial {self.trial}"
         if result["status"] == "failed":
@@ -161,10 +159,10 @@ class HeadToHead:
     def stream(self, purpose: str) -> int:
         return Job("", self.task, self.seed, self.conditions).stream(purpose)
 
-    def failure(self, error: str, traceback: str = "") -> Result:
+    def failure(self, error: str, traceback: str = "") -> ResultDict:
         return Job("head to head", self.task, self.seed, self.conditions).failure(error, traceback) | {"other": None}
 
-    def outcome(self, result: Result) -> str:
+    def outcome(self, result: ResultDict) -> str:
         ending = f" FAILED: {printable(result['error'])}" if result["status"] == "failed" else ""
         return f"head to head on {self.task.name}, seed {self.seed}{ending}"
 
@@ -179,7 +177,7 @@ def deliver(file: Path, data: bytes, appends: bool) -> None:
         write_whole(file, data)
 
 
-def run_in_worker(job: Job | HeadToHead, expected: str, send: Send = deliver) -> Result:
+def run_in_worker(job: Job | HeadToHead, expected: str, send: Send = deliver) -> ResultDict:
     """What a pool calls, so that only its workers import PyTorch. They must have the `expected` version."""
     from schwimmen_agents.benchmark.execution.run import run_job
 

@@ -16,8 +16,9 @@ from unittest import mock
 
 from pebble import ProcessExpired, ProcessPool
 
-from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, Result, run_in_worker
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, run_in_worker
 from schwimmen_agents.benchmark.execution.ray_pool import LOCAL, RayPool, import_ray
+from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.support.threads import usable_cores
 
@@ -50,7 +51,7 @@ class LocalPool:
 
     def __init__(self) -> None:
         self._workers: list[Any] = []
-        self.jobs: dict[Future[Result], tuple[Job | HeadToHead, Any]] = {}
+        self.jobs: dict[Future[ResultDict], tuple[Job | HeadToHead, Any]] = {}
 
     def start(self, job: Job | HeadToHead) -> None:
         busy = [worker for _, worker in self.jobs.values()]
@@ -62,7 +63,7 @@ class LocalPool:
         with mock.patch.dict(os.environ, ONE_THREAD):
             self.jobs[worker.schedule(run_in_worker, [job, version("schwimmen")])] = job, worker
 
-    def finished(self) -> tuple[Job | HeadToHead, Result]:
+    def finished(self) -> tuple[Job | HeadToHead, ResultDict]:
         job, worker = self.jobs.pop(done := next(as_completed(self.jobs)))
         if (error := done.exception()) is None:
             return job, done.result()
@@ -97,7 +98,7 @@ def open_pool(workers: int, ray: str | None, algorithms: Iterable[str]) -> Local
 
 def run_jobs(
     ask: Callable[[], Job | HeadToHead | None],
-    tell: Callable[[Any, Result], None],
+    tell: Callable[[Any, ResultDict], None],
     workers: int,
     ray: str | None,
     algorithms: Iterable[str],

@@ -13,7 +13,8 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from schwimmen_agents.benchmark.algorithms.fingerprint import is_installed
-from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, Result, deliver, run_in_worker
+from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, deliver, run_in_worker
+from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_env.errors import InputError, missing_library
 
 LOCAL = "local"
@@ -108,7 +109,7 @@ class RayPool:
     def start(self, job: Job | HeadToHead) -> None:
         self.jobs[self._run.remote(job, version("schwimmen"), partial(_post, self._mailbox))] = job
 
-    def finished(self) -> tuple[Job | HeadToHead, Result]:
+    def finished(self) -> tuple[Job | HeadToHead, ResultDict]:
         ready: list[Any] = []
         while not ready:
             ready, _ = self._ray.wait(list(self.jobs), timeout=_FETCH_SECONDS)

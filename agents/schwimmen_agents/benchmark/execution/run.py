@@ -19,9 +19,10 @@ from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, code
 from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
 from schwimmen_agents.benchmark.execution import scoring
 from schwimmen_agents.benchmark.execution.checkpoints import checkpoint, read_checkpoint, restore
-from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, ROUGH, HeadToHead, Job, Result, Send, deliver
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, ROUGH, HeadToHead, Job, Send, deliver
 from schwimmen_agents.benchmark.execution.keeping import player_file
 from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter, MeteredEnv, SelfPlayEnv
+from schwimmen_agents.benchmark.formats import ResultDict, migrated
 from schwimmen_agents.reporting.tensorboard import event, events_name
 from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
 from schwimmen_env.actions import NUM_ACTIONS, PASS
@@ -35,7 +36,7 @@ _CHECKPOINT_SECONDS, _LOG_SECONDS = 120.0, 2.0
 _code_at_import = cache(code_of)
 
 
-def run_job(job: Job | HeadToHead, send: Send = deliver) -> Result:
+def run_job(job: Job | HeadToHead, send: Send = deliver) -> ResultDict:
     """A job's result. Whatever goes wrong in it makes a failed result, not an exception."""
     try:
         _prepare_process()
@@ -67,7 +68,7 @@ class _Run:
         if job.code not in (None, _code_at_import(job.algorithm)):
             raise InputError("its code changed while the command was running")
         saved = _saved(job)
-        self._curve: list[Result] = saved.get("curve", [])
+        self._curve: list[ResultDict] = saved.get("curve", [])
         self._resumed_at: list[int] = [*saved["resumed_at"], saved["used"]["steps"]] if saved else []
         self._log_name, self._logged, self._saved = events_name(), time.monotonic(), time.monotonic()
         _warm_up(job)
@@ -88,7 +89,7 @@ class _Run:
             if job.task.opponent is None:
                 self._games.opponent = as_player(job.algorithm, self._algorithm, job.conditions.inputs)
 
-    def result(self) -> Result:
+    def result(self) -> ResultDict:
         job = self._job
         with contextlib.suppress(BudgetSpent):
             self._algorithm.learn(job.conditions.steps)
@@ -122,7 +123,7 @@ class _Run:
         job = self._job
         return as_player(job.algorithm, self._algorithm, job.conditions.inputs, job.task.deterministic)
 
-    def _keep_player(self) -> Result:
+    def _keep_player(self) -> ResultDict:
         if (folder := self._job.folder) is None:
             return {}
         try:
@@ -141,7 +142,7 @@ class _Run:
         elif now - self._logged > _LOG_SECONDS:
             self._log({})
         if now - self._saved >= _CHECKPOINT_SECONDS and job.folder and getattr(self._algorithm, "state", None):
-            header: Result = {"job": job.identity(), "used": self._meter.reading(), "curve": self._curve}
+            header: ResultDict = {"job": job.identity(), "used": self._meter.reading(), "curve": self._curve}
             header |= {"resumed_at": self._resumed_at, "illegal_actions": self._games.illegal_actions}
             self._send(job.checkpoint_file, checkpoint(self._algorithm, header), False)
             self._saved = time.monotonic()
@@ -154,7 +155,7 @@ class _Run:
             self._send(self._job.file("tensorboard") / self._log_name, event(self._meter.steps, scalars), True)
 
 
-def _saved(job: Job) -> Result:
+def _saved(job: Job) -> ResultDict:
     """The job's checkpoint, unless there is none, or it is of other code or settings."""
     if job.checkpoint is None:
         return {}
@@ -162,7 +163,7 @@ def _saved(job: Job) -> Result:
         saved = read_checkpoint(job.checkpoint)
     except Exception as error:
         raise InputError(f"delete the damaged {job.checkpoint_file} to start afresh: {error}") from None
-    return saved if saved["job"] == job.identity() else {}
+    return saved if migrated(saved["job"], job.checkpoint_file) == job.identity() else {}
 
 
 @contextlib.contextmanager

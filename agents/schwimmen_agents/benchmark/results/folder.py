@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import Job
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict, migrated
 from schwimmen_agents.settings import Number, validated
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.files import FilePath, as_path, check_outputs, locked_folder, read_settings, write_json
@@ -61,13 +62,11 @@ def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
         for key in sorted(old.keys() | new.keys()):
             yield from differences(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
     elif old != new:
-        yield f"{'n_envs' if name == 'envs' else name} was {old!r}, and is {new!r} now"
+        yield f"{name} was {old!r}, and is {new!r} now"
 
 
 def _read(file: Path, *kinds: Any) -> dict[str, Any]:
-    stored = read_settings(file)
-    if (version := stored.get("format_version")) != FORMAT_VERSION:
-        raise InputError(f"{file} has format_version {version!r}; this version of schwimmen reads {FORMAT_VERSION}")
+    stored = migrated(read_settings(file), file)
     for kind in kinds if stored.get("status") != "failed" else ():
         validated(kind, stored, f"{file} is damaged: its content")
     return stored
@@ -81,13 +80,13 @@ def stored_duels(file: Path) -> dict[str, Any]:
         raise InputError(f"{error}. Delete that file to repeat its duels") from None
 
 
-def store_result(job: Job, result: Result) -> None:
+def store_result(job: Job, result: ResultDict) -> None:
     path = job.file("runs", ".json")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_json(path, result)
 
 
-def stored_result(job: Job) -> Result | None:
+def stored_result(job: Job) -> ResultDict | None:
     """A job's result, if it has one."""
     path, heading = job.file("runs", ".json"), job.heading()
     if not path.exists():

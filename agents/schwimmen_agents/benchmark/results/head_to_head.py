@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
 
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, HeadToHead, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import HeadToHead, Job
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.results.folder import stored_duels
 from schwimmen_agents.nn.checkpoints import MAX_FILE_BYTES
 from schwimmen_env.support.files import read_bytes, write_json
@@ -14,11 +15,11 @@ from schwimmen_env.support.files import read_bytes, write_json
 class Meeting:
     """The runs of one task and seed, once all have ended."""
 
-    def __init__(self, folder: Path, jobs: Sequence[Job], results: Sequence[Result]) -> None:
+    def __init__(self, folder: Path, jobs: Sequence[Job], results: Sequence[ResultDict]) -> None:
         self._first = first = jobs[0]
         self._file = folder / "head-to-head" / first.task.id / f"{first.seed}.json"
         self._duels = stored_duels(self._file)
-        self._failure: Result | None = None
+        self._failure: ResultDict | None = None
         self._files = {
             job.algorithm: file
             for job, result in zip(jobs, results, strict=True)
@@ -37,7 +38,7 @@ class Meeting:
         players = {name: read_bytes(self._files[algorithm], MAX_FILE_BYTES) for algorithm, name in self._names.items()}
         return HeadToHead(self._first.task, self._first.seed, self._first.conditions, players, missing)
 
-    def store(self, result: Result) -> None:
+    def store(self, result: ResultDict) -> None:
         if result["status"] == "failed":
             self._failure = result
             return
@@ -45,7 +46,7 @@ class Meeting:
         self._file.parent.mkdir(parents=True, exist_ok=True)
         write_json(self._file, {"format_version": FORMAT_VERSION, "duels": self._duels})
 
-    def rows(self) -> Iterator[Result]:
+    def rows(self) -> Iterator[ResultDict]:
         """What `algorithm` won from `other`, for each ordered pair."""
         task, seed = self._first.task, self._first.seed
         for (algorithm, a), (other, b) in permutations(self._names.items(), 2):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from schwimmen_agents.benchmark.algorithms.registry import PUBLISHED
-from schwimmen_agents.benchmark.execution.jobs import Conditions, Result
+from schwimmen_agents.benchmark.execution.jobs import Conditions
+from schwimmen_agents.benchmark.formats import ResultDict, migrated
 from schwimmen_agents.benchmark.results.folder import differences
 from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_env.errors import InputError
@@ -23,7 +24,7 @@ def published_conditions(task: Task, inputs: str = "features") -> Conditions:
     return Conditions.from_settings(_lines(task, inputs)[0]["conditions"])
 
 
-def published_results(tasks: Sequence[Task], conditions: Conditions) -> list[Result]:
+def published_results(tasks: Sequence[Task], conditions: Conditions) -> list[ResultDict]:
     """Runs, baselines and duels, which is refused unless they were made under just these conditions."""
     for task in tasks:
         if changes := list(differences(published_conditions(task, conditions.inputs).stored(), conditions.stored())):
@@ -35,8 +36,9 @@ def published_results(tasks: Sequence[Task], conditions: Conditions) -> list[Res
     ]
 
 
-def _lines(task: Task, inputs: str) -> list[Result]:
+def _lines(task: Task, inputs: str) -> list[ResultDict]:
     if not (file := published_file(task, inputs)).is_file():
         known = sorted("{} on {} inputs".format(*it.stem.rsplit("-", 1)) for it in FOLDER.glob("*.jsonl"))
         raise InputError(f"nothing is published for {task.id} on {inputs} inputs, only for {', '.join(known)}")
-    return [json.loads(line) for line in file.read_text().splitlines()]
+    lines = map(json.loads, file.read_text().splitlines())
+    return [line if "other" in line else migrated(line, file) for line in lines]  # a duel has no format of its own

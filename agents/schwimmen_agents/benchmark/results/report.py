@@ -6,7 +6,8 @@ from typing import Any
 
 from schwimmen_agents.benchmark.algorithms.built_in import TITLES
 from schwimmen_agents.benchmark.algorithms.registry import PUBLISHED, title
-from schwimmen_agents.benchmark.execution.jobs import FORMAT_VERSION, OPPONENTS, Result
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
+from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.results.tables import (
     beating_table,
     failed_runs,
@@ -57,10 +58,14 @@ _PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; w
 
 
 def write_report(
-    folder: Path, runs: list[Result], baselines: list[Result], summary: dict[str, Any], duels: Sequence[Result] = ()
+    folder: Path,
+    runs: list[ResultDict],
+    baselines: list[ResultDict],
+    summary: dict[str, Any],
+    duels: Sequence[ResultDict] = (),
 ) -> None:
     """The data go first, so that they are there whatever happens to the pictures."""
-    results = {"runs": runs, "baselines": baselines, "yardsticks": baselines, "duels": duels}
+    results = {"runs": runs, "baselines": baselines, "duels": duels}
     write_json(folder / "results.json", {"format_version": FORMAT_VERSION, **summary, **results})
     # The first release stored no interval with a point, and the run's own must not stand in for it.
     points = (run | {"low": None, "high": None} | point for run in runs for point in run.get("curve", []))
@@ -130,12 +135,12 @@ def _curves(summary: dict[str, Any]) -> Iterator[Block]:
             )
 
 
-def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> Iterator[Block]:
+def _page(runs: list[ResultDict], others: list[ResultDict], summary: dict[str, Any]) -> Iterator[Block]:
     shared, seeds = runs[0]["conditions"], sorted({run["seed"] for run in runs})
     inputs = "the shared features" if shared["inputs"] == "features" else "plain observations"
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
     yield Note(
-        f"{shared['steps']:,} steps a run in {shared['envs']} games side by side, on {inputs}. Seeds: {span}. "
+        f"{shared['steps']:,} steps a run in {shared['n_envs']} games side by side, on {inputs}. Seeds: {span}. "
         f"A final return rests on {shared['games']:,} arena games, and every other duel on a tenth. {_STATISTICS}"
     )
     methods = dict.fromkeys(task.method for task in map(find_task, summary["tasks"]) if task.is_self_play)
@@ -162,7 +167,7 @@ def _page(runs: list[Result], others: list[Result], summary: dict[str, Any]) -> 
     yield Section("Settings", [Section(name, [Note(text)], is_open=False) for name, text in settings.items() if text])
 
 
-def _failure(run: Result) -> Section:
+def _failure(run: ResultDict) -> Section:
     heading = f"{title(run['algorithm'])} on {run['task']}, seed {run['seed']}: {run['error']}"
     return Section(heading, [Note(run["traceback"], "code")], is_open=False)
 
@@ -180,7 +185,7 @@ def _summary_rows(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
             for measure in (key for key in ("iqm", *OPPONENTS) if key in own):
                 yield {"measure": measure, "task": task, "algorithm": name, **own[measure], **counts}
         for name, score in figures["baselines"].items():
-            yield {"measure": "yardstick", "task": task, "algorithm": name, **score}
+            yield {"measure": "baseline", "task": task, "algorithm": name, **score}
         for name, won in figures["head_to_head"].items():
             for other, figure in won.items():
                 yield {"measure": "head_to_head", "task": task, "algorithm": name, "other": other, **figure}

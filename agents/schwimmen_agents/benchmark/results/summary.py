@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, Result
+from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
+from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
 from schwimmen_agents.stats.aggregates import (
     Figure,
@@ -19,13 +20,13 @@ from schwimmen_env.support.arrays import Floats
 _THRESHOLDS = 33
 
 
-def summarise(runs: list[Result], baselines: list[Result], duels: Sequence[Result] = ()) -> dict[str, Any]:
+def summarise(runs: list[ResultDict], baselines: list[ResultDict], duels: Sequence[ResultDict] = ()) -> dict[str, Any]:
     """Figures for each task, and over all of them.
 
     Failed runs are counted, and left out of a task's figures. An algorithm with one gets no overall figure, since
     that would be the figure of its luckier runs.
     """
-    grouped: dict[Task, dict[str, list[Result]]] = {}
+    grouped: dict[Task, dict[str, list[ResultDict]]] = {}
     for run in runs + [result for result in baselines if result["status"] == "finished"]:
         task = find_task(f"{run['task']}-v{run['task_version']}")
         grouped.setdefault(task, {}).setdefault(run["algorithm"], []).append(run)
@@ -36,7 +37,6 @@ def summarise(runs: list[Result], baselines: list[Result], duels: Sequence[Resul
         task.id: {
             "metric": task.metric,
             "baselines": marks[task],
-            "yardsticks": marks[task],
             "algorithms": {name: _on_one_task(own) for name, own in by_name.items()},
             "head_to_head": _head_to_head(task, duels),
         }
@@ -74,7 +74,7 @@ def _profiles(scaled: dict[str, list[Floats]]) -> dict[str, list[dict[str, Any]]
     }
 
 
-def _head_to_head(task: Task, duels: Sequence[Result]) -> dict[str, dict[str, Figure]]:
+def _head_to_head(task: Task, duels: Sequence[ResultDict]) -> dict[str, dict[str, Figure]]:
     means: dict[tuple[str, str], list[float]] = {}
     for duel in duels:
         if (duel["task"], duel["task_version"], duel["status"]) == (task.name, task.version, "finished"):
@@ -85,7 +85,7 @@ def _head_to_head(task: Task, duels: Sequence[Result]) -> dict[str, dict[str, Fi
     return table
 
 
-def _over_seeds(results: list[Result]) -> Figure:
+def _over_seeds(results: list[ResultDict]) -> Figure:
     """More seeds do not bring the sampled method's two estimates closer, so the interval spans both."""
     figure = interquartile_mean([_scores(results)])
     if any("low_estimate" in result for result in results):
@@ -94,11 +94,11 @@ def _over_seeds(results: list[Result]) -> Figure:
     return figure
 
 
-def _figure(result: Result) -> Figure:
+def _figure(result: ResultDict) -> Figure:
     return {"value": result["score"], "low": result["low"], "high": result["high"]}
 
 
-def _scores(runs: list[Result]) -> Floats:
+def _scores(runs: list[ResultDict]) -> Floats:
     return np.array([run["score"] for run in runs])
 
 
@@ -107,7 +107,7 @@ def _opposite(chance: Figure) -> Figure:
     return {"value": 1 - chance["value"], "low": low, "high": high}
 
 
-def _on_one_task(runs: list[Result]) -> dict[str, Any]:
+def _on_one_task(runs: list[ResultDict]) -> dict[str, Any]:
     finished = [run for run in runs if run["status"] == "finished"]
     counts = {"finished": len(finished), "failed": len(runs) - len(finished)}
     if not finished:
@@ -125,5 +125,5 @@ def _on_one_task(runs: list[Result]) -> dict[str, Any]:
     }
 
 
-def _means(rows: list[Result], *keys: str) -> dict[str, float]:
+def _means(rows: list[ResultDict], *keys: str) -> dict[str, float]:
     return {key: float(np.mean([row[key] for row in rows])) for key in keys}
