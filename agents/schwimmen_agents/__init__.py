@@ -4,31 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from schwimmen_agents.evaluation import evaluate
-    from schwimmen_agents.evaluation.analysis import analyze, analyze_position
-    from schwimmen_agents.exploitability import exploit, exploit_over_time
-    from schwimmen_agents.players import load_player
-    from schwimmen_agents.players.exporting import export
-    from schwimmen_agents.players.external.text import TextPlayer
-    from schwimmen_agents.solving.cfr import solve
-    from schwimmen_agents.solving.ranges import PublicState
-    from schwimmen_agents.training import TrainConfig, resume, train
-
-__all__ = [
-    "PublicState",
-    "TextPlayer",
-    "TrainConfig",
-    "analyze",
-    "analyze_position",
-    "evaluate",
-    "exploit",
-    "exploit_over_time",
-    "export",
-    "load_player",
-    "resume",
-    "solve",
-    "train",
-]
+    from schwimmen_agents.evaluation import evaluate as evaluate
+    from schwimmen_agents.evaluation.analysis import analyze as analyze
+    from schwimmen_agents.evaluation.analysis import analyze_position as analyze_position
+    from schwimmen_agents.exploitability import exploit as exploit
+    from schwimmen_agents.exploitability import exploit_over_time as exploit_over_time
+    from schwimmen_agents.players import load_player as load_player
+    from schwimmen_agents.players.exporting import export as export
+    from schwimmen_agents.players.external.text import TextPlayer as TextPlayer
+    from schwimmen_agents.solving.cfr import solve as solve
+    from schwimmen_agents.solving.ranges import PublicState as PublicState
+    from schwimmen_agents.training import TrainConfig as TrainConfig
+    from schwimmen_agents.training import resume as resume
+    from schwimmen_agents.training import train as train
 
 _HOMES = {
     "PublicState": "solving.ranges",
@@ -45,6 +33,7 @@ _HOMES = {
     "solve": "solving.cfr",
     "train": "training",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

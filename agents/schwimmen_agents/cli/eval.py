@@ -5,17 +5,7 @@ import sys
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
-from schwimmen_agents.cli.flags import (
-    PLAYER_HELP,
-    Commands,
-    add_game_flags,
-    add_json_flag,
-    add_seed_flag,
-    add_trust_flags,
-    check_files,
-    print_json,
-    trusted_players,
-)
+from schwimmen_agents.cli import flags
 
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation.results import Result
@@ -26,21 +16,21 @@ _PASSED_ON = (
 )
 
 
-def add_parser(commands: Commands) -> None:
+def add_parser(commands: flags.Commands) -> None:
     parser = commands.add_parser(
         "eval",
         help="score players against each other",
         description="Two players fight a duel, and more a tournament. One run folder alone is a tournament of its "
         "checkpoints; any other single player meets greedy.",
     )
-    parser.add_argument("names", nargs="+", metavar="PLAYER", help=PLAYER_HELP)
+    parser.add_argument("names", nargs="+", metavar="PLAYER", help=flags.PLAYER_HELP)
     parser.add_argument("--checkpoints", action="store_true", help="each run folder enters with all its checkpoints")
     parser.add_argument("--mixed", action="store_true", help="seat all the players at one table, clockwise")
     parser.add_argument("--shuffle-seats", action="store_true", help="with --mixed: a new order for each deal")
     parser.add_argument("--deterministic", action="store_true", help="trained players take their most probable move")
-    add_trust_flags(parser)
-    add_game_flags(parser)
-    add_seed_flag(parser)
+    flags.add_trust_flags(parser)
+    flags.add_game_flags(parser)
+    flags.add_seed_flag(parser)
 
     size = parser.add_argument_group("how many games").add_mutually_exclusive_group()
     size.add_argument(
@@ -62,7 +52,7 @@ def add_parser(commands: Commands) -> None:
     output.add_argument("--csv", metavar="F", help="write the figures as CSV")
     output.add_argument("--report", metavar="F", help="write one self-contained HTML page, with plots")
     output.add_argument("--record", metavar="F", help="save the games as JSON Lines, for `schwimmen replay`")
-    add_json_flag(parser)
+    flags.add_json_flag(parser)
     parser.set_defaults(run=run, players=None)
 
 
@@ -70,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.evaluation.output import result_text, write_csv, write_report
 
     outputs = {flag: getattr(arguments, flag) for flag in ("csv", "report", "record")}
-    check_files(arguments, [*arguments.names, arguments.baseline], **outputs)
+    flags.check_files(arguments, [*arguments.names, arguments.baseline], **outputs)
     result: Result | None = None
     try:
         with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
@@ -84,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise
     finally:  # neither a player's error nor a full disk may cost the score
         if result and arguments.json:
-            print_json(result.to_dict())
+            flags.print_json(result.to_dict())
         elif result:
             print(result_text(result, arguments.habits))
 
@@ -106,7 +96,7 @@ def _evaluate(arguments: argparse.Namespace) -> "Result":
         raise InputError(f"--mixed takes a player for each of the {arguments.players} seats, not {len(names)}")
     given: dict[str, Any] = {name: value for name in _PASSED_ON if (value := getattr(arguments, name)) is not None}
     given["habits"] = arguments.habits or arguments.report is not None
-    players = trusted_players(names, arguments)
+    players = flags.trusted_players(names, arguments)
     seats = 2 if arguments.players is None else arguments.players
     with games_progress() as given["progress"]:
         if arguments.mixed:

@@ -1,1 +1,1 @@
-"""Intervals, ratings, and aggregates over runs."""
+"""Statistics: means with their intervals, ratings, and aggregates over training runs."""

@@ -70,7 +70,7 @@ def estimate(mean: float, variance: float, count: int, bounds: tuple[float, floa
     share, spread = (mean - lowest) / span, variance / span**2
     low = highest - span * _upper_end(1 - share, spread, count)
     high = lowest + span * _upper_end(share, spread, count)
-    mean = round(mean, 14) + 0.0  # thirds that should cancel leave dust, or -0.0
+    mean = round(mean, 14) + 0.0  # thirds that should cancel leave a rounding error, or -0.0
     return Estimate(mean, min(low, mean), max(high, mean))
 
 

@@ -223,7 +223,7 @@ from schwimmen_agents import TextPlayer
 
 def make():
     def ask(prompt):
-        if player.counts.decisions >= 160:
+        if player.counts.decisions >= 180:
             {fault}
         return "pass"
     player = TextPlayer(ask, workers=1)

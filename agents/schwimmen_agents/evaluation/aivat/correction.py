@@ -1,4 +1,4 @@
-"""Follows a batch of games, and estimates their returns from rollouts, without the chance of the cards."""
+"""Follows a batch of games, and estimates their returns from rollouts, without the luck of the cards."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -43,7 +43,7 @@ def joined(parts: Sequence[Log]) -> Log:
 
 
 class Correction(Watcher):
-    """Estimates each seat's return from rollouts alone."""
+    """Estimates each seat's return from rollouts alone. A world is a position with the hidden cards dealt anew."""
 
     wants_probabilities = True
 
@@ -80,11 +80,11 @@ class Correction(Watcher):
         is_finished = kept.positions[:, s.ROUND] < self._rounds_done[kept.games]
         self._parts, self._unseen = [kept.take(np.flatnonzero(~is_finished))], 0
         log = kept.take(np.flatnonzero(is_finished))
-        np.add.at(self._returns, log.games, self._worth_of_rounds(log) + self._worth_of_decisions(log))
+        np.add.at(self._returns, log.games, self._values_of_rounds(log) + self._values_of_decisions(log))
 
-    def _worth_of_rounds(self, log: Log) -> Floats:
+    def _values_of_rounds(self, log: Log) -> Floats:
         """At each round's first decision: what the baselines would make of that round, over fresh deals."""
-        worth = np.zeros(log.fast_seats.shape)
+        values = np.zeros(log.fast_seats.shape)
         begins = log.positions[:, s.DECISIONS] == 0
         if self.baselines.are_alike:
             # Every replay would add the same figures, whose sum over the seats is 0.
@@ -93,12 +93,12 @@ class Correction(Watcher):
             worlds = log.positions[rows].repeat(counts, axis=0)
             _deal_afresh(worlds, self._rollouts)
             results = self._roll_out(worlds, None, log.fast_seats[rows].repeat(counts, axis=0))
-            np.add.at(worth, rows.repeat(counts), results / self._rollouts)
-        return worth
+            np.add.at(values, rows.repeat(counts), results / self._rollouts)
+        return values
 
-    def _worth_of_decisions(self, log: Log) -> Floats:
+    def _values_of_decisions(self, log: Log) -> Floats:
         """What each decision gains on the baseline's. Only the probability on which the two differ is played out."""
-        worth = np.zeros(log.fast_seats.shape)
+        values = np.zeros(log.fast_seats.shape)
         difference = self._difference_from_baseline(log)
         more, less = np.maximum(difference, 0), np.maximum(-difference, 0)
         differing = np.minimum(more.sum(axis=1), less.sum(axis=1))
@@ -113,17 +113,17 @@ class Correction(Watcher):
             ]
             fast_seats = np.tile(log.fast_seats[owners], (2, 1))
             results = self._roll_out(np.tile(worlds, (2, 1)), np.concatenate(actions), fast_seats)
-            np.add.at(worth, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
-        return worth
+            np.add.at(values, owners, (results[: len(worlds)] - results[len(worlds) :]) / self._rollouts)
+        return values
 
     def _roll_out(self, worlds: Ints, actions: Ints | None, fast_seats: Flags) -> Floats:
-        """`(worlds, seats)`: what the round under way is worth to each seat, once the baselines have played it out."""
+        """`(worlds, seats)`: each seat's result of the round under way, once the baselines have played it out."""
         options, baselines = self._batch.options, self.baselines
         players = [baselines.baseline, baselines.fast or baselines.baseline]
-        worth, showdowns = roll_out(options, worlds, actions, players, fast_seats * (1 - baselines.are_alike))
+        values, showdowns = roll_out(options, worlds, actions, players, fast_seats * (1 - baselines.are_alike))
         if options.episode == "match" and options.reward == "win":
-            _gains_in_equity(worlds, showdowns, worth)
-        return worth
+            _gains_in_equity(worlds, showdowns, values)
+        return values
 
     def _difference_from_baseline(self, log: Log) -> Floats:
         difference = np.zeros_like(log.probabilities)

@@ -15,7 +15,7 @@ BASELINES = ("greedy", "counter", "champion:1")
 
 _FEWEST_DEALS, _MOST_DEALS, _SHARE = 32, 256, 1 / 16
 _PRIOR_WEIGHT, _PRIOR_DEALS = 0.85, 8
-_WORTH_A_SLOWER_ONE = 0.8
+_SLOWER_ONE_MUST_LEAVE = 0.8  # of a quicker candidate's variance
 
 
 def fitting_deals(deals: float) -> int:
@@ -48,7 +48,7 @@ class ControlVariate:
         fits = [_fit(trial, scored_places) for trial in self._trials]
         best = 0
         for index, (variance, _) in enumerate(fits):
-            if variance < _WORTH_A_SLOWER_ONE * fits[best][0]:
+            if variance < _SLOWER_ONE_MUST_LEAVE * fits[best][0]:
                 best = index
         self.corrections, self._trials, self._weight = [self.corrections[best]], [], fits[best][1]
 

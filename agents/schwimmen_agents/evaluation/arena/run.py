@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from schwimmen_agents.evaluation.aivat import BASELINES, ControlVariate, fitting_deals
+from schwimmen_agents.evaluation.aivat.fitting import BASELINES, ControlVariate, fitting_deals
 from schwimmen_agents.evaluation.arena.entrants import Players, enter
 from schwimmen_agents.evaluation.arena.games import play_games
 from schwimmen_agents.evaluation.arena.habit_counts import HabitCounter
