@@ -65,22 +65,21 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(result: "TrainResult", config: "TrainConfig") -> str:
-    from schwimmen_env.rules import PRESETS, rules_name
+    from schwimmen_agents.players.trained_on import flags_for, game_of
 
     options = config.options
     folder = shlex.quote(str(result.out) if len(result.out.parts) > 1 else f"./{result.out}")
-    rules = rules_name(options.rules) if options.rules in PRESETS.values() else f"{folder}/rules.json"
-    flags = {"players": (options.num_players, 2), "rules": (rules, "standard"), "reward": (options.reward, "win")}
-    table = "".join(f" --{flag} {value}" for flag, (value, default) in flags.items() if value != default)
-    episode = "" if options.episode == "round" else f" --episode {options.episode}"
+    game, rules_file = game_of(options), result.out / "rules.json"
+    flags = flags_for(game, rules_file)
+    table = flags_for({flag: value for flag, value in game.items() if flag != "episode"}, rules_file)
     return (
         f"Trained for {result.steps:,} steps in {result.seconds:.0f} s, into {result.out}\n"
         f"Against {config.score_against}: {result.mean:+.4f} a {options.episode} "
         f"(95% interval {result.low:+.4f} to {result.high:+.4f}, {result.games:,} games)\n\n"
         "Next:\n"
-        f"  schwimmen eval {folder} champion{table}{episode}\n"
-        f"  schwimmen play {folder}{table}\n"
-        f"  schwimmen exploit {folder} --method search --seconds 30 --over-time{table}{episode}\n"
+        f"  schwimmen eval {folder} champion {flags}\n"
+        f"  schwimmen play {folder} {table}\n"
+        f"  schwimmen exploit {folder} --method search --seconds 30 --over-time {flags}\n"
         f"  schwimmen train --resume {folder} --seconds 300\n"
         f"  tensorboard --logdir {folder}"
     )

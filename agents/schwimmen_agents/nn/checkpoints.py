@@ -12,7 +12,7 @@ from schwimmen_agents.nn.weights import NetworkShape, Weights
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.features.layout import FEATURE_SET
 from schwimmen_env.support.arrays import Array
-from schwimmen_env.support.files import FilePath, as_path, read_bytes, write_whole
+from schwimmen_env.support.files import FilePath, as_path, check_format, read_bytes, write_whole
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 30
@@ -64,9 +64,10 @@ def write_tensors(path: FilePath, kind: str, header: dict[str, Any], tensors: di
 
 
 def tensors_file(kind: str, header: dict[str, Any], tensors: dict[str, Array]) -> bytes:
-    """The content of such a file."""
+    """The bytes of a safetensors file whose metadata has `kind`, the format version and `header`."""
     text = json.dumps({"kind": kind, "format": FORMAT_VERSION, **header}, allow_nan=False)
-    return safetensors.numpy.save(tensors, {_KEY: text})
+    # safetensors copies an array's memory as it lies, which would scramble a transposed one.
+    return safetensors.numpy.save({name: np.asarray(it, order="C") for name, it in tensors.items()}, {_KEY: text})
 
 
 def is_policy(path: Path) -> bool:
@@ -93,14 +94,8 @@ def read_tensors(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, A
         raise InputError(f"{path} is a safetensors file, but no Schwimmen {kind}") from None
     if found != kind:
         raise InputError(f"{path} is a {found}, not a {kind}")
-    check_format(path, version)
+    check_format(path, version, FORMAT_VERSION)
     for name, tensor in tensors.items():
         if tensor.dtype != np.float32 or not np.isfinite(tensor).all():
             raise InputError(f"{path} is damaged: {name} does not hold finite float32 numbers")
     return header, tensors
-
-
-def check_format(path: FilePath, version: object) -> None:
-    """Refuse a format version that this release does not know."""
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format {version!r}, and this release reads format {FORMAT_VERSION}: upgrade it")

@@ -12,7 +12,7 @@ import torch
 
 from positions import position, positions
 from schwimmen_agents import load_player
-from schwimmen_agents.nn.checkpoints import save_network, write_tensors
+from schwimmen_agents.nn.checkpoints import read_tensors, save_network, write_tensors
 from schwimmen_agents.nn.linear import dot_block, sum_block, widen
 from schwimmen_agents.nn.network import FeatureNetwork, FusedLogits, plain_logits
 from schwimmen_agents.nn.weights import NetworkShape
@@ -193,7 +193,7 @@ def test_loading_leaves_the_global_generator_alone(checkpoint):
         ({"network": {"width": 5}}, "have shape"),
         ({"network": {"colour": 1}}, "damaged"),
         ({"features": 99}, "feature set 99"),
-        ({"format": 2}, "format 2"),
+        ({"format": 2}, "format version 2"),
         ({"kind": "training state"}, "not a checkpoint"),
     ],
 )
@@ -205,6 +205,11 @@ def test_a_checkpoint_that_does_not_fit_is_refused_by_name(checkpoint, change, w
     )
     with pytest.raises(InputError, match=rf"small\.safetensors.*{words}"):
         load_player(checkpoint)
+
+
+def test_a_transposed_array_is_written_as_it_reads(checkpoint):
+    write_tensors(checkpoint, "checkpoint", {}, {"weight": np.arange(6, dtype=np.float32).reshape(2, 3).T})
+    assert read_tensors(checkpoint, "checkpoint")[1]["weight"].tolist() == [[0, 3], [1, 4], [2, 5]]
 
 
 def test_foreign_and_nan_weights_are_refused(checkpoint):

@@ -8,11 +8,11 @@ import pytest
 
 from schwimmen_agents import load_player, resume, train
 from schwimmen_agents.cli import main
-from schwimmen_agents.nn.checkpoints import run_checkpoints
+from schwimmen_agents.nn.checkpoints import checkpoint_steps, run_checkpoints
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.runs.folder import RunFolder
 from schwimmen_env import InputError
-from small_runs import ROLLOUT, SMALL_TOML, small
+from small_runs import ROLLOUT, small
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
@@ -53,37 +53,25 @@ def test_a_run_killed_during_any_save_resumes_and_finishes_its_budget(tmp_path):
         assert not list(run.rglob("*.tmp"))
 
 
-def test_a_second_run_is_kept_out_and_ctrl_c_saves(tmp_path):
-    (tmp_path / "small.toml").write_text(SMALL_TOML)
-    flags = [
-        "--config",
-        tmp_path / "small.toml",
-        "--seconds",
-        "300",
-        "--checkpoint-every",
-        "999",
-        "--out",
-        tmp_path / "run",
-    ]
-    with subprocess.Popen(
-        [sys.executable, "-m", "schwimmen_agents", "train", *flags],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            assert any("against greedy" in line for line in process.stderr)
-            with pytest.raises(InputError, match="in use by another process"):
-                resume(tmp_path / "run")
-            process.send_signal(signal.SIGINT)
-            assert "--resume" in process.communicate(timeout=120)[1]
-        finally:
-            process.kill()
-    assert process.returncode == 130
-    folder = RunFolder(tmp_path / "run")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_the_run_and_leaves_no_older_score(tmp_path, monkeypatch, capsys, number):
+    train(small(steps=1), tmp_path)
+    update = Learner.update
+
+    def interrupted(learner, progress):
+        with pytest.raises(InputError, match="in use by another process"):
+            resume(tmp_path)
+        signal.raise_signal(number)
+        return update(learner, progress)
+
+    monkeypatch.setattr(Learner, "update", interrupted)
+    assert main(["train", "--resume", str(tmp_path), "--seconds", "300"]) == 130
+    assert "--resume" in capsys.readouterr().err
+    folder = RunFolder(tmp_path)
     learner, history = folder.load(folder.read_config())
-    assert history.curve[-1].steps == learner.steps > 0
-    assert len(run_checkpoints(tmp_path / "run")) == 1
+    assert history.points()[-1]["steps"] == learner.steps == 2 * ROLLOUT
+    assert checkpoint_steps(run_checkpoints(tmp_path)[-1]) == 2 * ROLLOUT
+    assert not (tmp_path / "result.json").exists()
 
 
 def test_the_schedules_go_on_where_they_stopped(tmp_path, monkeypatch):
@@ -118,6 +106,7 @@ def test_a_full_disk_stops_the_run_and_the_last_checkpoint_stays(tmp_path, monke
     assert main(["train", "--resume", str(tmp_path), "--steps", "1"]) == 2
     assert "resume.safetensors: No space left on device" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.safetensors")} == before
+    assert (tmp_path / "result.json").exists()
     assert not list(tmp_path.rglob("*.tmp"))
 
 

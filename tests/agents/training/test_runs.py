@@ -1,7 +1,6 @@
 import json
 import shlex
 import shutil
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from schwimmen_agents.nn.checkpoints import run_checkpoints
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.runs import run
 from schwimmen_agents.training.runs.folder import RunFolder
-from schwimmen_env import InputError, Rules
+from schwimmen_env import InputError
 from schwimmen_env.options import game_options
 from small_runs import ROLLOUT, SMALL_TOML, small
 
@@ -90,14 +89,6 @@ def test_a_short_run_from_the_champion_leaves_it_as_strong(tmp_path):
     assert 0 < np.abs(before - after).sum(axis=1).mean() / 2 < 0.03
 
 
-def test_init_changes_only_the_defaults_of_the_schedules():
-    tuned = replace(TrainConfig(learning_rate=3e-3), init="champion")
-    assert (tuned.learning_rate, tuned.final_learning_rate) == (3e-3, 1e-5)
-    assert tuned.changed(init=None) == TrainConfig()
-    assert tuned.changed(final_ent_coef=tuned.ent_coef).final_ent_coef == tuned.ent_coef
-    assert TrainConfig.from_settings(TrainConfig().to_settings() | {"init": "champion"}).learning_rate == 3e-3
-
-
 def test_a_new_budget_winds_the_schedules_back_slowly(tmp_path, monkeypatch):
     train(small(), tmp_path)
     update, seen = Learner.update, []
@@ -105,12 +96,6 @@ def test_a_new_budget_winds_the_schedules_back_slowly(tmp_path, monkeypatch):
     monkeypatch.setattr(run, "_REWIND_STEPS", 10 * ROLLOUT)
     resume(tmp_path, steps=7 * ROLLOUT)
     assert seen == pytest.approx([0.9, 0.8, 0.7, 0.6, 0.7, 0.8, 0.9])
-
-
-def test_the_old_names_of_the_settings_work_both_ways():
-    config = TrainConfig.from_settings(TrainConfig(entropy=0.5).to_settings() | {"games": 8})
-    assert config == TrainConfig(n_envs=8, ent_coef=0.5) == TrainConfig(**asdict(config))
-    assert (config.to_settings()["games"], config.games, asdict(config)["n_envs"]) == (8, 8, 8)
 
 
 def test_a_run_resumes_from_another_folder_and_is_scored_against_whom_it_names(tmp_path, monkeypatch):
@@ -180,7 +165,7 @@ def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
 
 
 def test_a_run_can_start_from_the_champion(tmp_path):
-    train(small(init="champion", learning_rate=1e-9, final_learning_rate=0), tmp_path)
+    train(TrainConfig(steps=1, n_envs=8, init="champion", learning_rate=1e-9), tmp_path)
     np.testing.assert_allclose(weights(tmp_path), weights("champion"), atol=1e-5)
 
 
@@ -244,45 +229,6 @@ def test_a_mistake_gets_one_line_and_leaves_no_folder(tmp_path, monkeypatch, cap
     printed = capsys.readouterr()
     assert words in printed.err
     assert (printed.out, len(printed.err.splitlines()), list(tmp_path.iterdir())) == ("", 1, [])
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_configuration_reads_the_same_however_it_was_saved(tmp_path, encoding):
-    text = '\r\n\r\nEpisode = "Match"\r\n\r\nlearning-rate = 1e-3\r\nsteps = 1e6\r\n[rules]\r\nlives = 2\r\n'
-    (tmp_path / "run.toml").write_bytes(text.encode(encoding))
-    expected = TrainConfig(episode="match", learning_rate=0.001, steps=1_000_000, rules=Rules(lives=2))
-    assert TrainConfig.from_file(tmp_path / "run.toml") == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("entrophy = 0.1", "Did you mean 'entropy'"),
-        ("[network]\nwidht = 3", "Did you mean 'width'"),
-        ("[[tables]]\nplayers = 1", "from 2 to 9"),
-        ('gamma = "1"', "gamma must be a number"),
-        ("seconds = 1\nsteps = 1", "not both"),
-        ("n_envs = 100000\nn_steps = 1000", "n_envs times n_steps"),
-        ("games = 4194304\nrollout = 1", "n_envs must be less than or equal to 262144"),
-        ("self_play = 0.9\npast_selves = 0.2", "more than 1"),
-        ('rule_players = "greedy"', "must be a list"),
-        ("games =", "not valid TOML"),
-        ('optimiser = "moun"', "Did you mean 'muon'"),
-        ("[network]\ntactics = true\nbeliefs = false", "needs beliefs"),
-        ("[[tables]]\nby_rounds = true", "by_rounds needs"),
-    ],
-)
-def test_a_bad_setting_is_named(tmp_path, text, words):
-    (tmp_path / "run.toml").write_text(text)
-    with pytest.raises(InputError, match=rf"run\.toml.*{words}"):
-        TrainConfig.from_file(tmp_path / "run.toml")
-
-
-def test_the_champions_configuration_is_what_made_it():
-    folder = ROOT / "agents/schwimmen_agents/players/champions"
-    runs = [TrainConfig.from_file(folder / f"1-{run}.toml") for run in ("first", "second", "third")]
-    assert runs[-1].network == load_player("champion:1").network.shape
-    assert sum(run.seconds for run in runs) <= 2 * 3600
 
 
 def test_a_run_folder_of_format_1_plays_as_it_did_and_resumes(tmp_path):

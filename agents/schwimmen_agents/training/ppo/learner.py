@@ -41,7 +41,7 @@ class Learner(BaseLearner):
             batch_size=config.batch_size,
             n_epochs=config.n_epochs,
             gamma=config.gamma,
-            gae_lambda=float(config.gae_lambda),  # NumPy rounds differently with the subclass of a default
+            gae_lambda=config.gae_lambda,
             clip_range=config.clip_range,
             normalize_advantage=False,  # the buffer does that, for each table and opponent
             rollout_buffer_class=SeatBuffer,

@@ -6,16 +6,20 @@ from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from schwimmen_agents.nn.checkpoints import FORMAT_VERSION, checkpoint_path, read_tensors, save_network, write_tensors
 from schwimmen_agents.reporting.tensorboard import event, events_name
 from schwimmen_agents.settings import Count, NonNegative, Share, validated
-from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.stats.intervals import Estimate
+from schwimmen_agents.training.config import CONFIG_FORMAT, TrainConfig
 from schwimmen_agents.training.learner import BaseLearner
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.qpg.learner import QpgLearner
 from schwimmen_env.errors import InputError
+from schwimmen_env.rules import PRESETS
 from schwimmen_env.support.files import FilePath, as_path, write_json
 
 _CONFIG = "config.json"
@@ -24,25 +28,23 @@ _STATE_KIND = "training state"
 _LIBRARIES = ("schwimmen", "numpy", "numba", "torch", "gymnasium", "pettingzoo", "stable-baselines3", "sb3-contrib")
 
 
-@dataclass(frozen=True)
-class CurvePoint:
-    """The score at one moment of a run, with its 95% interval."""
-
-    steps: int
-    seconds: float
-    mean: float
-    low: float
-    high: float
+def _stored_point(point: Any) -> Any:
+    return (point.get("steps"), point.get("seconds"), point) if isinstance(point, dict) else point
 
 
 @dataclass
-class History:
+class RunHistory:
     """How far a run has come."""
 
     seconds: NonNegative = 0.0
     schedule: Share = 0.0
     """Where the learning rate and entropy stand, from their first values to their final ones."""
-    curve: list[CurvePoint] = field(default_factory=list)
+    curve: list[Annotated[tuple[int, float, Estimate], BeforeValidator(_stored_point)]] = field(default_factory=list)
+    """The steps, the seconds and the score at each point of the learning curve."""
+
+    def points(self) -> list[dict[str, float]]:
+        """The curve as files hold it."""
+        return [{"steps": steps, "seconds": seconds, **asdict(score)} for steps, seconds, score in self.curve]
 
 
 def make_learner(config: TrainConfig, updates: int = 0) -> BaseLearner:
@@ -80,7 +82,9 @@ class RunFolder:
         return TrainConfig.from_file(self.path / _CONFIG)
 
     def write_config(self, config: TrainConfig) -> None:
-        self.write(_CONFIG, config.to_settings())
+        write_json(self.path / _CONFIG, {"format": CONFIG_FORMAT, **config.to_settings()})
+        if config.rules not in PRESETS.values():
+            write_json(self.path / "rules.json", asdict(config.options.rules))  # for the other commands' --rules
 
     def write_versions(self) -> None:
         libraries = {name: version(name) for name in _LIBRARIES}
@@ -96,15 +100,17 @@ class RunFolder:
         with self._events.open("ab") as stream:
             stream.write(event(steps, scalars))
 
-    def save(self, learner: BaseLearner, history: History) -> None:
+    def save(self, learner: BaseLearner, history: RunHistory) -> None:
         """Write the state, then the checkpoint. If only the first gets there, resuming writes the second."""
-        header = {"updates": learner.updates, **asdict(history)}
+        header = {"updates": learner.updates, **vars(history), "curve": history.points()}
         write_tensors(self.path / _STATE, _STATE_KIND, header, learner.state())
         path = checkpoint_path(self.path, learner.steps)
+        if not path.exists():
+            (self.path / "result.json").unlink(missing_ok=True)  # it scores a checkpoint that is no longer the latest
         path.parent.mkdir(exist_ok=True)
         save_network(path, learner.average, {"steps": learner.steps})
 
-    def load(self, config: TrainConfig) -> tuple[BaseLearner, History] | None:
+    def load(self, config: TrainConfig) -> tuple[BaseLearner, RunHistory] | None:
         """The run as it was last saved, or `None` if it was stopped before its first checkpoint."""
         file = self.path / _STATE
         if not file.exists():
@@ -112,7 +118,7 @@ class RunFolder:
                 raise InputError(f"{file} is missing, so the run cannot go on. A new one can start from it with --init")
             return None
         header, state = read_tensors(file, _STATE_KIND)
-        history = validated(History, header, f"{file} is damaged: header")
+        history = validated(RunHistory, header, f"{file} is damaged: header")
         learner = make_learner(config, validated(Count, header.get("updates"), f"{file} is damaged: updates"))
         try:
             learner.restore(state)

@@ -1,13 +1,13 @@
 """A training run from its first update to its score."""
 
-import threading
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from threading import Event
 
 import torch
 
-from schwimmen_agents.evaluation import evaluate
+from schwimmen_agents.evaluation import Duel, evaluate
 from schwimmen_agents.interrupts import deferred_interrupt
 from schwimmen_agents.players import load_player
 from schwimmen_agents.players.loading import player_files
@@ -16,12 +16,12 @@ from schwimmen_agents.reporting.charts import Chart
 from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.progress import Show, progress_bar
 from schwimmen_agents.stats.intervals import Estimate
-from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.training.config import SCHEDULES, TrainConfig, trained_weights
 from schwimmen_agents.training.learner import BaseLearner
-from schwimmen_agents.training.runs.folder import CurvePoint, History, RunFolder, make_learner
+from schwimmen_agents.training.runs.folder import RunFolder, RunHistory, make_learner
 from schwimmen_env.errors import InputError
-from schwimmen_env.rules import PRESETS, rules_name
-from schwimmen_env.support.files import FilePath, as_path, locked_folder, write_json, write_whole
+from schwimmen_env.rules import rules_name
+from schwimmen_env.support.files import FilePath, as_path, locked_folder, write_whole
 
 # Heads-up rounds. Longer games get fewer, for about the same time.
 _CURVE_GAMES = 8_000
@@ -44,7 +44,7 @@ class TrainResult:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C stopped the run, and it was saved to `out`."""
+    """Ctrl-C or SIGTERM stopped the run, and it was saved to `out`."""
 
     def __init__(self, out: Path) -> None:
         super().__init__(f"interrupted, and saved to {out}")
@@ -54,6 +54,9 @@ class Interrupted(KeyboardInterrupt):
 def train(config: TrainConfig | None = None, out: FilePath | None = None, progress: bool = False) -> TrainResult:
     """Train a player into the new folder `out`, by default `runs/run-N`. SB3 seeds the global generators."""
     config = config or TrainConfig()
+    for first, final in SCHEDULES.items():  # only here, since a stored run resumes with whatever it had
+        if getattr(config, final) > getattr(config, first):
+            raise InputError(f"{final} is above {first}: lower it, or leave it out, so that it follows {first}")
     paths = {key: _anchored(name) for key in ("init", "opponent", "score_against") if (name := getattr(config, key))}
     if out is not None:
         RunFolder(out).require_unused()
@@ -64,7 +67,7 @@ def train(config: TrainConfig | None = None, out: FilePath | None = None, progre
         folder.require_unused()
         folder.write_config(learner.config)
         folder.write_versions()
-        return _finish(folder, learner, History(), progress)
+        return _finish(folder, learner, RunHistory(), progress)
 
 
 def resume(
@@ -80,7 +83,7 @@ def resume(
     config.changed(seconds=seconds, steps=steps)  # refuses a bad budget
     config = config.changed(device=device or config.device)
     with locked_folder(folder.path):
-        learner, history = folder.load(config) or (_new_learner(config), History())
+        learner, history = folder.load(config) or (_new_learner(config), RunHistory())
         history.schedule = max(history.schedule, _progress(learner, history))  # the first release stored none
         if seconds is not None:
             learner.config = learner.config.changed(seconds=history.seconds + seconds)
@@ -105,19 +108,21 @@ def _anchored(player: str) -> str:
 def _new_learner(config: TrainConfig) -> BaseLearner:
     if config.init is None:
         return make_learner(config)
-    if not isinstance(start := load_player(config.init), NeuralPlayer):
-        raise InputError(f"init must be the champion, a run folder or a checkpoint, not {config.init!r}")
-    learner = make_learner(config if config.grow else config.changed(network=start.weights.shape))
-    learner.start_from(start.weights)
+    start = trained_weights(config.init)
+    if not config.grow and config != config.changed(network=start.shape):
+        sizes = ", ".join(f"{name} = {size}".lower() for name, size in asdict(start.shape).items())
+        raise InputError(f"network differs from that of init ({sizes}): leave it out, or set grow = true")
+    learner = make_learner(config)
+    learner.start_from(start)
     return learner
 
 
-def _progress(learner: BaseLearner, history: History) -> float:
+def _progress(learner: BaseLearner, history: RunHistory) -> float:
     config = learner.config
     return min(learner.steps / config.steps if config.steps else history.seconds / (config.seconds or 1), 1.0)
 
 
-def _finish(folder: RunFolder, learner: BaseLearner, history: History, show_progress: bool) -> TrainResult:
+def _finish(folder: RunFolder, learner: BaseLearner, history: RunHistory, show_progress: bool) -> TrainResult:
     config, threads = learner.config, torch.get_num_threads()
     torch.set_num_threads(config.threads)
     try:
@@ -125,11 +130,9 @@ def _finish(folder: RunFolder, learner: BaseLearner, history: History, show_prog
             _use_budget(folder, learner, history, show, interrupted)
         if interrupted.is_set():
             raise Interrupted(folder.path)
-        score = _score(learner, _FINAL_GAMES, 2 * config.seed + 1)
-        result = TrainResult(folder.path, learner.steps, history.seconds, *score)
+        duel = _score(learner, _FINAL_GAMES, 2 * config.seed + 1)
+        result = TrainResult(folder.path, learner.steps, history.seconds, duel.mean, duel.low, duel.high, duel.games)
         folder.write("result.json", {name: value for name, value in asdict(result).items() if name != "out"})
-        if config.rules not in PRESETS.values():
-            write_json(folder.path / "rules.json", asdict(config.options.rules))  # for the other commands' --rules
         return result
     except OSError as error:
         kept = f"{folder.path} stays as it was at its last checkpoint"
@@ -138,7 +141,7 @@ def _finish(folder: RunFolder, learner: BaseLearner, history: History, show_prog
         torch.set_num_threads(threads)
 
 
-def _use_budget(folder: RunFolder, learner: BaseLearner, history: History, show: Show, stop: threading.Event) -> None:
+def _use_budget(folder: RunFolder, learner: BaseLearner, history: RunHistory, show: Show, stop: Event) -> None:
     config, curve, against = learner.config, history.curve, Path(learner.config.score_against).name
     learner.warm_up()
     _score(learner, games=1, seed=0)  # the arena's share of the compiling
@@ -151,26 +154,25 @@ def _use_budget(folder: RunFolder, learner: BaseLearner, history: History, show:
         done, speed = _progress(learner, history), learner.steps / history.seconds
         history.schedule, is_last = max(at, done), done >= 1 or stop.is_set()
         if is_last or history.seconds // config.score_every > before // config.score_every:
-            mean, low, high, _ = _score(learner, _CURVE_GAMES, 2 * config.seed)
-            curve.append(CurvePoint(learner.steps, round(history.seconds, 2), mean, low, high))
-            scalars[f"score/against_{against}"] = mean
+            duel = _score(learner, _CURVE_GAMES, 2 * config.seed)
+            curve.append((learner.steps, round(history.seconds, 2), Estimate(duel.mean, duel.low, duel.high)))
+            scalars[f"score/against_{against}"] = duel.mean
         if is_last or history.seconds // config.checkpoint_every > before // config.checkpoint_every:
             folder.save(learner, history)
         folder.log(learner.steps, {**scalars, "time/steps_per_second": speed})
-        score = f", {curve[-1].mean:+.3f} against {against}" if curve else ""
+        score = f", {curve[-1][2].mean:+.3f} against {against}" if curve else ""
         show(done, f"{learner.steps:,} steps, {speed:,.0f}/s{score}")
     if curve:
-        folder.write("curve.json", {"against": config.score_against, "points": list(map(asdict, curve))})
+        folder.write("curve.json", {"against": config.score_against, "points": history.points()})
         title = f"{config.players} seats, {rules_name(config.options.rules)}"
         labels = f"learner's decisions ({history.seconds:.0f} s in all)", f"return a {config.episode} (95% band)"
-        points = [(point.steps, Estimate(point.mean, point.low, point.high)) for point in curve]
+        points = [(steps, estimate) for steps, _, estimate in curve]
         chart = Chart(f"{title}, against {against}", *labels, {"": points}, {"even": 0})
         write_whole(folder.path / "learning_curve.png", curves_picture([[chart]]))
 
 
-def _score(learner: BaseLearner, games: int, seed: int) -> tuple[float, float, float, int]:
+def _score(learner: BaseLearner, games: int, seed: int) -> Duel:
     options, against = learner.config.options, learner.config.score_against
     rounds = options.num_players * options.rules.lives if options.episode == "match" else 1
     games = max(2 * games // (options.num_players * rounds), 100)
-    duel = evaluate(NeuralPlayer(learner.average), against, **asdict(options), games=games, seed=seed)
-    return duel.mean, duel.low, duel.high, duel.games
+    return evaluate(NeuralPlayer(learner.average), against, **asdict(options), games=games, seed=seed)
