@@ -19,6 +19,9 @@ gymnasium.register(
     "Schwimmen-v0",
     entry_point="schwimmen_env.envs.single_seat:SingleSeatEnv",
     vector_entry_point="schwimmen_env.envs.vector:SingleSeatVectorEnv",
+    # It makes these checks itself. A stock wrapper around it would keep an `opponent` that is set to itself.
+    order_enforce=False,
+    disable_env_checker=True,
 )
 
 __all__ = [

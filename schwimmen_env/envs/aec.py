@@ -1,6 +1,5 @@
 """The PettingZoo AEC environment."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from schwimmen_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, 
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.game import Game
 from schwimmen_env.state.snapshot import Snapshot
-from schwimmen_env.support.arrays import Array, Bytes
+from schwimmen_env.support.arrays import Array, Bytes, Ints
 
 Observation = dict[str, Array]
 
@@ -31,8 +30,7 @@ _INT8 = np.dtype(np.int8)
 class SchwimmenEnv(AECEnv[str, Any, Any]):
     """Schwimmen for 2 to 9 agents, `player_0` onwards.
 
-    Plain observations are int8. To train on, ask for `observation="features"` or `"plain-float32"`: a library that
-    normalises observations may store them in the space's type, as SB3 does under `VecNormalize`, and so ruin them.
+    Plain observations are int8. To train on, ask for `observation="features"` or `"plain-float32"`.
 
     It makes the checks of PettingZoo's three stock wrappers itself, since they would cost more than the whole step.
     """
@@ -43,8 +41,6 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
-    observation_kind = PLAIN  # a pickle of the first release has neither
-    _convert: Callable[[Bytes], Array] | None = None
 
     def __init__(
         self,
@@ -67,6 +63,10 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         self.agents = []
         self.result: dict[str, Any] | None = None
         """How the latest round ended. It stays after the last agent has left."""
+        self.showdown: Ints | None = None
+        """The kernel's array as the latest round ended."""
+        self.agents_leave_early = True
+        """Whether a player who goes out terminates at once. `FixedShape` turns this off."""
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._observation_size = observation_size(num_players)
         self._convert = None if self.observation_kind == PLAIN else self.observation_kind.converter(num_players)
@@ -105,7 +105,7 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self.infos = {agent: {} for agent in self.agents}
-        self.result = None
+        self.result = self.showdown = None
         self._rewards_are_stale = False
         self._select_agent()
         if self.render_mode == "human":
@@ -166,16 +166,18 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
 
     def _settle_round(self) -> None:
         game = self.game
-        self.result = game.result()
+        self.result, self.showdown = game.result(), game.array.copy()
         rewards = game.rewards()
         for agent in self.agents:
             self.rewards[agent] = rewards[self._seats[agent]]
             self._cumulative_rewards[agent] += self.rewards[agent]
             self.infos[agent] = {**self.infos[agent], **self.result}
         self._rewards_are_stale = True
-        for seat in game.finished_seats():
-            self.terminations[self.possible_agents[seat]] = True
-        if not game.is_over:
+        if game.is_over:
+            self.terminations = dict.fromkeys(self.agents, True)
+        else:
+            if self.agents_leave_early:
+                self.terminations |= {self.possible_agents[seat]: True for seat in game.finished_seats()}
             game.next_round()
             if self.render_mode == "human":
                 self.render()
@@ -207,11 +209,11 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
             self.agent_selection = self.possible_agents[seat]
 
     def state(self) -> Bytes:
-        """The whole truth as flat int8, for a critic that sees all cards."""
+        """The whole game as flat int8, for a critic that sees all cards."""
         return self.game.state()
 
     def snapshot(self) -> Snapshot:
-        """The whole truth as Python values."""
+        """The whole game, hidden cards included, as Python values."""
         return self.game.snapshot()
 
     def render(self) -> Any:

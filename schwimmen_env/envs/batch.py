@@ -25,7 +25,7 @@ from schwimmen_env.support.threads import in_parts, usable_cores
 
 MAX_GAMES = 1 << 22
 MAX_BATCH_DECKS = 1 << 26
-"""Every game has room for as many decks as the one with the most."""
+"""The limit on games times decks: every game gets space for as many decks as the one with the most."""
 
 
 def game_seeds(seed: int | None, indices: ArrayLike) -> Ints:
@@ -42,8 +42,6 @@ class BatchEnv:
     Most methods take `games`, the indices of the games to touch; inputs and outputs then have a row for each of those.
     A call that raises changes nothing. `threads` caps the threads of a wide batch, and changes no result.
     """
-
-    observation_kind, _is_plain = PLAIN, True  # a pickle of the first release has neither
 
     def __init__(
         self,
@@ -86,7 +84,7 @@ class BatchEnv:
         """Begin new episodes.
 
         `seed` seeds the whole batch. `seeds` gives each game its own, which deals as the AEC environment does with
-        that seed; with neither, each game goes on to its next seed. `dealers` has each game's first dealer, and `decks`
+        that seed; a game without one goes on to its next seed. `dealers` has each game's first dealer, and `decks`
         a list of decks for each game. In their place, all games may start at a `position`, from `read_position`. Those
         three hold for this episode only.
         """
@@ -98,7 +96,7 @@ class BatchEnv:
         chosen_seeds = self._checked_seeds(seed, seeds, rows)
         chosen_dealers = np.full(len(rows), s.NOBODY)
         if dealers is not None:
-            chosen_dealers = _integers("dealers", dealers, len(rows), self.num_players - 1)
+            chosen_dealers = checked_integers("dealers", dealers, len(rows), self.num_players - 1)
         given_decks = np.zeros(len(rows), np.int64) if decks is None else self._store_decks(decks, rows)
         many.start_games(self._games, rows, chosen_seeds, chosen_dealers, self._decks, given_decks)
         if position is not None:
@@ -113,7 +111,7 @@ class BatchEnv:
     def step_plainly(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:
         """As `step`, with a plain `observation`. It saves making features where players move that need none."""
         rows = self._rows(games)
-        chosen = _integers("actions", actions, len(rows))
+        chosen = checked_integers("actions", actions, len(rows))
         if (refused := many.first_refused(self._legal, rows, chosen, self.illegal == "pass")) >= 0:
             raise InputError(f"game {rows[refused]}: {why_illegal(self._games[rows[refused]], chosen[refused])}")
         size = self.observation_size if self._is_plain else PLAIN.size(self.num_players)
@@ -140,7 +138,7 @@ class BatchEnv:
     def observe(self, seat: ArrayLike, games: ArrayLike | None = None) -> Array:
         """`(B, D)`: the observation of one seat, or of a seat per game, whether or not it is to move."""
         rows = self._rows(games)
-        seats = _integers(
+        seats = checked_integers(
             "seat", np.full(len(rows), seat) if np.ndim(seat) == 0 else seat, len(rows), self.num_players - 1
         )
         return self.observation_kind.convert(observe_rows(self._games, rows, seats)[0], self.threads)
@@ -153,14 +151,14 @@ class BatchEnv:
         return draws
 
     def state(self, games: ArrayLike | None = None) -> Bytes:
-        """`(B, S)`: the whole truth as flat int8, as the AEC environment's `state()`."""
+        """`(B, S)`: each whole game as flat int8, as the AEC environment's `state()`."""
         rows = self._rows(games)
         states = np.empty((len(rows), layout.state_size(self.num_players)), np.int8)
         many.write_states(self._games, rows, states)
         return states
 
     def snapshot(self, game: int) -> Snapshot:
-        """The whole truth about one game, as Python values."""
+        """One whole game, hidden cards included, as Python values."""
         return snapshot_of(self.save([game])[0])
 
     def save(self, games: ArrayLike | None = None) -> Ints:
@@ -191,33 +189,31 @@ class BatchEnv:
         return self._in_kind(Step(observations, masks, seats, *self._cleared_outcome(len(rows)), none, observations))
 
     def _cleared_outcome(self, size: int) -> tuple[Any, Any, Any, Any, Any]:
-        by_seat = (size, self.num_players)
-        return (
-            np.zeros(by_seat),
-            np.zeros(by_seat, bool),
-            np.zeros(size, bool),
-            np.zeros(size, bool),
-            np.zeros(size, bool),
-        )
+        """The fields of a `Step` from `rewards` to `illegal`."""
+        rewards, terminated = np.zeros((size, self.num_players)), np.zeros((size, self.num_players), bool)
+        return rewards, terminated, np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, bool)
 
     def _rows(self, games: ArrayLike | None) -> Ints:
         if not self._started:
             raise InputError("call reset() for the whole batch first")
         if games is None:
             return self._all
-        rows = _integers("games", games, len(games) if isinstance(games, Sequence) else np.size(games))
+        rows = checked_integers("games", games, len(games) if isinstance(games, Sequence) else np.size(games))
         if (bad := many.first_bad_row(rows, np.zeros(self.num_games, bool))) >= 0:
             raise InputError(f"games must be distinct indices from 0 to {self.num_games - 1}; {rows[bad]} is not")
         return rows
 
     def _checked_seeds(self, seed: int | None, seeds: ArrayLike | None, rows: Ints) -> Ints:
-        if seeds is not None:
-            if seed is not None:
-                raise InputError("give seed or seeds, not both")
-            return _integers("seeds", seeds, len(rows), MAX_SEED)
+        if seed is not None and seeds is not None:
+            raise InputError("give seed or seeds, not both")
         if seed is None and self._started:
-            return np.full(len(rows), many.NEXT_SEED)
-        return game_seeds(self._first_seed if seed is None else seed, rows)
+            following = np.full(len(rows), many.NEXT_SEED)
+        else:
+            following = game_seeds(self._first_seed if seed is None else seed, rows)
+        if isinstance(seeds, list | tuple) and any(gaps := [own is None for own in seeds]):
+            given = checked_integers("seeds", [0 if own is None else own for own in seeds], len(rows), MAX_SEED)
+            return np.where(gaps, following, given)
+        return following if seeds is None else checked_integers("seeds", seeds, len(rows), MAX_SEED)
 
     def _store_decks(self, decks: Any, rows: Ints) -> Ints:
         """Check and keep each game's decks, and return how many it has."""
@@ -237,7 +233,7 @@ class BatchEnv:
         return np.array([len(own) for own in checked], np.int64)
 
 
-def _integers(name: str, values: ArrayLike, size: int, highest: int | None = None) -> Ints:
+def checked_integers(name: str, values: ArrayLike, size: int, highest: int | None = None) -> Ints:
     """`values` as `size` contiguous int64, from 0 to `highest` if that is given."""
     try:
         array = np.asarray(values)

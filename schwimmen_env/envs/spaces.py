@@ -7,16 +7,10 @@ from gymnasium import spaces
 
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.cards import NUM_CARDS
-from schwimmen_env.features.kinds import PLAIN
 from schwimmen_env.state.view import observation_highs
 
 ONLY_PASS = (np.arange(NUM_ACTIONS) == PASS).astype(np.int8)
 """The mask at an episode's end. An empty one would give a masked policy NaN."""
-
-
-def observation_space(num_players: int) -> spaces.Box[Any]:
-    """The space of plain observations."""
-    return PLAIN.space(num_players)
 
 
 def state_space(num_players: int) -> spaces.Box[Any]:

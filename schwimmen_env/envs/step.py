@@ -1,6 +1,7 @@
 """What a batch returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,76 +12,51 @@ from schwimmen_env.features.kinds import PLAIN, ObservationKind
 from schwimmen_env.kernel import many
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.layout import observation_size
-from schwimmen_env.state.snapshot import result_of
+from schwimmen_env.state.result import result_of, results_of
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
+
+
+def _result(name: str) -> Any:
+    return property(lambda showdowns: showdowns.results[name])
 
 
 @dataclass(frozen=True)
 class Showdowns:
-    """Rounds as they ended, before the next deal. Arrays have a row per round, most with a column per seat."""
+    """Rounds as they ended, before the next deal. Arrays have a row per round, most with a column per seat.
+
+    `losers`, `went_out` and `dealt_in` are flags. -1 stands for no card or knocker, and 0 for no score or place.
+    """
 
     games: Ints
     """The kernel's arrays."""
     observation_kind: ObservationKind = PLAIN
 
+    round = _result("round")
+    dealer = _result("dealer")
+    knocker = _result("knocker")
+    hands = _result("hands")
+    table = _result("table")
+    scores = _result("scores")
+    tokens = _result("tokens")
+    placing = _result("placing")
+    losers = _result("losers")
+    went_out = _result("went_out")
+
     def __len__(self) -> int:
         return len(self.games)
+
+    @cached_property
+    def results(self) -> dict[str, Array]:
+        """The arrays from `round` to `went_out`, by name."""
+        return results_of(self.games)
 
     @property
     def num_players(self) -> int:
         return (int(self.games.shape[1]) - s.SEATS) // s.SEAT_SIZE
 
     @property
-    def hands(self) -> Ints:
-        """`(rounds, seats, 3)` card ids, ascending; -1 for a seat that was not dealt in."""
-        return _three_cards(self._by_seat(s.HAND))
-
-    @property
-    def table(self) -> Ints:
-        """`(rounds, 3)` card ids, ascending."""
-        return _three_cards(self.games[:, s.TABLE])
-
-    @property
-    def scores(self) -> Floats:
-        """0 for a seat that was not dealt in."""
-        hands = self._by_seat(s.HAND)
-        scores = np.empty(hands.shape)
-        many.score_hands(hands.reshape(-1), scores.reshape(-1))
-        return scores
-
-    @property
-    def losers(self) -> Flags:
-        return self._seat_flags(s.LOSERS)
-
-    @property
     def dealt_in(self) -> Flags:
-        return self._seat_flags(s.DEALT_IN)
-
-    @property
-    def went_out(self) -> Flags:
-        return self.dealt_in & ~self._seat_flags(s.IN_PLAY)
-
-    @property
-    def tokens(self) -> Ints:
-        return self._by_seat(s.TOKENS)
-
-    @property
-    def placing(self) -> Ints:
-        """From 1; 0 while a seat's place is open."""
-        return self._by_seat(s.PLACE)
-
-    @property
-    def dealer(self) -> Ints:
-        return self.games[:, s.DEALER].copy()
-
-    @property
-    def knocker(self) -> Ints:
-        """-1 if nobody knocked."""
-        return self.games[:, s.KNOCKER].copy()
-
-    @property
-    def round(self) -> Ints:
-        return self.games[:, s.ROUND].copy()
+        return self.results["scores"] > 0
 
     @property
     def decks(self) -> Bytes:
@@ -99,12 +75,6 @@ class Showdowns:
             raise InputError(f"seat must be from 0 to {self.num_players - 1}, not {seat!r}")
         plain = observe_rows(self.games, np.arange(len(self)), np.full(len(self), seat, np.int64))[0]
         return self.observation_kind.convert(plain)
-
-    def _by_seat(self, field: int) -> Ints:
-        return self.games[:, s.SEATS + field :: s.SEAT_SIZE].copy()
-
-    def _seat_flags(self, field: int) -> Flags:
-        return (self.games[:, field, None] >> np.arange(self.num_players) & 1).astype(np.bool_)
 
 
 @dataclass(frozen=True)
@@ -129,7 +99,7 @@ class Step:
     """`(B,)`: it was illegal and played as a pass."""
     showdowns: Showdowns
     """The rounds that ended: one for each true entry of `round_over`, in order."""
-    plain_observation: Bytes = None  # type: ignore[assignment]
+    plain_observation: Bytes
     """`observation` as plain int8, which is what a player's `act` takes."""
 
     def result(self, row: int) -> dict[str, Any]:
@@ -137,13 +107,6 @@ class Step:
         if not self.round_over[row]:
             raise InputError(f"no round ended in row {row} at this step")
         return result_of(self.showdowns.games[np.count_nonzero(self.round_over[:row])])
-
-
-def _three_cards(sets: Ints) -> Ints:
-    """The ids in each set of three cards, along a new last axis; -1 for an empty set."""
-    second = sets & (sets - 1)
-    rests = np.stack([sets, second, second & (second - 1)], axis=-1)
-    return np.frexp(rests & -rests)[1].astype(np.int64) - 1
 
 
 def observe_rows(games: Ints, rows: Ints, seats: Ints) -> tuple[Bytes, Bytes]:

@@ -11,19 +11,21 @@ from gymnasium.vector.utils import batch_space
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.position_options import POSITION_OPTIONS, own_position_in
-from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep, SeatZero
+from schwimmen_env.envs.seat_batch import ManySeats, SeatBatch, SeatStep
 from schwimmen_env.envs.spaces import ONLY_PASS
 from schwimmen_env.envs.step import Showdowns
-from schwimmen_env.envs.vector_info import Info, flagged, results_by_game, spread
 from schwimmen_env.errors import InputError, one_of
-from schwimmen_env.options import checked_seed, reset_options
+from schwimmen_env.options import reset_options
 from schwimmen_env.render import RENDER_FPS, RENDER_MODES, render
 from schwimmen_env.rules import RulesLike
+from schwimmen_env.state.result import results_of
 from schwimmen_env.state.snapshot import Snapshot, snapshot_of
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
+Info = dict[str, Any]
 
-class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
+
+class SingleSeatVectorEnv(ManySeats, VectorEnv[Array, Array, Array]):
     """Many games on one `BatchEnv`, with what Gymnasium's `SyncVectorEnv` offers.
 
     A finished episode restarts in the same step. Under `autoreset_mode="NextStep"` the game's next action is ignored,
@@ -47,7 +49,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         opponent: Any = "greedy",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
-        observation: str = "plain",
+        observation: str = "plain-float32",
     ) -> None:
         given, modes = getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
         self.metadata = {**self.metadata, "autoreset_mode": AutoresetMode(one_of("autoreset_mode", given, modes))}
@@ -62,7 +64,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         self._illegal_actions = np.zeros(num_envs, np.int64)
         self._paused = np.zeros(num_envs, bool)
         self._held: list[Array] = []
-        """For each paused game: the first observation, mask and redeals of its new episode, and its showdown."""
+        """For each paused game: the first observation and mask of its new episode, and its showdown."""
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
@@ -82,7 +84,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if not chosen.all():
             deals = {name: self._of_games(name, rows, chosen) for name, rows in deals.items()}
             deals["games"] = np.flatnonzero(chosen)
-        step = self._seat.reset(None if "seeds" in deals else seed, position=position, **deals)
+        step = self.seat_batch.reset(None if "seeds" in deals else seed, position=position, **deals)
         super().reset(seed=None if seed is None or "seeds" in deals else int(seed))
         self._held = [array[~chosen[self._paused]] for array in self._held if self._paused.any()]
         self._illegal_actions[chosen], self._paused = 0, self._paused & ~chosen
@@ -91,7 +93,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
             observations = Showdowns(self._games(), self.observation_kind).observe(0)
             masks = self.action_masks().astype(np.int8)
             masks[chosen] = step.action_mask
-        return observations, self._report(masks, spread(step.redeals, chosen))
+        return observations, self._report(masks)
 
     def _checked_reset_mask(self, reset_mask: Any) -> Flags:
         chosen: Flags = np.asarray(reset_mask)
@@ -108,8 +110,6 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if isinstance(decks, Sequence | np.ndarray) and np.iterable(decks) and (not len(decks) or _is_deck(decks[0])):
             shared = self.options.checked_decks(decks)[:, : len(self.options.rules.deck)]
             decks = np.broadcast_to(shared, (self.num_envs, *shared.shape))
-        if isinstance(seed, list | tuple) and None in seed:
-            seed = [int(self.np_random.integers(2**63)) if own is None else checked_seed(own) for own in seed]
         deals = {"seeds": seed if np.ndim(seed) else None, "dealers": dealers, "decks": decks}
         return {name: rows for name, rows in deals.items() if rows is not None}
 
@@ -119,13 +119,13 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         return [rows[game] for game in np.flatnonzero(chosen).tolist()]
 
     def step(self, actions: Array) -> tuple[Array, Floats, Flags, Flags, Info]:
-        step = self._step_unpaused(actions) if self._paused.any() else self._seat.step(actions)
-        observations, masks, redeals, ended = step.observation, step.action_mask, step.redeals, step.terminated
+        step = self._step_unpaused(actions) if self._paused.any() else self.seat_batch.step(actions)
+        observations, masks, ended = step.observation, step.action_mask, step.terminated
         self._illegal_actions += step.illegal
         mode = self.autoreset_mode
-        # As in Gymnasium's own, `info` tells of every round. Under NextStep its keys stand for an episode's end alone.
+        # A round that ends in mid-match is told in `info`, or under NextStep in `info["showdown"]`.
         told = step.round_over if mode == AutoresetMode.DISABLED else step.round_over & ~ended
-        results = results_by_game(step, told)
+        results = _results_by_game(step, told)
         if results and mode == AutoresetMode.NEXT_STEP:
             results = {"showdown": results, "_showdown": told}
         if ended.any():
@@ -133,14 +133,14 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
             if mode == AutoresetMode.SAME_STEP:
                 final = {"illegal_actions": self._illegal_actions * ended, "action_mask": ONLY_PASS * ended[:, None]}
                 self._illegal_actions[ended] = 0
-                final = results_by_game(step, ended) | flagged(final, ended)
-                results |= flagged({"final_info": final, "final_obs": spread(last.observe(0), ended)}, ended)
+                final = _results_by_game(step, ended) | _flagged(final, ended)
+                results |= _flagged({"final_info": final, "final_obs": _spread(last.observe(0), ended)}, ended)
             else:
-                results |= results_by_game(step, ended) if mode == AutoresetMode.NEXT_STEP else {}
+                results |= _results_by_game(step, ended) if mode == AutoresetMode.NEXT_STEP else {}
                 self._paused = ended.copy()
-                self._held = [observations[ended], masks[ended], redeals[ended], last.games]
-                observations[ended], masks[ended], redeals[ended] = last.observe(0), ONLY_PASS, 0
-        return observations, step.reward, ended, np.zeros(self.num_envs, bool), self._report(masks, redeals) | results
+                self._held = [observations[ended], masks[ended], last.games]
+                observations[ended], masks[ended] = last.observe(0), ONLY_PASS
+        return observations, step.reward, ended, np.zeros(self.num_envs, bool), self._report(masks) | results
 
     def _step_unpaused(self, actions: Array) -> SeatStep:
         """A step of all games, in which the paused ones only show their new episode."""
@@ -150,19 +150,19 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if (shape := np.shape(actions)) != (self.num_envs,):
             raise InputError(f"actions must have shape ({self.num_envs},), not {shape}")
         paused, playing = self._paused, np.flatnonzero(~self._paused)
-        part = self._seat.step(np.asarray(actions)[playing], playing)
-        whole = {name: spread(rows, ~paused) for name, rows in vars(part).items() if name != "showdowns"}
+        part = self.seat_batch.step(np.asarray(actions)[playing], playing)
+        whole = {name: _spread(rows, ~paused) for name, rows in vars(part).items() if name != "showdowns"}
         step = SeatStep(**whole, showdowns=part.showdowns)
-        step.observation[paused], step.action_mask[paused], step.redeals[paused] = self._held[:3]
+        step.observation[paused], step.action_mask[paused] = self._held[:2]
         self._illegal_actions[paused], self._paused, self._held = 0, np.zeros(self.num_envs, bool), []
         return step
 
-    def _report(self, masks: Bytes, redeals: Ints) -> Info:
+    def _report(self, masks: Bytes) -> Info:
         self._masks = masks != 0
         if self.render_mode == "human":
             self.render()
-        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions.copy(), "redeals": redeals}
-        return flagged(values, np.ones(self.num_envs, bool))
+        values: Info = {"action_mask": masks, "illegal_actions": self._illegal_actions.copy()}
+        return _flagged(values, np.ones(self.num_envs, bool))
 
     def action_masks(self) -> Flags:
         """`(num_envs, 12)`: the legal actions."""
@@ -171,7 +171,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         return self._masks.copy()
 
     def snapshot(self) -> tuple[Snapshot, ...]:
-        """The whole truth about each game, as Python values."""
+        """Each whole game, hidden cards included, as Python values."""
         return tuple(map(snapshot_of, self._games()))
 
     def render(self) -> Any:
@@ -179,9 +179,9 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
 
     def _games(self) -> Ints:
         """A paused game is still at its showdown, as far as the caller knows."""
-        games = self._seat.batch.save()
-        if len(self._held) > 3:
-            games[self._paused] = self._held[3]
+        games = self.seat_batch.games()
+        if self._held:
+            games[self._paused] = self._held[2]
         return games
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -189,7 +189,7 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if name in ("action_masks", "snapshot", "render"):
             return tuple(getattr(self, name)(*args, **kwargs))
         if name == "opponent":
-            return self._seat.opponents
+            return self.seat_batch.opponents
         value = getattr(self, f"single_{name}" if name in ("observation_space", "action_space") else name)
         if callable(value):
             raise InputError(f"the games of a batch have no {name} of their own: call the vector environment's")
@@ -203,11 +203,30 @@ class SingleSeatVectorEnv(SeatZero, VectorEnv[Array, Array, Array]):
         if each is values and len(each) != self.num_envs:
             raise InputError(f"a list for {name} must have a value for each of the {self.num_envs} games")
         if name == "opponent" and len(each) > 1:
-            self._seat.opponents = each
+            self.seat_batch.opponents = each
         elif all(value is each[0] or value == each[0] for value in each):
             setattr(self, name, each[0])
         else:
             raise InputError(f"the games of a batch share {name}: only their opponents can differ")
+
+
+def _results_by_game(step: SeatStep, present: Flags) -> Info:
+    """How the rounds ended in the games that are `present`."""
+    if not present.any():
+        return {}
+    return _flagged(results_of(step.showdowns.games[present[step.round_over]], present), present)
+
+
+def _flagged(values: Info, present: Flags) -> Info:
+    """Gymnasium's form of a vector's `info`: each array has a row per game, and `_name` says which rows count."""
+    return values | {f"_{name}": present.copy() for name in values}
+
+
+def _spread(rows: Array, present: Flags) -> Array:
+    """`rows` where `present` is true, and zeros elsewhere."""
+    whole = np.zeros((len(present), *rows.shape[1:]), rows.dtype)
+    whole[present.nonzero()] = rows
+    return whole
 
 
 def _is_deck(entry: Any) -> bool:

@@ -1,4 +1,4 @@
-"""What everyone at the table sees of a move, and the words for it. All in the past tense, which also suits "You"."""
+"""What everyone at the table sees of a move, and the words for a move."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import RANKS, SUIT_SYMBOLS
 from schwimmen_env.state.snapshot import Snapshot
+from schwimmen_env.state.view import View
 
 _BRIEFLY = {"kept the hand": "kept", "took the middle": "took middle", "did not knock": ""}
 
@@ -16,7 +17,7 @@ class Move:
 
     seat: int
     words: str
-    """As in `swapped 7♦ for J♥`."""
+    """As in `swapped 7♦ for J♥`: in the past tense, which also suits the subject "You"."""
     brief: str
     """The same for a narrow place: `7♦ for J♥`. Empty for declining to knock, which would only hide the move."""
     laid: list[int]
@@ -35,6 +36,15 @@ def rank_label(card: int) -> str:
 def card_labels(cards: Iterable[int]) -> str:
     """`10♥ A♠`."""
     return " ".join(rank_label(card) + SUIT_SYMBOLS[card // 8] for card in cards)
+
+
+def move_words(view: View, action: int) -> str:
+    """An action as it is offered to a person: `7♦ for J♥`."""
+    if view.phase == "dealers_choice":
+        return "take the middle" if action == SWAP_ALL else "keep"
+    if action < SWAP_ALL:
+        return f"{card_labels([view.hand[action // 3]])} for {card_labels([view.table[action % 3]])}"
+    return {SWAP_ALL: "swap all", PASS: "pass" if view.phase == "turn" else "play on", KNOCK: "knock"}[action]
 
 
 def move_between(before: Snapshot, action: int, after: Snapshot) -> Move:

@@ -5,11 +5,12 @@ import re
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 
 MOVE_WORDS = {
-    "dealers_choice": dict.fromkeys(("keep", "k", "keep hand", "pass", "p"), PASS)
-    | dict.fromkeys(("take", "t", "middle", "take middle", "all", "a", "take all"), SWAP_ALL),
-    "turn": {"all": SWAP_ALL, "a": SWAP_ALL, "take all": SWAP_ALL, "pass": PASS, "p": PASS, "knock": KNOCK, "k": KNOCK},
+    "dealers_choice": dict.fromkeys(("keep", "k", "keep hand", "keep my hand", "keep your hand", "pass", "p"), PASS)
+    | dict.fromkeys(("take", "t", "middle", "take middle", "take middle unseen", "all", "a", "take all"), SWAP_ALL),
+    "turn": dict.fromkeys(("all", "a", "take all", "all three", "all three cards"), SWAP_ALL)
+    | {"pass": PASS, "p": PASS, "knock": KNOCK, "k": KNOCK},
     "knock_decision": dict.fromkeys(("knock", "k", "yes", "y"), KNOCK)
-    | dict.fromkeys(("pass", "p", "no", "n", "play on", "no knock", "did not knock"), PASS),
+    | dict.fromkeys(("pass", "p", "no", "n", "play on", "pass to play on", "no knock", "did not knock"), PASS),
 }
 """By phase, the words for each action but a swap of two cards."""
 

@@ -33,7 +33,7 @@ def test_a_tensor_is_an_action():
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: SingleSeat(schwimmen_v0.env()), lambda: gymnasium.make("Schwimmen-v0", observation="plain-float32")],
+    [lambda: SingleSeat(schwimmen_v0.env()), lambda: gymnasium.make("Schwimmen-v0")],
 )
 def test_sb3_gets_floats_and_reaches_the_opponent_through_its_wrappers(make):
     tables = VecNormalize(make_vec_env(make, 2))
@@ -72,12 +72,12 @@ def test_tianshous_collector_stores_a_single_seats_info():
     from tianshou.data import Collector, VectorReplayBuffer
     from tianshou.env import DummyVectorEnv
 
-    tables = DummyVectorEnv([lambda: SingleSeat(FixedShape(schwimmen_v0.env(**SHORT_MATCH, illegal="pass")))] * 4)
+    tables = DummyVectorEnv([lambda: SingleSeat(schwimmen_v0.env(**SHORT_MATCH, illegal="pass"))] * 4)
     tables.seed(0)
     collector = Collector(Random(tables.action_space[0]), tables, buffer := VectorReplayBuffer(400, 4))
     collector.collect(n_episode=8, random=True, reset_before_collect=True)
     steps = buffer[buffer.sample_indices(0)]
-    assert steps.terminated.sum() == 8 and (steps.info.placing[steps.terminated] > 0).all()
+    assert steps.terminated.sum() == 8 and (steps.info.placing[steps.terminated, 0] > 0).all()
 
 
 def test_torchrl_plays_a_match_to_its_end():
@@ -99,7 +99,9 @@ def test_torchrl_steps_the_vector_environment(mode):
     steps = env.rollout(25, break_when_any_done=False)
     done = steps["next", "done"].squeeze(-1)
     assert done.sum() > 8 and (steps["next", "reward"][done] != 0).all()
-    assert all(decode(row).seats[0].to_move for row in steps["observation"].flatten(0, 1).numpy())
+    assert all(
+        view.me.to_move or not view.me.in_play for view in map(decode, steps["observation"].flatten(0, 1).numpy())
+    )
     assert not any(decode(row).seats[0].to_move for row in steps["next", "observation"][done].numpy())
 
 

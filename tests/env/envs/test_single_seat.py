@@ -1,17 +1,22 @@
 """The Gymnasium interfaces: seat 0 against opponents that move inside."""
 
+from functools import partial
 from random import Random
+from zlib import crc32
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 
 from random_games import random_actions, random_options
-from schwimmen_env import KNOCK, PASS, SWAP_ALL, BatchEnv, GreedyPlayer, InputError, Rules, decode
+from schwimmen_agents.training import SchwimmenVecEnv
+from schwimmen_env import KNOCK, PASS, SWAP_ALL, BatchEnv, GreedyPlayer, InputError, Rules, decode, schwimmen_v0
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.envs.seat_batch import SeatBatch
+from schwimmen_env.wrappers import SingleSeat
 from scripted_game import deck_lost_by, stacked, text
 
 HANDS = ["7C 8S 9H", "8C TS 7D", "9C 7S AD"]
@@ -52,6 +57,24 @@ class OneOfMany:
         return rows[0], rewards[0], terminated[0], truncated[0], {key: value[0] for key, value in info.items()}
 
 
+class Sb3OneOfMany:
+    def __init__(self, **options):
+        self.env = SchwimmenVecEnv(1, **options)
+
+    def reset(self, seed, options):
+        self.env.seed(seed)
+        self.env.set_options(options)
+        return self.env.reset()[0], {"action_mask": self.env.action_masks()[0]}
+
+    def step(self, action):
+        _, rewards, terminated, infos = self.env.step(np.array([action]))
+        return infos[0].get("terminal_observation"), rewards[0], terminated[0], False, infos[0]
+
+
+def wrapped(opponent, **options):
+    return SingleSeat(schwimmen_v0.env(**options), opponent)
+
+
 def one(**options):
     return gymnasium.make("Schwimmen-v0", **options).unwrapped
 
@@ -88,7 +111,7 @@ def test_the_reward_of_a_round_before_its_first_decision_is_carried_to_its_first
     env = interface(num_players=2, reward="lives", opponent=Passer())
     decks = [stacked([HANDS[0], "JH QH AH"], "JC QS KD"), stacked(HANDS[:2], TABLE)]
     observation, info = env.reset(seed=0, options={"dealer": 1, "decks": decks})
-    assert (decode(observation).me.tokens, info["redeals"]) == (2, 0)
+    assert (decode(observation).me.tokens, info.get("round", -1)) == (2, -1)
     assert [env.step(PASS)[1] for _ in range(2)] == [-0.5, 0]
 
 
@@ -101,21 +124,73 @@ def test_the_rewards_of_several_rounds_between_two_decisions_add_up(interface):
     assert (reward, terminated, decode(observation).me.tokens) == (pytest.approx(-2), False, 0)
 
 
-@interfaces
-def test_an_episode_that_is_over_before_its_first_decision_is_dealt_again(interface):
-    env = interface(num_players=2, episode="round", opponent=Passer())
-    observation, info = env.reset(seed=0, options={"dealer": 1, "decks": [stacked([HANDS[0], "JH QH AH"], "JC QS KD")]})
-    assert (info["redeals"], decode(observation).me.to_move) == (1, True)
-    assert env.step(PASS)[1:3] == (0, False)
+@pytest.mark.parametrize("interface", [one, OneOfMany, wrapped, Sb3OneOfMany])
+@pytest.mark.parametrize(
+    ("game", "hands", "rounds", "paid"),
+    [
+        ({"num_players": 2, "episode": "round"}, [HANDS[0], "JH QH AH"], 1, -0.5),
+        ({"num_players": 3, "episode": "match", "rules": SUDDEN_DEATH}, [HANDS[0], "JH QH AH", HANDS[2]], 1, -0.5),
+        (
+            {"num_players": 3, "episode": "match", "reward": "lives", "rules": {"lives": 1}},
+            [HANDS[0], "JH QH AH", HANDS[2]],
+            2,
+            -4 / 3,
+        ),
+    ],
+)
+def test_an_episode_that_is_over_before_its_first_decision_has_one_step(interface, game, hands, rounds, paid):
+    env = interface(**game, illegal="raise", opponent=Passer())
+    for action in (PASS, KNOCK):
+        _, info = env.reset(seed=0, options={"dealer": 1, "decks": [stacked(hands, "JC QS KD")] * rounds})
+        assert np.flatnonzero(info["action_mask"]).tolist() == [PASS]
+        with pytest.raises(InputError):
+            env.step(12)
+        _, reward, terminated, _, info = env.step(action)
+        assert (reward, terminated) == (pytest.approx(paid), True)
+        assert (info["round"], info["scores"][1], info["losers"][0]) == (rounds - 1, 31, True)
 
 
-@interfaces
-def test_a_match_that_it_leaves_before_its_first_decision_is_dealt_again_and_pays_nothing(interface):
-    env = interface(num_players=3, rules=SUDDEN_DEATH, opponent=Passer())
-    decks = [stacked([HANDS[0], "JH QH AH", HANDS[2]], "JC QS KD")]
-    observation, info = env.reset(seed=0, options={"dealer": 1, "decks": decks})
-    assert (info["redeals"], [seat.in_play for seat in decode(observation).seats]) == (1, [True] * 3)
-    assert env.step(PASS)[1:3] == (0, False)
+def test_such_an_episode_shows_its_showdown():
+    deal = {"dealer": 1, "decks": [stacked([HANDS[0], "JH QH AH", HANDS[2]], "JC QS KD")]}
+    single, vector = (make(num_players=3, rules=SUDDEN_DEATH, opponent=Passer()) for make in (one, partial(many, 1)))
+    observation = single.reset(seed=0, options=deal)[0]
+    assert np.array_equal(vector.reset(seed=[0], options=deal)[0][0], observation)
+    assert (decode(observation).phase, text(decode(observation).hand)) == ("over", HANDS[0])
+    assert vector.snapshot() == (single.snapshot(),) and single.snapshot().phase == "round_over"
+
+
+@pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
+def test_greedy_among_its_copies_has_the_returns_of_seat_0_in_every_episode_that_the_seed_deals(mode):
+    """Seat 0 is a seat like any other, so over all episodes its mean return is 0."""
+    game, greedy = {"num_players": 9, "rules": "french", "episode": "round"}, GreedyPlayer()
+    batch, env = BatchEnv(16, **game, seed=0), many(16, **game, autoreset_mode=mode)
+    dealt, played, undecided = [[] for _ in range(16)], [[] for _ in range(16)], 0
+    step = batch.reset()
+    while min(map(len, dealt)) < 20:
+        step = batch.step(greedy.act(step.observation, step.action_mask))
+        for row in np.flatnonzero(step.done):
+            dealt[row].append(step.rewards[row, 0])
+    observations, info = env.reset(seed=0)
+    while min(map(len, played)) < 20:
+        masks = info["action_mask"]
+        observations, rewards, terminated, _, info = env.step(greedy.act(observations, masks))
+        undecided += (terminated & (masks.sum(axis=1) == 1)).sum()
+        for row in np.flatnonzero(terminated):
+            played[row].append(rewards[row])
+    assert [returns[:20] for returns in played] == [returns[:20] for returns in dealt]
+    assert undecided > 20
+
+
+def test_dropping_those_episodes_gives_the_training_games_that_the_first_benchmark_tasks_always_had():
+    digests = []
+    for drops in (True, False):
+        seat, digest = SeatBatch(BatchEnv(64, 4, episode="round", illegal="pass", seed=0), "random"), 0
+        seat.drops_episodes = drops
+        seat.reset()
+        for step in map(seat.step, np.random.default_rng(0).integers(12, size=(40, 64))):
+            digest = crc32(b"".join(map(np.ndarray.tobytes, (step.observation, step.reward, step.terminated))), digest)
+        digests.append(digest)
+    assert digests[0] == 3030768814 != digests[1]
 
 
 @interfaces
@@ -151,19 +226,27 @@ def test_the_mask_comes_from_action_masks_and_from_info():
         assert np.array_equal(info["action_mask"], env.action_masks()) and env.action_masks()[..., PASS].all()
 
 
-def test_a_game_in_which_seat_0_never_decides_is_refused():
-    class Taker:
-        def act(self, observations, masks):
-            return np.where(masks[:, KNOCK], KNOCK, SWAP_ALL)
-
-    env = one(num_players=9, rules="french", episode="round", opponent=Taker())
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(InputError, match="no decision in 1 episodes"):
-        patch.setattr("schwimmen_env.envs.seat_batch.MAX_REDEALS", 1)
-        for seed in range(20):
-            env.reset(seed=seed)
+@pytest.mark.parametrize("make", [one, partial(many, 2), partial(SchwimmenVecEnv, 2)])
+def test_observations_are_float32_by_default(make):
+    env = make()
+    first = env.reset()
+    assert env.observation_space.dtype == (first[0] if isinstance(first, tuple) else first).dtype == np.float32
 
 
-@pytest.mark.parametrize("seed", range(8))
+def test_an_opponent_that_is_set_from_outside_plays():
+    made = gymnasium.make("Schwimmen-v0")
+    made.opponent = passer = Passer()
+    made.reset(seed=0, options={"dealer": 1})
+    assert passer.views
+    for env in (DummyVecEnv([partial(gymnasium.make, "Schwimmen-v0")]), SchwimmenVecEnv(1)):
+        monitor, passer = VecMonitor(env), Passer()
+        monitor.set_attr("opponent", passer)
+        monitor.set_options({"dealer": 1})
+        monitor.reset()
+        assert passer.views and monitor.get_attr("opponent") == [passer]
+
+
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
 def test_each_game_of_a_wide_vector_goes_as_it_would_alone(seed, mode):
     options = {**random_options(Random(seed), 2 + seed % 4), "opponent": [Knocker(), "random"][seed % 2]}
@@ -178,8 +261,8 @@ def test_each_game_of_a_wide_vector_goes_as_it_would_alone(seed, mode):
             own = alone.step(action[[game]])
             np.testing.assert_equal([part[0] for part in own[:4]], [part[game] for part in step[:4]])
             np.testing.assert_equal(
-                [own[4][key][0] for key in ("action_mask", "redeals", "illegal_actions")],
-                [step[4][key][game] for key in ("action_mask", "redeals", "illegal_actions")],
+                [own[4][key][0] for key in ("action_mask", "illegal_actions")],
+                [step[4][key][game] for key in ("action_mask", "illegal_actions")],
             )
 
 

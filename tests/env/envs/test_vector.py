@@ -19,21 +19,15 @@ def both(mode="SameStep", **options):
 
 
 def assert_same_results(ours, sync):
-    assert ours.keys() - {"redeals", "_redeals"} == sync.keys() - {"redeals", "_redeals"}
-    for game in np.flatnonzero(sync.get("_hands", [])):
-        assert ours["_hands"][game]
-        for key in ("round", "dealer", "knocker", "table", "tokens"):
-            assert np.array_equal(ours[key][game], sync[key][game])
-        for key in ("losers", "went_out"):
-            assert np.flatnonzero(ours[key][game]).tolist() == sync[key][game]
-        for key in ("scores", "placing"):
-            assert ours[key][game].tolist() == [value or 0 for value in sync[key][game]]
-        assert ours["hands"][game].tolist() == [hand or [-1] * 3 for hand in sync["hands"][game]]
+    told = sync["round"] >= 0
+    assert np.array_equal(ours.get("_round", np.zeros_like(told)), told)
+    for key in (key for key in sync if told.any() and not key.startswith("_")):
+        assert np.array_equal(ours[key], sync[key])
 
 
 def test_without_autoreset_they_play_alike():
     ours, sync = both("Disabled", **SHORT_MATCH, opponent="random", render_mode="ansi")
-    np.testing.assert_equal(ours.reset(seed=SEEDS), sync.reset(seed=SEEDS))
+    assert np.array_equal(ours.reset(seed=SEEDS)[0], sync.reset(seed=SEEDS)[0])
     ends = rounds = 0
     for turn, actions in enumerate(np.random.default_rng(0).integers(12, size=(80, len(SEEDS)))):
         step, expected = ours.step(actions), sync.step(actions)
@@ -75,6 +69,14 @@ def test_one_dealer_and_one_list_of_decks_go_for_all_games(deck):
 def test_a_list_of_seeds_may_have_gaps():
     ours, sync = both()
     assert np.array_equal(*(env.reset(seed=[None, *SEEDS[1:]])[0][1:] for env in (ours, sync)))
+
+
+def test_a_game_without_a_seed_goes_on_from_its_last_one():
+    envs = both()[0], both()[0]
+    first = [env.reset(seed=SEEDS)[0] for env in envs]
+    second = [env.reset(seed=[None, *SEEDS[1:]])[0] for env in envs]
+    assert np.array_equal(*second)
+    assert (first[0] == second[0]).all(axis=1).tolist() == [False, True, True, True, True]
 
 
 def test_each_game_can_have_its_own_opponent():

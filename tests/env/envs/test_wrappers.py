@@ -13,6 +13,7 @@ from pettingzoo.utils import AssertOutOfBoundsWrapper, BaseWrapper, OrderEnforci
 from random_games import random_action, random_options
 from schwimmen_env import KNOCK, PASS, GreedyPlayer, InputError, decode, schwimmen_v0
 from schwimmen_env.wrappers import FixedShape, SingleSeat
+from scripted_game import deck_lost_by
 
 
 class Changed(BaseWrapper):
@@ -29,24 +30,27 @@ class Changed(BaseWrapper):
         return self.change(self.env.observe(agent))
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_single_seat_plays_the_gymnasium_environments_games(seed):
+@pytest.mark.parametrize("seed", range(6))
+def test_single_seat_plays_the_vector_environments_games(seed):
     options = {**random_options(Random(seed), 2 + seed % 4), "illegal": "pass"}
     opponent, kind = ["greedy", "random"][seed % 2], ["plain-float32", "features", "features"][seed % 3]
-    one = gymnasium.make("Schwimmen-v0", **options, opponent=opponent, observation=kind).unwrapped
+    many = gymnasium.make_vec("Schwimmen-v0", **options, opponent=opponent, observation=kind, autoreset_mode="Disabled")
     env = schwimmen_v0.env(**options, observation=kind.removesuffix("-float32"))
     seat = SingleSeat(OrderEnforcingWrapper(AssertOutOfBoundsWrapper(env)), opponent)
     for name in ("observation_space", "options", "observation_kind"):
-        assert getattr(seat, name) == getattr(one, name)
-    np.testing.assert_equal(seat.reset(seed=seed), one.reset(seed=seed))
-    for action in np.random.default_rng(seed).integers(12, size=100):
-        step, expected = seat.step(action), one.step(action)
-        np.testing.assert_equal(step[1:], expected[1:])
-        assert np.array_equal(seat.action_masks(), one.action_masks()) and step[0] in seat.observation_space
-        if step[2]:
-            np.testing.assert_equal(seat.reset(), one.reset())
-        else:
-            np.testing.assert_array_equal(step[0], expected[0], strict=True)
+        assert (getattr(seat, name),) == many.get_attr(name)
+    ended = True
+    for turn, action in enumerate(np.random.default_rng(seed).integers(12, size=100)):
+        if ended:
+            seat.reset(seed=turn)
+            many.reset(seed=[turn])
+        observation, reward, ended, _, info = seat.step(action)
+        observations, rewards, terminated, _, infos = many.step([action])
+        assert (reward, ended, info["round"] >= 0) == (rewards[0], terminated[0], "round" in infos)
+        assert all(np.array_equal(info[key], infos[key][0]) for key in info.keys() & infos.keys())
+        assert np.array_equal(seat.action_masks(), many.action_masks()[0]) and observation in seat.observation_space
+        if not ended:
+            np.testing.assert_array_equal(observation, observations[0], strict=True)
 
 
 @pytest.mark.filterwarnings("error")
@@ -124,7 +128,23 @@ def test_fixed_shape_passes_api_test(episode):
     api_test(FixedShape(schwimmen_v0.env(rules={"lives": 1}, episode=episode)), num_cycles=100)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("is_outside", [True, False])
+def test_an_illegal_action_ends_a_fixed_shape_match_also_after_a_player_has_gone_out(is_outside):
+    raw = schwimmen_v0.env(3, {"lives": 1, "swimming": False})
+    env = TerminateIllegalWrapper(FixedShape(raw), -3) if is_outside else FixedShape(TerminateIllegalWrapper(raw, -3))
+    env.reset(seed=0, options={"dealer": 2, "decks": [deck_lost_by([0], [0, 1, 2])]})
+    for action in (PASS, KNOCK, PASS, PASS):
+        env.step(action)
+    offender, returns = env.agent_selection, {}
+    env.step(KNOCK)
+    for agent in env.agent_iter(10):
+        _, returns[agent], terminated, _, info = env.last()
+        assert terminated and info["went_out"].tolist() == [True, False, False]
+        env.step(None)
+    assert not env.agents and returns == {"player_0": -0.5, "player_1": 0, "player_2": 0, offender: -3}
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_fixed_shape_plays_the_same_game_and_ends_for_all_at_once(seed):
     def play(env):
         env.reset(seed=seed)

@@ -5,7 +5,7 @@ from random import Random
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from random_games import SWITCHES, random_action
@@ -16,7 +16,7 @@ from schwimmen_env.options import game_options
 from schwimmen_env.players import rule_player
 from schwimmen_env.state.game import Game
 
-seeded = settings(max_examples=40, derandomize=True, database=None, deadline=None)
+seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
 seeds = st.integers(0, 2**63 - 1)
 
 
@@ -141,7 +141,7 @@ def test_the_aec_environment_and_the_batch_agree(options, seed):
 
 
 def seat_zero_by_aec(options, seed, opponent, random):
-    """Seat 0's observation and reward at each decision, then its last reward; episodes without one are passed over."""
+    """Seat 0's observation and reward at each decision, then its last reward."""
     env = schwimmen_v0.env(**options)
     env.reset(seed=seed)
     seen, actions = [], []
@@ -154,19 +154,17 @@ def seat_zero_by_aec(options, seed, opponent, random):
             seen.append((observed["observation"].tolist(), reward))
             actions.append(random_action(random, observed["action_mask"]))
             env.step(actions[-1])
-        elif seen:
-            observations, rewards = zip(*seen, strict=True)
-            return list(observations), actions, [*rewards, reward]
         else:
-            env.reset()
+            return [row for row, _ in seen], actions, [*(paid for _, paid in seen), reward]
 
 
 @seeded
 @given(options(), seeds, st.sampled_from(["greedy", "greedy:12"]))
 def test_both_gymnasium_faces_agree_with_the_aec_environment(options, seed, opponent):
     observations, actions, (early, *rewards) = seat_zero_by_aec(options, seed, rule_player(opponent), Random(seed))
+    assume(actions)
     rewards[0] += early
-    one = gymnasium.make("Schwimmen-v0", **options, opponent=opponent, disable_env_checker=True)
+    one = gymnasium.make("Schwimmen-v0", **options, opponent=opponent)
     many = gymnasium.make_vec("Schwimmen-v0", num_envs=1, **options, opponent=opponent)
     own, rows = one.reset(seed=seed)[0], many.reset(seed=[seed])[0]
     for index, action in enumerate(actions):

@@ -1,27 +1,24 @@
 """Stable-Baselines3 vector environments over the batch: no loop over games, no subprocess."""
 
-import traceback
-import warnings
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from schwimmen_agents.players import PlayerLike, load_player
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.position_options import POSITION_OPTIONS, own_position_in
-from schwimmen_env.envs.seat_batch import SeatBatch, SeatStep
+from schwimmen_env.envs.seat_batch import ManySeats, SeatBatch, SeatStep
 from schwimmen_env.errors import InputError
-from schwimmen_env.features.kinds import FEATURES, PLAIN
+from schwimmen_env.features.kinds import FEATURES, PLAIN_FLOAT32
 from schwimmen_env.kernel.api import state
 from schwimmen_env.options import reset_options
-from schwimmen_env.players import Player
-from schwimmen_env.render import checked_render_mode, render
+from schwimmen_env.render import render
 from schwimmen_env.rules import RulesLike
-from schwimmen_env.state.snapshot import result_of
+from schwimmen_env.state.result import results_of
 from schwimmen_env.support.arrays import Array, Bytes, Flags
 
 
@@ -63,12 +60,12 @@ class MaskedVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-class SchwimmenVecEnv(MaskedVecEnv):
+class SchwimmenVecEnv(ManySeats, MaskedVecEnv):
     """Seat 0 of `num_envs` games against `opponent`, for any SB3 algorithm.
 
-    `observation` is `"plain"` (int8), `"plain-float32"` or `"features"`, which `features=True` asks for too. At an
-    episode's end `info` has the result, as in the Gymnasium environment. `steps` counts the learner's decisions, and
-    `illegal_actions` those that were played as passes.
+    `observation` is `"plain-float32"` by default, `"plain"` (int8), or `"features"`, which `features=True` asks for
+    too. At an episode's end `info` has the result, as in the Gymnasium environment. `steps` counts the steps of all
+    games, and `illegal_actions` the learner's actions that were played as passes.
     """
 
     def __init__(
@@ -85,38 +82,27 @@ class SchwimmenVecEnv(MaskedVecEnv):
         observation: str | None = None,
         render_mode: str | None = None,
     ) -> None:
-        kind = (FEATURES if features else PLAIN).name if observation is None else observation
+        kind = (FEATURES if features else PLAIN_FLOAT32).name if observation is None else observation
         batch = BatchEnv(num_envs, num_players, rules, episode, reward, illegal, seed, threads=1, observation=kind)
         if features and batch.observation_kind != FEATURES:
             raise InputError(f"features=True contradicts observation={observation!r}: give only one")
-        self._seat = SeatBatch(batch, load_player(opponent, seed))
-        self.options, self.observation_kind = batch.options, batch.observation_kind
-        self.render_mode = checked_render_mode(render_mode)
+        self._sit_down(SeatBatch(batch, load_player(opponent, seed)), render_mode)
         self.steps = self.illegal_actions = 0
         super().__init__(num_envs, self.observation_kind.space(num_players))
-
-    @property
-    def opponent(self) -> Player:
-        """Who plays the other seats. It may be replaced at any time."""
-        return self._seat.opponent
-
-    @opponent.setter
-    def opponent(self, opponent: PlayerLike) -> None:
-        self._seat.opponent = load_player(opponent)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         if attr_name != "opponent":
             return super().get_attr(attr_name, indices)
-        opponents = self._seat.opponents
+        opponents = self.seat_batch.opponents
         return [opponents[game] for game in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Only `opponent` may differ between the games."""
         if attr_name != "opponent" or indices is None:
             return super().set_attr(attr_name, value, indices)
-        opponents = np.fromiter(self._seat.opponents, object)
+        opponents = np.fromiter(self.seat_batch.opponents, object)
         opponents[list(self._get_indices(indices))] = load_player(value)
-        self._seat.opponents = opponents.tolist()
+        self.seat_batch.opponents = opponents.tolist()
         return None
 
     def env_method(
@@ -129,9 +115,7 @@ class SchwimmenVecEnv(MaskedVecEnv):
 
     def reset(self) -> Array:
         """Begin anew. `set_options` may have given all games, or each, a `dealer`, a list of `decks`, or a position."""
-        if self.observation_kind == PLAIN:
-            _warn_under_vec_normalize()
-        step = self._deal(self._seeds[0]) if any(self._options) else self._seat.reset(self._seeds[0])
+        step = self._deal(self._seeds[0]) if any(self._options) else self.seat_batch.reset(self._seeds[0])
         self._reset_seeds()
         self._reset_options()
         self._masks = step.action_mask
@@ -144,47 +128,36 @@ class SchwimmenVecEnv(MaskedVecEnv):
         given, decks, *_ = zip(*(reset_options(own, *names) for own in self._options), strict=True)
         positions = [own_position_in(own, self.options) for own in self._options]
         dealers = np.array([self.options.checked_dealer(dealer) for dealer in given])
-        step = self._seat.reset(seed, decks=decks)
+        step = self.seat_batch.reset(seed, decks=decks)
         if len(games := np.flatnonzero(dealers != state.NOBODY)):  # a batch takes a dealer for every game or none
-            part = self._seat.reset(seed, games, dealers=dealers[games], decks=[decks[game] for game in games])
+            part = self.seat_batch.reset(seed, games, dealers=dealers[games], decks=[decks[game] for game in games])
             step.observation[games], step.action_mask[games] = part.observation, part.action_mask
         for game, position in enumerate(positions):
             if position is not None:
-                part = self._seat.reset(seed, np.array([game]), position=position)
+                part = self.seat_batch.reset(seed, np.array([game]), position=position)
                 step.observation[game], step.action_mask[game] = part.observation[0], part.action_mask[0]
         return step
 
     def step_wait(self) -> VecEnvStepReturn:
-        step = self._seat.step(self._actions)
+        step = self.seat_batch.step(self._actions)
         self._masks = step.action_mask
         self.steps += self.num_envs
         self.illegal_actions += int(step.illegal.sum())
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        ended, showdowns = np.flatnonzero(step.terminated), step.showdowns.games[step.terminated[step.round_over]]
-        for index, showdown, last in zip(ended.tolist(), showdowns, step.final_observations(), strict=True):
-            info = infos[index] = result_of(showdown)
-            info.update(terminal_observation=last, knocker=int(showdown[state.KNOCKER]))
+        results = results_of(step.showdowns.games[step.terminated[step.round_over]])
+        results["terminal_observation"] = step.final_observations()
+        for game, *values in zip(np.flatnonzero(step.terminated).tolist(), *results.values(), strict=True):
+            infos[game] = dict(zip(results, values, strict=True))
         if self.render_mode == "human":
             self.render()
         return step.observation, step.reward.astype(np.float32), step.terminated, infos
 
     def get_images(self) -> list[Array | None]:
-        return [render(game, "rgb_array") for game in self._seat.batch.save()]
+        return [render(game, "rgb_array") for game in self.seat_batch.games()]
 
     def render(self, mode: str | None = None) -> Any:
         """All games: as one tiled picture under `"rgb_array"`, as one text under `"ansi"`, or printed."""
         if self.render_mode not in ("ansi", "human") or mode not in (None, self.render_mode):
             return super().render(mode)
-        texts = [render(game, self.render_mode) for game in self._seat.batch.save()]
+        texts = [render(game, self.render_mode) for game in self.seat_batch.games()]
         return "\n\n".join(texts) if self.render_mode == "ansi" else None
-
-
-def _warn_under_vec_normalize() -> None:
-    """A VecEnv has no link to its wrappers, but they are on the stack while it resets."""
-    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "reset")
-    if any(isinstance(caller, VecNormalize) and caller.norm_obs for caller in callers):
-        warnings.warn(
-            "VecNormalize over int8 observations: SB3's rollout buffer truncates the normalised values, and PPO learns "
-            'from those. Use observation="plain-float32" or "features"',
-            stacklevel=3,
-        )
