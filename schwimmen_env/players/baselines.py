@@ -26,7 +26,7 @@ class RandomPlayer(SamplingPlayer):
     """Picks evenly among the legal actions."""
 
     name = "random"
-    is_thread_safe = True
+    is_thread_safe = is_cheap = True
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         masks = checked_batch(observations, action_masks)[1]
@@ -52,7 +52,7 @@ class GreedyPlayer(DeterministicPlayer):
     Without a threshold it knocks from 23 with two seats in play, and from 26 with more.
     """
 
-    is_thread_safe = True
+    is_thread_safe = is_cheap = True
 
     def __init__(self, threshold: float | None = None) -> None:
         given: object = threshold

@@ -4,17 +4,16 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.jit import compiled
 from schwimmen_env.players.failures import attributed_to
-from schwimmen_env.players.protocol import DeterministicPlayer, has_memory, player_name, sample
+from schwimmen_env.players.protocol import DeterministicPlayer, as_numpy, has_memory, player_name, sample
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
 
-_ROUNDING = 1e-4
-_ILLEGAL_DUST = 1e-9
+_SUM_TOLERANCE = 1e-2  # half precision keeps two or three digits
+_ILLEGAL_TOLERANCE = 1e-9
 
 
 class Choice(NamedTuple):
@@ -25,30 +24,35 @@ class Choice(NamedTuple):
     """What the actions were sampled from, unless the player picked them itself."""
     memory: Array | None
 
-    def chance_of(self, actions: Ints) -> Floats:
+    def probability_of(self, actions: Ints) -> Floats:
+        """How likely the player was to take the given action in each game."""
         if self.probabilities is None:
             return np.asarray(self.actions == actions, np.float64)
         return self.probabilities[np.arange(len(actions)), actions]
 
+    def chance_of(self, actions: Ints) -> Floats:
+        return self.probability_of(actions)
+
     def distribution(self) -> Floats:
-        """A player that gave no probabilities has 1 for its action."""
+        """`(B, 12)` probabilities. A player that gave none has 1 for its action."""
         return np.eye(NUM_ACTIONS).take(self.actions, axis=0) if self.probabilities is None else self.probabilities
 
 
 class CheckedPlayer:
-    """A player whose answers can be trusted. With a `name`, its own exceptions become short errors that say so."""
+    """Asks a player, and checks each answer. With a `name`, its exceptions become short errors that name it."""
 
     def __init__(self, player: Any, name: str | None = None) -> None:
         self.player = player
         self.name = player_name(player) if name is None else name
         self._is_named = name is not None
         self.has_memory = has_memory(player)
-        own = getattr(player, "probabilities", None)
-        is_stock = getattr(own, "__func__", None) is DeterministicPlayer.probabilities
-        self.is_deterministic = is_stock and not self.has_memory
-        self.gives_probabilities = self.has_memory or callable(own)
-        # Not inherited, since a user's subclass may keep state of its own.
+        method = getattr(player, "probabilities", None)
+        is_one_hot = getattr(method, "__func__", None) is DeterministicPlayer.probabilities
+        self.is_deterministic = is_one_hot and not self.has_memory
+        self.gives_probabilities = self.has_memory or callable(method)
+        # These are not inherited, since a user's subclass may keep state of its own, or be slow.
         self.is_thread_safe = bool(vars(type(player)).get("is_thread_safe"))
+        self.is_cheap = bool(vars(type(player)).get("is_cheap"))
         self.is_ours = type(player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
 
     def initial_memory(self, count: int) -> Array | None:
@@ -56,7 +60,7 @@ class CheckedPlayer:
         if not self.has_memory:
             return None
         with self._running():
-            memory = np.array(self.player.initial_memory(count))
+            memory = as_numpy(self.player.initial_memory(count)).copy()
         if memory.shape[:1] != (count,):
             raise InputError(f"player {self.name!r} must return a memory with {count} rows, not shape {memory.shape}")
         return memory
@@ -64,19 +68,53 @@ class CheckedPlayer:
     def choose(
         self, observations: Bytes, masks: Bytes, draws: Floats | None = None, memory: Array | None = None
     ) -> Choice:
-        """Legal actions. Probabilities are sampled with `draws`, which one who wants only those may leave out."""
-        if self.is_ours and self.is_deterministic:  # checking a rule player would take as long as asking it
+        """Legal actions, sampled with one uniform number in `draws` for each row. Without those, the first possible."""
+        if self.is_cheap and self.is_deterministic:  # checking a rule player would take as long as asking it
             return Choice(self.player.act(observations, masks), None, None)
         with self._running():
             if memory is not None:
                 answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
-                memory = _checked_memory(self, remembered, memory)
             elif self.gives_probabilities and not self.is_deterministic:
                 answer = self.player.probabilities(observations, masks.copy())
             else:
-                return Choice(_checked_actions(self, self.player.act(observations, masks.copy()), masks), None, None)
-        probabilities = _checked_probabilities(self, answer, masks)
+                return Choice(self._checked_actions(self.player.act(observations, masks.copy()), masks), None, None)
+        if memory is not None:
+            memory = self._checked_array(
+                remembered, f"a memory like the one that it got, {memory.dtype}", memory.shape, memory.dtype
+            )
+        probabilities = self._checked_probabilities(answer, masks)
         return Choice(sample(probabilities, np.zeros(len(masks)) if draws is None else draws), probabilities, memory)
+
+    def _checked_probabilities(self, answer: object, masks: Bytes) -> Floats:
+        probabilities = np.array(self._checked_array(answer, "probabilities", masks.shape, float), float, order="C")
+        if (row := _normalise(probabilities, np.ascontiguousarray(masks))) >= 0:
+            illegal = np.flatnonzero((probabilities[row] > _ILLEGAL_TOLERANCE) & (masks[row] == 0))
+            fault = f"probability to the illegal action {illegal[0]}" if len(illegal) else "no distribution"
+            raise InputError(f"player {self.name!r} gave {fault}: {probabilities[row].round(4).tolist()}")
+        return probabilities
+
+    def _checked_actions(self, answer: object, masks: Bytes) -> Ints:
+        actions: Ints = self._checked_array(answer, "integer actions", (len(masks),), int).astype(np.int64)
+        legal = (actions >= 0) & (actions < NUM_ACTIONS)
+        legal &= masks[np.arange(len(masks)), np.where(legal, actions, 0)] != 0
+        if not legal.all():
+            row = int(np.argmin(legal))
+            raise InputError(
+                f"player {self.name!r} chose the illegal action {actions[row]}; "
+                f"the legal ones were {np.flatnonzero(masks[row]).tolist()}"
+            )
+        return actions
+
+    def _checked_array(self, answer: object, what: str, shape: tuple[int, ...], dtype: Any) -> Array:
+        try:
+            array = as_numpy(answer)
+        except (ValueError, TypeError, RuntimeError):
+            array = np.asarray(None)
+        flags_as_actions = dtype is int and array.dtype == bool
+        if array.shape != shape or flags_as_actions or not np.can_cast(array.dtype, dtype, "same_kind"):
+            given = f"{array.dtype} of shape {array.shape}" if array.dtype != object else type(answer).__name__
+            raise InputError(f"player {self.name!r} must return {what} of shape {shape}, not {given}")
+        return array
 
     def _running(self) -> AbstractContextManager[None]:
         return attributed_to(self.name) if self._is_named else nullcontext()
@@ -103,66 +141,18 @@ class SeatedPlayer:
             self._memory[seats] = self.player.initial_memory(len(seats))
 
 
-def _checked_memory(player: object, answer: ArrayLike, old: Array) -> Array:
-    """A player's new memory, if it can take the place of the old."""
-    new = np.asarray(answer)
-    if new.shape != old.shape or not np.can_cast(new.dtype, old.dtype, "same_kind"):
-        raise InputError(
-            f"player {player_name(player)!r} must return a memory like the one that it got, {old.dtype} of shape "
-            f"{old.shape}, not {new.dtype} of shape {new.shape}"
-        )
-    return new
-
-
-def _checked_probabilities(player: object, given: object, masks: Bytes) -> Floats:
-    """A player's answer as probabilities, if it is a distribution over the legal actions."""
-    answer = _as_array(player, given, masks.shape, "probabilities", "fiub")
-    probabilities = np.array(answer, np.float64, order="C")
-    if (row := _settle_probabilities(probabilities, np.ascontiguousarray(masks))) >= 0:
-        shares = answer[row].astype(np.float64)
-        illegal = np.flatnonzero((shares > _ILLEGAL_DUST) & (masks[row] == 0))
-        fault = f"probability to the illegal action {illegal[0]}" if len(illegal) else "no distribution"
-        raise InputError(f"player {player_name(player)!r} gave {fault}: {np.round(shares, 4).tolist()}")
-    return probabilities
-
-
-def _checked_actions(player: object, answer: object, masks: Bytes) -> Ints:
-    """A player's answer as actions, if each is legal."""
-    actions: Ints = _as_array(player, answer, (len(masks),), "integer actions", "iu").astype(np.int64)
-    legal = (actions >= 0) & (actions < NUM_ACTIONS)
-    legal &= masks[np.arange(len(masks)), np.where(legal, actions, 0)] != 0
-    if not legal.all():
-        row = int(np.argmin(legal))
-        raise InputError(
-            f"player {player_name(player)!r} chose the illegal action {actions[row]}; "
-            f"the legal ones were {np.flatnonzero(masks[row]).tolist()}"
-        )
-    return actions
-
-
-def _as_array(player: object, answer: object, shape: tuple[int, ...], what: str, kinds: str) -> Any:
-    try:
-        array = np.asarray(answer)
-    except (ValueError, TypeError, RuntimeError):
-        array = np.asarray(None)
-    if array.shape != shape or array.dtype.kind not in kinds:
-        given = f"{array.dtype} of shape {array.shape}" if array.dtype != object else type(answer).__name__
-        raise InputError(f"player {player_name(player)!r} must return {what} of shape {shape}, not {given}")
-    return array
-
-
 @compiled
-def _settle_probabilities(probabilities: Floats, masks: Bytes) -> int:
-    """Remove rounding errors in place. Returns the first row that has more than those, or -1."""
+def _normalise(probabilities: Floats, masks: Bytes) -> int:
+    """Remove rounding errors in place. Returns the first row that is no distribution over legal actions, or -1."""
     for row in range(len(masks)):
         total = 0.0
         for action in range(NUM_ACTIONS):
-            if not 0 <= probabilities[row, action] <= (2.0 if masks[row, action] else _ILLEGAL_DUST):
+            if not 0 <= probabilities[row, action] <= (2.0 if masks[row, action] else _ILLEGAL_TOLERANCE):
                 return row
             if not masks[row, action]:
                 probabilities[row, action] = 0.0
             total += probabilities[row, action]
-        if abs(total - 1) > _ROUNDING:
+        if abs(total - 1) > _SUM_TOLERANCE:
             return row
         if total != 1:
             for action in range(NUM_ACTIONS):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from schwimmen_env.errors import InputError
 
-_OURS = ("schwimmen_agents", "schwimmen_env", "site-packages", "dist-packages")
+_LIBRARIES = {"schwimmen_agents", "schwimmen_env", "site-packages", "dist-packages"}
 _STANDARD_LIBRARY = Path(traceback.__file__).parent
 
 
 @contextmanager
 def attributed_to(name: str) -> Iterator[None]:
-    """The original error stays attached, so Python still shows its traceback."""
+    """Name the player in any error of the block. The original stays attached, with its traceback."""
     try:
         yield
     except InputError as error:
@@ -28,7 +28,11 @@ def attributed_to(name: str) -> Iterator[None]:
 def _place(error: BaseException) -> str:
     """The last line of the user's own code that the error passed through."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        file = Path(frame.filename)
-        if file.suffix == ".py" and not set(_OURS) & set(file.parts) and not file.is_relative_to(_STANDARD_LIBRARY):
+        if is_users_code(file := Path(frame.filename)):
             return f" ({file.name}, line {frame.lineno})"
     return ""
+
+
+def is_users_code(file: Path) -> bool:
+    """Whether a file is Python source that belongs to no installed library."""
+    return file.suffix == ".py" and _LIBRARIES.isdisjoint(file.parts) and not file.is_relative_to(_STANDARD_LIBRARY)

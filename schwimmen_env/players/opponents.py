@@ -1,7 +1,5 @@
 """Turns an environment's `opponent` into a player. The game imports no agents: an entry point finds their loader."""
 
-import os
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -17,15 +15,13 @@ def as_opponent(opponent: Any) -> Player:
         return opponent
     if isinstance(opponent, str) and opponent.partition(":")[0].strip().lower() in ("random", "greedy"):
         return rule_player(opponent)
-    if (load_player := _loader()) is None:
-        given = os.fspath(opponent) if isinstance(opponent, os.PathLike) else opponent
-        raise InputError(
-            f"opponent must be random, greedy, greedy:K or an object with an act method, not {given!r}. "
-            "Other players need the package to be installed: in a clone, run pip install ."
-        )
-    return load_player(opponent)
+    player: Player = entry_point("load_player")(opponent)
+    return player
 
 
 @cache
-def _loader() -> Callable[[Any], Player] | None:
-    return next((entry.load() for entry in entry_points(group="schwimmen.players", name="load_player")), None)
+def entry_point(name: str) -> Any:
+    """What pyproject.toml lists under `schwimmen.players`: a maker of players from a layer that we may not import."""
+    for entry in entry_points(group="schwimmen.players", name=name):
+        return entry.load()
+    raise InputError("this player needs the package to be installed, in this version: in a clone, run pip install .")

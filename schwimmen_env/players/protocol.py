@@ -1,7 +1,7 @@
 """What a player is, and two base classes that supply half of one."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,9 @@ class Player(Protocol):
 
     It may also have `probabilities(observations, action_masks)`, giving `(B, 12)`. Whoever runs the games then samples
     from those, so that a seed fixes the play.
+
+    Its class may set two flags, which are not inherited. `is_thread_safe = True` lets several threads ask it at once.
+    `is_cheap = True` lets a control variate ask it about millions of positions besides those that are played.
     """
 
     def act(self, observations: Bytes, action_masks: Bytes) -> Array:
@@ -27,7 +30,7 @@ class Player(Protocol):
 
 
 class SamplingPlayer(ABC):
-    """A player that is given by its probabilities."""
+    """A base class for a player that defines `probabilities`. Its `act` samples from them."""
 
     def __init__(self, seed: int | None = None) -> None:
         self._generator = np.random.default_rng(checked_seed(seed))
@@ -37,12 +40,12 @@ class SamplingPlayer(ABC):
         """`(B, 12)`, with 0 for each illegal action."""
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
-        probabilities = self.probabilities(observations, action_masks)
+        probabilities = as_numpy(self.probabilities(observations, action_masks))
         return sample(probabilities, self._generator.random(len(probabilities)))
 
 
 class DeterministicPlayer(ABC):
-    """A player that always answers a position with the same action."""
+    """A base class for a player whose `act` always answers a position with the same action."""
 
     @abstractmethod
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
@@ -61,6 +64,14 @@ def player_name(player: object) -> str:
 def has_memory(player: object) -> bool:
     """Whether whoever runs the games must carry a memory for the player."""
     return callable(getattr(player, "probabilities_with_memory", None))
+
+
+def as_numpy(values: Any) -> Array:
+    """Anything like an array, or a PyTorch tensor of any precision, on any device, with or without a gradient."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.itemsize < 4 else values
+    return np.asarray(values)
 
 
 def checked_batch(observations: ArrayLike, action_masks: ArrayLike) -> tuple[Bytes, Bytes]:

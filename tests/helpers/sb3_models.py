@@ -1,5 +1,7 @@
 """SB3 models whose play tells them apart, and the check that a player plays as one does."""
 
+from functools import cache
+
 import gymnasium
 import numpy as np
 import torch
@@ -20,6 +22,7 @@ def make_env(num_players=2, **options):
     return gymnasium.make("schwimmen_env:Schwimmen-v0", num_players=num_players, **{"episode": "round", **options})
 
 
+@cache
 def positions(num_players=2, steps=12):
     batch, player = BatchEnv(200, num_players, episode="round", seed=0), RandomPlayer(0)
     step = batch.reset()

@@ -45,7 +45,7 @@ _STEPS_PER_DECISION = 16
 class CounterPlayer(DeterministicPlayer):
     """Improves its hand without feeding the next seat, and knocks when somebody is probably lower."""
 
-    is_thread_safe = True
+    is_thread_safe = is_cheap = True
     name = "counter"
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:

@@ -20,9 +20,10 @@ from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError, missing_library
 from schwimmen_env.features.kinds import FEATURES
 from schwimmen_env.features.layout import SCALE
-from schwimmen_env.support.files import FilePath, as_path, check_outputs, write_whole
+from schwimmen_env.support.files import FilePath, as_path, check_kind, check_outputs, write_whole
 
 _OPSET = 17
+_ONNX_BEGINNING = rb"\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a]"  # the field ir_version, and the tag of the next
 
 
 def export(player: PlayerLike, out: FilePath) -> Path:
@@ -30,6 +31,7 @@ def export(player: PlayerLike, out: FilePath) -> Path:
     if as_path(out).suffix.lower() != ".onnx":
         raise InputError(f"the file's name must end in .onnx, by which it is known as a player, and {out} does not")
     check_outputs([out], player_files(label(player)))
+    check_kind(out, "ONNX model", _ONNX_BEGINNING)
     model = _model_of(load_player(player))
     if model is None:
         raise InputError(

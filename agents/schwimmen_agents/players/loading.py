@@ -2,20 +2,26 @@
 
 import os
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+from schwimmen_agents.nn.checkpoints import is_policy, load_network
+from schwimmen_agents.players.counter import CounterPlayer
+from schwimmen_agents.players.external.models import model_player
+from schwimmen_agents.players.external.modules import import_player
+from schwimmen_agents.players.external.onnx_file import onnx_model
+from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.players.trained_on import games_of_run
 from schwimmen_env.errors import InputError, one_of, unknown
 from schwimmen_env.players import Player, rule_player
 from schwimmen_env.players.failures import attributed_to
+from schwimmen_env.players.opponents import entry_point
 from schwimmen_env.players.protocol import player_name
 from schwimmen_env.support.files import FilePath, as_path
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecNormalize
-
-    from schwimmen_agents.players.neural import NeuralPlayer
 
 
 class Sb3Model(Protocol):
@@ -56,35 +62,43 @@ def load_player(
     its most probable move. `trust` loads a `.zip` through SB3, which runs code from the file. `vec_normalize` is an SB3
     model's VecNormalize, or the pickle that it saved.
     """
-    suffix = Path(player).suffix.lower() if isinstance(player, str | os.PathLike) else None
-    if vec_normalize is not None and not (_is_sb3_model(player) or (suffix == ".zip" and trust)):
+    name = label(player)
+    is_named = isinstance(player, str | os.PathLike)
+    is_live = hasattr(type(player), "get_vec_normalize_env") and not isinstance(player, Player)
+    if vec_normalize is not None and not (is_live or (trust and is_named and is_sb3_file(name))):
         raise InputError("vec_normalize goes with a live SB3 model, or with a .zip and trust")
-    if suffix is not None and not _is_built_in(label(player)) and zipfile.is_zipfile(as_path(label(player) or ".")):
-        from schwimmen_agents.solving.cfr.solution import Solution, is_solution
-
-        if is_solution(label(player)):  # under any name
-            return Solution.load(label(player))
-    if suffix in (".zip", ".onnx") or _is_sb3_model(player) or (suffix == ".safetensors" and _is_policy(player)):
-        return _external(player, seed, deterministic, trust, vec_normalize)
-    if not isinstance(player, str | os.PathLike):
+    if not is_named and not is_live:
         if isinstance(player, Player) and not isinstance(player, type):
             return player
         raise InputError(f"a player is a name, a path, an SB3 model or an object with an act method, not {player!r}")
-    name = os.fspath(player)
     if isinstance(player, str) and _is_built_in(name):
         return _built_in(name.strip().lower(), seed, deterministic)
     path = as_path(name or ".")
-    if name and path.exists():
-        trained = _trained(path, name, seed, deterministic)
-        trained.trained_on = games_of_run(path)
-        return trained
-    if ":" in name and not path.drive:
-        from schwimmen_agents.players.external.modules import import_player
+    if is_live:
+        from schwimmen_agents.players.external.sb3_live import live_model
 
-        return import_player(name, seed)
-    if path.suffix or len(path.parts) > 1:
-        raise InputError(f"player {name!r}: there is no such file or folder")
-    raise InputError(f"{unknown('player', name, BUILT_IN)}, or give a run folder, a file or module:Class")
+        read = partial(live_model, player, vec_normalize, deterministic)
+    elif is_sb3_file(name) and trust:
+        from schwimmen_agents.players.external.sb3_live import trusted_model
+
+        read = partial(trusted_model, path, vec_normalize, deterministic)
+    elif is_sb3_file(name):
+        from schwimmen_agents.players.external.sb3_zip import zip_model
+
+        read = partial(zip_model, path)
+    elif _is_solution(path):
+        solution: Player = entry_point("solution")(name)
+        return solution
+    elif path.suffix.lower() == ".onnx":
+        read = partial(onnx_model, path)
+    elif is_policy(path):
+        from schwimmen_agents.players.external.mlp import policy_model
+
+        read = partial(policy_model, path)
+    else:
+        return _run_or_module(name, seed, deterministic)
+    with attributed_to(name):
+        return model_player(read(), name, seed, deterministic)
 
 
 def label(player: PlayerLike) -> str:
@@ -103,65 +117,46 @@ def player_files(name: str) -> list[Path]:
     return [path, *(as_path(file) for file in (module, f"{module.replace('.', '/')}.py") if module)]
 
 
+def is_sb3_file(name: str) -> bool:
+    """Whether a player's name stands for a file of SB3, which adds no `.zip` to a name such as `ppo_lr0.001`."""
+    path = as_path(name or ".")
+    is_zip = path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)
+    return is_zip and not _is_built_in(name) and not _is_solution(path)
+
+
+def _is_solution(path: Path) -> bool:
+    """`solve` writes a zip of NumPy arrays, under any name."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(member.endswith(".npy") for member in archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 def _is_built_in(name: str) -> bool:
     return name.partition(":")[0].strip().lower() in BUILT_IN
-
-
-def _is_sb3_model(player: object) -> bool:
-    return hasattr(type(player), "get_vec_normalize_env") and not isinstance(player, Player)
-
-
-def _is_policy(player: Any) -> bool:
-    from schwimmen_agents.nn.checkpoints import is_policy
-
-    return is_policy(as_path(player))
-
-
-def _external(source: Any, seed: int | None, deterministic: bool, trust: bool, vec_normalize: Any) -> Player:
-    from schwimmen_agents.players.external.models import model_player
-
-    with attributed_to(name := label(source)):
-        if _is_sb3_model(source):
-            from schwimmen_agents.players.external.sb3_live import live_model
-
-            model = live_model(source, vec_normalize, deterministic)
-        elif name.lower().endswith(".onnx"):
-            from schwimmen_agents.players.external.onnx_file import onnx_model
-
-            model = onnx_model(as_path(source))
-        elif name.lower().endswith(".safetensors"):
-            from schwimmen_agents.players.external.mlp import policy_model
-
-            model = policy_model(as_path(source))
-        elif trust:
-            from schwimmen_agents.players.external.sb3_live import trusted_model
-
-            model = trusted_model(as_path(source), vec_normalize, deterministic)
-        else:
-            from schwimmen_agents.players.external.sb3_zip import zip_model
-
-            model = zip_model(as_path(source))
-    return model_player(model, name, seed, deterministic)
 
 
 def _built_in(name: str, seed: int | None, deterministic: bool) -> Player:
     kind, colon, version = name.partition(":")
     if kind == "champion":
         version = one_of("champion version", version, CHAMPION_VERSIONS) if colon else CHAMPION_VERSIONS[-1]
-        return _trained(Path(__file__).parent / "champions" / f"{version}.safetensors", name, seed, deterministic)
-    if name == "counter":
-        from schwimmen_agents.players.counter import CounterPlayer
-
-        return CounterPlayer()
+        weights = load_network(Path(__file__).parent / "champions" / f"{version}.safetensors")
+        return NeuralPlayer(weights, name, seed, deterministic)
     if name == "search":
-        from schwimmen_agents.solving.search import SearchPlayer
+        search: Player = entry_point("search")(load_player("champion"), seed=seed)
+        return search
+    return CounterPlayer() if name == "counter" else rule_player(name, seed)
 
-        return SearchPlayer(load_player("champion"), seed=seed)
-    return rule_player(name, seed)
 
-
-def _trained(path: Path, name: str, seed: int | None, deterministic: bool) -> "NeuralPlayer":
-    from schwimmen_agents.nn.checkpoints import load_network
-    from schwimmen_agents.players.neural import NeuralPlayer
-
-    return NeuralPlayer(load_network(path), name, seed, deterministic)
+def _run_or_module(name: str, seed: int | None, deterministic: bool) -> Player:
+    path = as_path(name or ".")
+    if name and path.exists():
+        trained = NeuralPlayer(load_network(path), name, seed, deterministic)
+        trained.trained_on = games_of_run(path)
+        return trained
+    if ":" in name and not path.drive:
+        return import_player(name, seed)
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"player {name!r}: there is no such file or folder")
+    raise InputError(f"{unknown('player', name, BUILT_IN)}, or give a run folder, a file or module:Class")

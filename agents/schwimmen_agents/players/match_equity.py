@@ -1,4 +1,4 @@
-"""Match equity: what the tokens that are left are worth."""
+"""Match equity: a rough probability that a seat wins the match, from the tokens that are left."""
 
 from schwimmen_env.kernel.api import compiled, inlined, seat_at
 from schwimmen_env.kernel.api import state as s
@@ -12,13 +12,14 @@ def _losses_left(game: Ints, seat: int) -> int:
 
 
 @inlined
-def chance_to_win(game: Ints, seat: int) -> float:
-    """A seat's rough chance to win the match. Between equals it goes with the square of the losses one can take."""
-    return _chance_after_loss(game, seat, s.NOBODY)
+def win_probability(game: Ints, seat: int) -> float:
+    """A seat's probability to win the match, taken as proportional to the square of its losses left."""
+    return _after_loss(game, seat, s.NOBODY)
 
 
 @inlined
-def _chance_after_loss(game: Ints, seat: int, loser: int) -> float:
+def _after_loss(game: Ints, seat: int, loser: int) -> float:
+    """The `win_probability` of `seat` once `loser` has lost one more round."""
     total = 0
     for other in range(game[s.NUM_PLAYERS]):
         total += (_losses_left(game, other) - (other == loser)) ** 2
@@ -26,10 +27,10 @@ def _chance_after_loss(game: Ints, seat: int, loser: int) -> float:
 
 
 @compiled
-def round_worths(before: Ints, showdowns: Ints, worths: Floats) -> None:
-    """What each round did for each seat's chance to win its match. `before` are the games at any time in those rounds.
+def round_values(before: Ints, showdowns: Ints, values: Floats) -> None:
+    """Write how much each round changed each seat's `win_probability`. `before` are the games during those rounds.
 
-    The unit is the seat's stake, so that as in a single round, losing costs about 1 more than not losing.
+    The change is divided by the gap between losing the round and not losing it, so a loss costs about 1.
     """
     for at in range(len(before)):
         game, seats = before[at], before[at, s.NUM_PLAYERS]
@@ -37,9 +38,12 @@ def round_worths(before: Ints, showdowns: Ints, worths: Floats) -> None:
             spared, others = 0.0, 0
             for other in range(seats):
                 if other != seat and _losses_left(game, other):
-                    spared, others = spared + _chance_after_loss(game, seat, other), others + 1
-            worths[at, seat] = 0.0
+                    spared, others = spared + _after_loss(game, seat, other), others + 1
+            values[at, seat] = 0.0
             if _losses_left(game, seat):
-                spared, lost = spared / others, _chance_after_loss(game, seat, seat)
+                spared, lost = spared / others, _after_loss(game, seat, seat)
                 expected = (others * spared + lost) / (others + 1)
-                worths[at, seat] = (chance_to_win(showdowns[at], seat) - expected) / (spared - lost)
+                values[at, seat] = (win_probability(showdowns[at], seat) - expected) / (spared - lost)
+
+
+chance_to_win, round_worths = win_probability, round_values

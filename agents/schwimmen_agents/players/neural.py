@@ -28,10 +28,10 @@ _STEPS_PER_DECISION = 100
 class NeuralPlayer(SamplingPlayer):
     """Samples from a network's policy as it is now, or with `deterministic` takes its most probable move.
 
-    It plays any table size, without PyTorch, but keeps to its limit on threads or to `OMP_NUM_THREADS`.
+    It plays any table size, without PyTorch. It uses as many threads as PyTorch or `OMP_NUM_THREADS` allows.
     """
 
-    is_thread_safe = True
+    is_thread_safe = is_cheap = True
 
     trained_on: Sequence[Mapping[str, int | str]] = ()
     """The games that it learned, where a run folder tells."""

@@ -1,1 +1,1 @@
-"""Players that users bring: SB3 models and their own modules."""
+"""Players that users bring: SB3 models, ONNX files, language models and their own modules."""

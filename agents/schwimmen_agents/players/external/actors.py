@@ -11,7 +11,7 @@ class Actor(nn.Module):
 
     @torch.no_grad()
     def answer(self, observation: Array, action_mask: Array, memory: Array) -> tuple[Array, Array]:
-        """The same for arrays. A policy that is still learning is left in the mode that it was in."""
+        """`forward` for NumPy arrays. A policy that is still learning is left in the mode that it was in."""
         modes = [(module, module.training) for module in self.modules()]
         self.eval()
         try:
@@ -33,7 +33,7 @@ def lstm_state(memory: Tensor, lstm: nn.LSTM) -> tuple[Tensor, Tensor]:
 
 
 def lstm_memory(state: tuple[Tensor, ...]) -> Tensor:
-    """The reverse."""
+    """PyTorch's hidden and cell states, as a row for each game."""
     return torch.stack(state).permute(2, 0, 1, 3).flatten(1)
 
 

@@ -1,4 +1,4 @@
-"""A multilayer perceptron, at will behind an LSTM, from its weights alone: no code comes from a file."""
+"""A multilayer perceptron, optionally behind an LSTM, from its weights alone: no code comes from a file."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -77,7 +77,9 @@ def policy_file(actor: MlpActor, model: Model) -> bytes:
     """A safetensors file that plays as `model`, whose network is `actor`."""
     header = {name: getattr(model, name) for name in ("observation", "output", "is_masked", "trained_on")}
     header |= {"inputs": actor.inputs, "activation": type(actor.activation).__name__}
-    return tensors_file(POLICY, header, {name: it.float().cpu().numpy() for name, it in actor.state_dict().items()})
+    # safetensors writes an array's memory as it lies, so a transposed one would come back scrambled.
+    arrays = {name: it.float().cpu().contiguous().numpy() for name, it in actor.state_dict().items()}
+    return tensors_file(POLICY, header, arrays)
 
 
 def policy_model(path: Path) -> Model:

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from schwimmen_agents.players.external.sb3_inputs import Traces
+from schwimmen_agents.players.external.sb3_inputs import TrainingInputs
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.arrays import Array
 
@@ -67,18 +67,24 @@ def _weights(stored: bytes) -> dict[str, Tensor]:
         raise InputError("its 'policy.pth' is damaged, or holds more than plain weights")
     if 4 * sum(tensor.numel() for tensor in weights.values()) > MAX_WEIGHT_BYTES:
         raise too_large
-    return {str(name): tensor.detach() for name, tensor in weights.items()}
+    return uncompiled(weights)
 
 
-def read_traces(data: dict[str, Any]) -> Traces:
-    """What the settings tell of the environment."""
+def uncompiled(weights: Any) -> dict[str, Tensor]:
+    """The weights without the prefix that `torch.compile` gives their names."""
+    return {str(name).replace("_orig_mod.", ""): tensor.detach() for name, tensor in weights.items()}
+
+
+def read_inputs(data: dict[str, Any]) -> TrainingInputs:
+    """What the settings tell of the observations."""
     space = table(data, "observation_space")
     shape, high = space.get("_shape"), str(space.get("high"))
     if not (isinstance(shape, list) and len(shape) == 1 and isinstance(shape[0], int) and shape[0] > 0):
         raise InputError(f"its observations are no flat array. {TRUST_IT}")
     highs = np.array(re.findall(r"-?(?:inf|\d+\.?\d*(?:e[+-]?\d+)?)", high), np.float64)
     seen = (_pickled_rows(table(data, key), shape[0]) for key in ("_last_obs", "_last_original_obs"))
-    return Traces(shape[0], highs if len(highs) == shape[0] else None, *seen)  # NumPy abridges a long array's text
+    is_whole = len(highs) == shape[0]  # NumPy abridges a long array's text
+    return TrainingInputs(shape[0], highs if is_whole else None, *seen)
 
 
 def table(data: dict[str, Any], key: str) -> dict[str, Any]:

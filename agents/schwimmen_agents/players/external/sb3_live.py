@@ -3,26 +3,29 @@
 import inspect
 import pickle
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from sb3_contrib.ars.policies import ARSPolicy
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import Tensor
 
 from schwimmen_agents.players.external.actors import Actor, lstm_memory, lstm_memory_size, lstm_state
-from schwimmen_agents.players.external.models import Forward, Model
+from schwimmen_agents.players.external.models import Model
 from schwimmen_agents.players.external.modules import searched_first
-from schwimmen_agents.players.external.sb3_inputs import WRAP_IT, Traces
+from schwimmen_agents.players.external.sb3_archive import uncompiled
+from schwimmen_agents.players.external.sb3_inputs import WRAP_IT, TrainingInputs
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
+from schwimmen_env.players.protocol import as_numpy
 from schwimmen_env.support.arrays import Array
 from schwimmen_env.support.files import FilePath, read_bytes
 
@@ -40,12 +43,14 @@ class PolicyActor(Actor):
 
     def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         policy, inputs = self.policy, self.inputs(observation, action_mask)
+        found: Any
         if isinstance(policy, RecurrentActorCriticPolicy):
             starts = torch.zeros_like(observation[:, 0])
             found, state = policy.get_distribution(inputs, lstm_state(memory, policy.lstm_actor), starts)
-            return _logits(found), lstm_memory(state)
+            return found.distribution.logits, lstm_memory(state)
         if isinstance(policy, ActorCriticPolicy | MaskableActorCriticPolicy):
-            return _logits(policy.get_distribution(inputs)), memory
+            found = policy.get_distribution(inputs)
+            return found.distribution.logits, memory
         actions = policy(inputs).reshape(-1, 1)
         return (actions == torch.arange(NUM_ACTIONS, device=actions.device)).float(), memory
 
@@ -63,16 +68,12 @@ class PolicyActor(Actor):
         return ((values.double() - mean) / spread).float().clamp(-self._normaliser.clip_obs, self._normaliser.clip_obs)
 
 
-def _logits(distribution: Any) -> Tensor:
-    logits: Tensor = distribution.distribution.logits
-    return logits
-
-
 def live_model(model: Any, vec_normalize: VecNormalize | FilePath | None, deterministic: bool) -> Model:
     """An SB3 algorithm's policy. It takes the VecNormalize of its environment unless one is given."""
     normaliser = model.get_vec_normalize_env() if vec_normalize is None else vec_normalize
     predictor = model if _has_own_predict(model) else None
-    return _model(model.policy, vars(model), normaliser, isinstance(model, OnPolicyAlgorithm), predictor, deterministic)
+    policy = getattr(model.policy, "_orig_mod", model.policy)  # what torch.compile has wrapped
+    return _model(policy, vars(model), normaliser, predictor, deterministic)
 
 
 def trusted_model(path: Path, vec_normalize: VecNormalize | FilePath | None, deterministic: bool) -> Model:
@@ -84,29 +85,29 @@ def trusted_model(path: Path, vec_normalize: VecNormalize | FilePath | None, det
         data, weights, _ = load_from_zip_file(path, custom_objects=dict.fromkeys(_NOT_FOR_PLAYING), device="cpu")
         if not data or "policy" not in weights:
             raise InputError("Stable-Baselines3 did not save it")
-        spaces_and_rate = data["observation_space"], data["action_space"], lambda progress: 0.0
-        policy = data["policy_class"](*spaces_and_rate, **data["policy_kwargs"])
-    policy.load_state_dict(weights["policy"])
-    return _model(policy, data, vec_normalize, "gae_lambda" in data, None, deterministic)
+        policy_class, arguments = data["policy_class"], data["policy_kwargs"]
+        learning_rate = [] if issubclass(policy_class, ARSPolicy) else [lambda progress: 0.0]  # ARS has no optimizer
+        policy = policy_class(data["observation_space"], data["action_space"], *learning_rate, **arguments)
+    policy.load_state_dict(uncompiled(weights["policy"]))
+    return _model(policy, data, vec_normalize, None, deterministic)
 
 
-def _model(
-    policy: Any, state: dict[str, Any], vec_normalize: Any, is_on_policy: bool, predictor: Any, deterministic: bool
-) -> Model:
+def _model(policy: Any, state: dict[str, Any], vec_normalize: Any, predictor: Any, deterministic: bool) -> Model:
+    """`state` has the algorithm's attributes. `predictor` is the algorithm, if it has a `predict` of its own."""
     if policy.action_space != spaces.Discrete(NUM_ACTIONS):
         raise InputError(f"it was not trained on Schwimmen: its action space is not Discrete({NUM_ACTIONS})")
-    traces = _traces(policy.observation_space, state)
-    kind, seats = traces.inputs()
-    actor = PolicyActor(policy, _normaliser(vec_normalize, traces, is_on_policy))
+    seen = _training_inputs(policy.observation_space, state)
+    kind, seats = seen.kind_and_seats()
+    actor = PolicyActor(policy, _normaliser(vec_normalize, seen, is_on_policy="buffer_size" not in state))
     memory_size = lstm_memory_size(getattr(policy, "lstm_actor", None))
     if predictor := predictor or (policy if _has_own_predict(policy) else None):
         if memory_size:
             raise InputError(f"it is recurrent and has a predict of its own: {WRAP_IT}")
-        forward = _through_predict(predictor, actor, deterministic)
-        return Model(forward, kind.name, seats, "q_values", False, 0, traces.games(), samples_itself=not deterministic)
+        forward = partial(_through_predict, predictor, actor, deterministic)
+        return Model(forward, kind.name, seats, "q_values", False, 0, seen.games(), samples_itself=not deterministic)
     is_masked = isinstance(policy, MaskableActorCriticPolicy)
     output = "logits" if is_masked or isinstance(policy, ActorCriticPolicy) else "q_values"
-    return Model(actor.answer, kind.name, seats, output, is_masked, memory_size, traces.games())
+    return Model(actor.answer, kind.name, seats, output, is_masked, memory_size, seen.games())
 
 
 def _has_own_predict(it: Any) -> bool:
@@ -114,44 +115,39 @@ def _has_own_predict(it: Any) -> bool:
     return not all(method.__module__.startswith(("stable_baselines3.", "sb3_contrib.")) for method in methods)
 
 
-def _through_predict(predictor: Any, actor: PolicyActor, deterministic: bool) -> Forward:
-    """Only `predict` itself knows how such a model plays."""
+def _through_predict(predictor: Any, actor: PolicyActor, deterministic: bool, *arrays: Array) -> tuple[Array, Array]:
+    """A model's `forward` where only its own `predict` knows how it plays."""
+    observation, action_mask, memory = arrays
+    inputs = actor.inputs(*actor.on_device(observation, action_mask))
+    inputs = {key: as_numpy(it) for key, it in inputs.items()} if isinstance(inputs, dict) else as_numpy(inputs)
     takes_masks = "action_masks" in inspect.signature(predictor.predict).parameters
-
-    def forward(observation: Array, action_mask: Array, memory: Array) -> tuple[Array, Array]:
-        inputs = actor.inputs(*actor.on_device(observation, action_mask))
-        arrays = (
-            {key: it.cpu().numpy() for key, it in inputs.items()} if isinstance(inputs, dict) else inputs.cpu().numpy()
-        )
-        masks = {"action_masks": action_mask != 0} if takes_masks else {}
-        return np.eye(NUM_ACTIONS)[predictor.predict(arrays, deterministic=deterministic, **masks)[0]], memory
-
-    return forward
+    masks = {"action_masks": action_mask != 0} if takes_masks else {}
+    return np.eye(NUM_ACTIONS)[predictor.predict(inputs, deterministic=deterministic, **masks)[0]], memory
 
 
-def _traces(space: Any, state: dict[str, Any]) -> Traces:
-    seen = [state.get("_last_obs"), state.get("_last_original_obs")]
+def _training_inputs(space: Any, state: dict[str, Any]) -> TrainingInputs:
+    last = [state.get("_last_obs"), state.get("_last_original_obs")]
     if isinstance(space, spaces.Dict) and {"observation"} <= space.keys() <= {"observation", "action_mask"}:
-        space, seen = space["observation"], [None if rows is None else rows["observation"] for rows in seen]
+        space, last = space["observation"], [None if rows is None else rows["observation"] for rows in last]
     if not isinstance(space, spaces.Box) or len(space.shape) != 1:
         raise InputError(f"its observation space is not Schwimmen's. If a wrapper changed it, {WRAP_IT}")
-    return Traces(space.shape[0], space.high, *seen)
+    return TrainingInputs(space.shape[0], space.high, *last)
 
 
-def _normaliser(given: Any, traces: Traces, is_on_policy: bool) -> VecNormalize | None:
+def _normaliser(given: Any, seen: TrainingInputs, is_on_policy: bool) -> VecNormalize | None:
     remedy = "give its statistics with --vec-normalize, or as load_player(..., vec_normalize=...)"
     if given is None:
-        if traces.was_normalised or (traces.was_normalised is None and is_on_policy):
+        if seen.was_normalised or (seen.was_normalised is None and is_on_policy):
             raise InputError(f"it was trained under VecNormalize: {remedy}")
-        if traces.was_normalised is None:
+        if seen.was_normalised is None:
             warnings.warn(f"this model does not show whether it had a VecNormalize. If it had, {remedy}", stacklevel=2)
         return None
     found = given if isinstance(given, VecNormalize) else pickle.loads(read_bytes(given, _MAX_STATISTICS_BYTES))
-    if not isinstance(found, VecNormalize) or _traces(found.observation_space, {}).size != traces.size:
-        raise InputError(f"{given} is no VecNormalize of observations of size {traces.size}")
-    if found.norm_obs and traces.last is not None and not traces.was_normalised:
+    if not isinstance(found, VecNormalize) or _training_inputs(found.observation_space, {}).size != seen.size:
+        raise InputError(f"{given} is no VecNormalize of observations of size {seen.size}")
+    if found.norm_obs and seen.last is not None and not seen.was_normalised:
         raise InputError("it was not trained on normalised observations, so it takes no VecNormalize")
-    if traces.was_normalised and not found.norm_obs:
+    if seen.was_normalised and not found.norm_obs:
         raise InputError("it was trained on normalised observations, and this VecNormalize leaves them as they are")
     if found.norm_obs and found.observation_space.dtype == np.int8:
         warnings.warn(

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from schwimmen_agents.players.external.actors import lstm_memory_size
 from schwimmen_agents.players.external.mlp import ACTIVATIONS, MlpActor, lstm_in
 from schwimmen_agents.players.external.models import Model
-from schwimmen_agents.players.external.sb3_archive import TRUST_IT, read_archive, read_traces, table
+from schwimmen_agents.players.external.sb3_archive import TRUST_IT, read_archive, read_inputs, table
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 
@@ -33,12 +34,13 @@ _FAMILIES = {
     "sb3_contrib.common.recurrent.policies": _Family("mlp_extractor.policy_net", "action_net", "Tanh"),
     "stable_baselines3.dqn.policies": _Family("q_net.q_net", None, "ReLU"),
     "sb3_contrib.qrdqn.policies": _Family("quantile_net.quantile_net", None, "ReLU"),
+    "sb3_contrib.ars.policies": _Family("action_net", None, "ReLU"),
 }
 _FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 
 
 def zip_model(path: Path) -> Model:
-    """PPO, MaskablePPO, RecurrentPPO, A2C, TRPO, DQN or QR-DQN."""
+    """PPO, MaskablePPO, RecurrentPPO, A2C, TRPO, DQN, QR-DQN or ARS."""
     data, weights = read_archive(path)
     policy, arguments = table(data, "policy_class"), table(data, "policy_kwargs")
     if (family := _FAMILIES.get(str(policy.get("__module__")))) is None:
@@ -47,18 +49,15 @@ def zip_model(path: Path) -> Model:
         raise InputError(f"it has a features extractor of its own. {TRUST_IT}")
     if str(table(data, "action_space").get("n")) != str(NUM_ACTIONS):
         raise InputError(f"it was not trained on Schwimmen: its action space is not Discrete({NUM_ACTIONS})")
-    traces = read_traces(data)
-    kind, seats = traces.inputs()
-    if traces.was_normalised is not False:
-        verb = "was" if traces.was_normalised else "may have been"
+    inputs = read_inputs(data)
+    kind, seats = inputs.kind_and_seats()
+    if inputs.was_normalised is not False:
+        verb = "was" if inputs.was_normalised else "may have been"
         raise InputError(f"it {verb} trained under VecNormalize. {TRUST_IT}; --vec-normalize F gives the statistics")
-    try:
-        lstm = lstm_in(weights, "lstm_actor.", traces.size)
-    except InputError as error:
-        raise InputError(f"{error}. {TRUST_IT}") from None
-    actor = MlpActor(traces.size, lstm, _layers(weights, family), _activation(arguments, family))
+    lstm = lstm_in(weights, "lstm_actor.", inputs.size)
+    actor = MlpActor(inputs.size, lstm, _layers(weights, family), _activation(arguments, family))
     output = "logits" if family.head else "q_values"
-    return Model(actor.answer, kind.name, seats, output, family.is_masked, lstm_memory_size(lstm), traces.games())
+    return Model(actor.answer, kind.name, seats, output, family.is_masked, lstm_memory_size(lstm), inputs.games())
 
 
 def _activation(arguments: dict[str, Any], family: _Family) -> str:
@@ -75,8 +74,10 @@ def _layers(weights: dict[str, Tensor], family: _Family) -> list[tuple[Tensor, T
     while f"{family.layers}.{2 * len(names)}.weight" in weights:
         names.append(f"{family.layers}.{2 * len(names)}")
     names += [family.head] if family.head else []
-    expected = {f"{name}.{part}" for name in names for part in ("weight", "bias")}
+    has_biases = any(key.endswith(".bias") for key in weights)  # ARS's linear policy has none
+    expected = {f"{name}.weight" for name in names} | {f"{name}.bias" for name in names if has_biases}
     on_the_way = {key for key in weights if key.startswith(family.layers) or "features_extractor" in key}
     if not names or not on_the_way <= expected <= weights.keys():
         raise InputError(f"its weights are not those of a stock MlpPolicy. {TRUST_IT}")
-    return [(weights[f"{name}.weight"].float(), weights[f"{name}.bias"].float()) for name in names]
+    matrices = {name: weights[f"{name}.weight"].float() for name in names}
+    return [(it, weights.get(f"{name}.bias", torch.zeros(len(it))).float()) for name, it in matrices.items()]

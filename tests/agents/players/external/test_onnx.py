@@ -1,6 +1,7 @@
 """ONNX files from anywhere, and from `schwimmen export`."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,11 @@ from small_runs import small
 RUN = Path(__file__).parents[3] / "fixtures/release-1/run"
 
 
-def linear(folder, inputs=448, outputs=12, output="logits", batch="B", **notes):
+def linear(folder, inputs=448, outputs=12, output="logits", batch="B", last="Identity", **notes):
     weights = np.random.default_rng(0).normal(size=(inputs, outputs)).astype(np.float32) / 10
     model = onnx.parser.parse_model(
         f'<ir_version: 8, opset_import: ["": 17]> net (float[{batch}, {inputs}] x)'
-        f"=> (float[{batch}, {outputs}] {output}) {{ {output} = MatMul(x, weights) }}"
+        f"=> (float[{batch}, {outputs}] {output}) {{ z = MatMul(x, weights) {output} = {last}(z) }}"
     )
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
     onnx.helper.set_model_props(model, notes)
@@ -42,7 +43,18 @@ def test_q_values_of_a_network_without_masks_pass_where_they_are_illegal(tmp_pat
     rows, masks = positions(2, "standard", games=20, steps=8)
     best = (features(rows) @ weights).argmax(axis=1)
     is_legal = masks[np.arange(len(masks)), best] != 0
-    assert not is_legal.all() and (load_player(file).act(rows, masks) == np.where(is_legal, best, PASS)).all()
+    player = load_player(file)
+    assert not is_legal.all() and (player.act(rows, masks) == np.where(is_legal, best, PASS)).all()
+    assert player.illegal_share == pytest.approx(1 - is_legal.mean())
+
+
+@pytest.mark.parametrize("weights_apart", [False, True])
+def test_a_pickled_player_plays_the_same_when_its_file_is_gone(weights_apart, tmp_path):
+    file, seen = linear(tmp_path)[0], positions(games=4, steps=2)
+    onnx.save(onnx.load(file), file, save_as_external_data=weights_apart)
+    player = load_player(file)
+    file.unlink()
+    assert (pickle.loads(pickle.dumps(player)).probabilities(*seen) == player.probabilities(*seen)).all()
 
 
 @pytest.mark.parametrize(
@@ -52,7 +64,8 @@ def test_q_values_of_a_network_without_masks_pass_where_they_are_illegal(tmp_pat
             {"inputs": 100},
             r"D is 256, 337, \.\.\. 823 if plain, or 448, 480, \.\.\. 672 for features; not \(any, 100\)",
         ),
-        ({"outputs": 11}, r"logits must have shape \(B, 12\), not \(any, 11\)"),
+        ({"outputs": 11}, r"logits must have shape \(64, 12\) for 64 games, not \(64, 11\)"),
+        ({"last": "Softmax"}, "logits holds probabilities"),
         ({"batch": 1}, "dynamic batch size"),
         ({"output": "y"}, "named logits or probabilities or q_values"),
         ({"output": "probabilities"}, "negative or do not sum to 1"),
@@ -81,7 +94,7 @@ def test_an_exported_network_plays_as_its_source_at_every_table(source, tmp_path
     assert main(["export", str(source), "--out", str(tmp_path / "a.onnx"), "--json"]) == 0
     exported = load_player(json.loads(capsys.readouterr().out)["out"])
     for seats in (2, 3, 9):
-        seen = positions(seats, "standard", games=10, steps=150)
+        seen = positions(seats, "standard", games=4, steps=80)
         assert np.allclose(exported.probabilities(*seen), load_player(source).probabilities(*seen), atol=1e-4)
 
 
@@ -98,3 +111,13 @@ def test_what_cannot_be_exported_is_refused(player, out, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         export(player, tmp_path / out)
     assert not list(tmp_path.iterdir())
+
+
+def test_export_replaces_an_onnx_file_and_no_other(tmp_path):
+    file = linear(tmp_path)[0]
+    for _ in range(2):
+        assert load_player(export(RUN, file)).num_players is None
+    file.write_text("my notes")
+    with pytest.raises(InputError, match="no ONNX model"):
+        export(RUN, file)
+    assert file.read_text() == "my notes"

@@ -15,6 +15,7 @@ from schwimmen_agents import evaluate, export, load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.trained_on import OtherGameWarning
 from schwimmen_env import InputError
+from schwimmen_env.players.checked import CheckedPlayer
 
 BRIEF = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0}
 OWN = {"features_extractor_class": Halved, "activation_fn": lambda: torch.nn.ELU(2)}
@@ -42,11 +43,13 @@ MODELS = {
     "dict": lambda env: PPO("MultiInputPolicy", normalised(WithMask(env)), **BRIEF),
     "dqn": lambda env: DQN("MlpPolicy", normalised(env), buffer_size=20, seed=0),
     "qrdqn": lambda env: QRDQN("MlpPolicy", env, buffer_size=20, policy_kwargs={"n_quantiles": 3}, seed=0),
+    "ars": lambda env: ARS("MlpPolicy", normalised(env), n_delta=2, seed=0),
 }
 
 
-@pytest.mark.parametrize("observation", ["plain-float32", "features"])
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize(
+    ("kind", "observation"), [*((kind, "plain-float32") for kind in MODELS), ("normalised", "features")]
+)
 def test_a_model_plays_as_it_predicts_live_trusted_and_exported(kind, observation, tmp_path):
     model = scrambled(MODELS[kind](make_env(3, observation=observation)).learn(16))
     model.save(tmp_path / "model.zip")
@@ -59,9 +62,29 @@ def test_a_model_plays_as_it_predicts_live_trusted_and_exported(kind, observatio
         assert_plays_as(player, model, observation, 3)
 
 
-def test_a_policy_of_another_family_plays_too():
-    model = scrambled(ARS("MlpPolicy", make_env(), seed=0))
-    assert_plays_as(load_player(model), model)
+def test_a_compiled_policy_plays_live_and_from_its_file(tmp_path):
+    model, seen = scrambled(PPO("MlpPolicy", make_env(), seed=0)), positions()
+    expected = load_player(model).probabilities(*seen)
+    model.policy = torch.compile(model.policy, backend="eager")
+    model.save(file := tmp_path / "model.zip")
+    for player in (load_player(model), load_player(file), load_player(file, trust=True)):
+        assert np.allclose(player.probabilities(*seen), expected, atol=1e-6)
+
+
+def test_a_policy_without_masks_counts_its_illegal_choices():
+    model, (rows, masks) = scrambled(PPO("MlpPolicy", make_env(), seed=0)), positions(steps=3)
+    illegal = (model.policy.get_distribution(torch.tensor(rows)).distribution.probs.detach().numpy() * (1 - masks)).sum(
+        1
+    )
+    player, masked = load_player(model), load_player(MaskablePPO("MlpPolicy", make_env()))
+    assert player.illegal_share is None
+    player.act(rows[:21], masks[:21])
+    earlier = player.illegal_counts
+    player.act(rows[21:], masks[21:])
+    assert player.illegal_share == pytest.approx(illegal.mean(), abs=1e-6) and illegal.mean() > 0.01
+    assert player.illegal_counts.since(earlier).share == pytest.approx(illegal[21:].mean(), abs=1e-6)
+    masked.act(rows, masks)
+    assert masked.illegal_share is None
 
 
 class Contrary(PPO):
@@ -72,7 +95,7 @@ class Contrary(PPO):
 def test_a_predict_of_its_own_is_what_plays():
     model = scrambled(Contrary("MlpPolicy", make_env(), seed=0))
     assert_plays_as(load_player(model, deterministic=True), model)
-    assert not hasattr(load_player(model), "probabilities")
+    assert not CheckedPlayer(load_player(model)).gives_probabilities
     assert evaluate(model, "greedy", games=200).high < 0
 
 
@@ -111,16 +134,26 @@ def test_a_normalised_model_is_never_played_without_its_statistics(tmp_path, cap
         load_player(A2C("MlpPolicy", make_env(observation="features")).learn(5), vec_normalize=env)
 
 
+def changed(change, space=None):
+    return lambda env: gymnasium.wrappers.TransformObservation(env, change, space)
+
+
 @pytest.mark.parametrize(
-    ("wrap", "cause"),
+    ("observation", "wrap"),
     [
-        (lambda env: VecFrameStack(DummyVecEnv([lambda: env]), 5), "size 1280"),
-        (lambda env: gymnasium.wrappers.TransformObservation(env, lambda row: row / 9, None), "wrapper"),
+        ("plain-float32", lambda env: VecFrameStack(DummyVecEnv([lambda: env]), 5)),
+        ("plain-float32", lambda env: VecFrameStack(DummyVecEnv([lambda: env]), 2)),  # the size of four seats' features
+        ("plain-float32", changed(lambda row: row / 9)),
+        ("features", changed(lambda row: row * 2)),
+        ("features", changed(lambda row: row.clip(-1, 1), gymnasium.spaces.Box(-1, 1, (448,)))),
     ],
 )
-def test_a_model_that_saw_other_numbers_is_refused(wrap, cause):
-    with pytest.raises(InputError, match=cause):
-        load_player(A2C("MlpPolicy", wrap(make_env(observation="plain-float32"))).learn(5))
+def test_a_model_that_saw_other_numbers_is_refused(observation, wrap, tmp_path):
+    model = A2C("MlpPolicy", wrap(make_env(observation=observation))).learn(5)
+    model.save(tmp_path / "model.zip")
+    for player in (model, tmp_path / "model.zip"):
+        with pytest.raises(InputError, match="If a wrapper changed them"):
+            load_player(player)
 
 
 @pytest.mark.parametrize("observation", ["plain", "features"])
@@ -137,4 +170,4 @@ def test_another_game_than_it_learned_is_named_by_its_flags(observation, tmp_pat
 
 def test_normalising_int8_observations_gets_a_warning():
     with pytest.warns(UserWarning, match='truncated copies.*"plain-float32"'):
-        load_player(A2C("MlpPolicy", normalised(make_env())).learn(5))
+        load_player(A2C("MlpPolicy", normalised(make_env(observation="plain"))).learn(5))

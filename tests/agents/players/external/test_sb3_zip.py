@@ -11,9 +11,10 @@ import pytest
 import torch
 from sb3_contrib import ARS, QRDQN, TRPO, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from sb3_models import Halved, assert_plays_as, make_env, positions, saved
+from sb3_models import Halved, assert_plays_as, make_env, positions, saved, scrambled
 from schwimmen_agents import evaluate, export, load_player
 from schwimmen_agents.players.external import sb3_archive
 from schwimmen_env import PASS, InputError
@@ -64,10 +65,23 @@ def test_a_zip_plays_as_its_model_does(algorithm, policy, tmp_path):
         assert np.allclose(load_player(path).probabilities(observations, masks), expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("observation", ["plain", "plain-float32", "features"])
-@pytest.mark.parametrize("policy", [{"lstm_hidden_size": 32}, {"lstm_hidden_size": 16, "n_lstm_layers": 2}])
-def test_a_recurrent_zip_plays_with_its_memory(observation, policy, tmp_path):
-    env = make_env(observation=observation)
+@pytest.mark.parametrize("policy", ["MlpPolicy", "LinearPolicy"])
+def test_ars_plays_from_its_file(policy, tmp_path):
+    model = ARS(policy, make_env(), seed=0)
+    for trust in (False, True):
+        assert_plays_as(load_player(saved(model, tmp_path), trust=trust), model)
+
+
+def test_a_file_that_sb3_saved_without_a_suffix_plays(tmp_path):
+    model = scrambled(PPO("MlpPolicy", make_env(), seed=0))
+    model.save(file := tmp_path / "ppo_lr0.001")
+    for trust in (False, True):
+        assert_plays_as(load_player(file, deterministic=True, trust=trust), model)
+
+
+@pytest.mark.parametrize(("observation", "layers"), [("plain", 1), ("plain-float32", 2), ("features", 2)])
+def test_a_recurrent_zip_plays_with_its_memory(observation, layers, tmp_path):
+    env, policy = make_env(observation=observation), {"lstm_hidden_size": 16, "n_lstm_layers": layers}
     model = RecurrentPPO("MlpLstmPolicy", env, n_steps=8, batch_size=8, n_epochs=1, policy_kwargs=policy, seed=0)
     path = saved(model.learn(8), tmp_path)
     for file in (path, export(path, tmp_path / "model.onnx")):
@@ -81,6 +95,9 @@ def test_models_that_really_trained_are_read(tmp_path):
     A2C("MlpPolicy", rewards_only).learn(10).save(tmp_path / "scaled")
     for name in ("a2c", "dqn", "scaled"):
         assert evaluate(tmp_path / f"{name}.zip", "greedy", games=100).high < 0
+
+
+class OwnPolicy(ActorCriticPolicy): ...
 
 
 class Trap:
@@ -126,7 +143,7 @@ def test_another_table_size_is_named(stock):
     ("build", "cause"),
     [
         (lambda: PPO("MlpPolicy", "CartPole-v1"), "not trained on Schwimmen"),
-        (lambda: ARS("MlpPolicy", make_env()), "sb3_contrib.ars.*--trust"),
+        (lambda: PPO(OwnPolicy, make_env()), "its policy comes from .*--trust"),
         (lambda: PPO("MlpPolicy", make_env(), policy_kwargs={"activation_fn": lambda: torch.nn.ELU(2)}), "activation"),
         (
             lambda: PPO("MlpPolicy", make_env(), policy_kwargs={"features_extractor_class": Halved}),

@@ -1,8 +1,10 @@
 import asyncio
+import contextvars
 import json
+import multiprocessing
 import re
+import signal
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -11,13 +13,13 @@ from positions import choice, position, positions
 from schwimmen_agents import evaluate
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.external.text import AnswerCounts, TextPlayer
-from schwimmen_env import KNOCK, PASS, InputError, decode
+from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode
 from schwimmen_env.actions import action_text
 from schwimmen_env.options import game_options
 from schwimmen_env.records import to_arrays
 from schwimmen_env.state.position import read_position
 
-pytestmark = pytest.mark.filterwarnings("ignore:player .* passes where")
+pytestmark = pytest.mark.filterwarnings("ignore:player .* (passes where|will ask again)")
 
 HANDS, TABLE = ["AS KS 7H", "7C 7D 9H"], "QS 9D 8C"
 
@@ -40,6 +42,14 @@ def prompt_for(observations, masks):
         ("```\nQ♠ 7♥\n```", "swap 7H QS"),
         ('Move: "Knock!"', "knock"),
         ("swap all", "swap all"),
+        ("Your move: knock", "knock"),
+        ("two cards to swap: 7♥ Q♠", "swap 7H QS"),
+        (r"The best move is $\boxed{7♥ Q♠}$.", "swap 7H QS"),
+        ("\\[\n\\boxed{\\text{Swap } 7\\heartsuit \\text{ for } Q\\spadesuit}\n\\]", "swap 7H QS"),
+        ("I have 21. <answer>all</answer>", "swap all"),
+        ("<answer>\nall\n</answer>", "swap all"),
+        ("<think></think>all", "swap all"),
+        ("<think>\nknock\n</think>\n\nall", "swap all"),
     ],
 )
 def test_the_last_line_is_read_as_the_terminal_reads_it(answer, move):
@@ -48,7 +58,23 @@ def test_the_last_line_is_read_as_the_terminal_reads_it(answer, move):
     assert player.counts == AnswerCounts(decisions=1)
 
 
-@pytest.mark.parametrize("answer", ["", None, "do not knock", "knock or pass", "7C QS", "help", "11", "x" * 10**6])
+def test_the_prompts_own_words_are_moves():
+    dealing = position(HANDS, TABLE, 0, [])
+    after_a_move = position(HANDS, TABLE, 1, ["keep", "pass"], rules="pagat")
+    for seen, actions in ((dealing, [PASS, SWAP_ALL]), (after_a_move, [KNOCK, PASS])):
+        offered = re.search(r"Your move: (.*), or (.*)\.", prompt_for(*seen)).groups()
+        for words, action in zip(offered, actions, strict=True):
+            player = TextPlayer(lambda prompt, words=words: words)
+            assert (player.act(*seen).tolist(), player.counts.unreadable) == ([action], 0)
+
+
+CUT_OFF = ["<think>\nK", "<think>\nI could\nknock", "<think>\nknock</think>", "My hand has\nK"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["", None, "do not knock", "knock or pass", "7C QS", "help", "11", pytest.param("x" * 10**6, id="long"), *CUT_OFF],
+)
 def test_an_unreadable_answer_is_asked_again_then_passes_and_is_counted(answer):
     player = TextPlayer(lambda prompt: answer, name="model")
     with pytest.warns(UserWarning, match="player 'model' passes where its answer cannot be read"):
@@ -131,18 +157,88 @@ def test_an_async_function_is_asked_several_times_at_once_in_one_loop():
         assert player.act(*positions(games=3, steps=1)).tolist() == [9] * 3
 
 
-def test_an_error_in_ask_names_the_player_and_stops_the_asking():
+async def knocks(prompt):
+    return "knock"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_an_async_function_answers_in_a_forked_process():
+    player, seen = TextPlayer(knocks, workers=1), first_turn()
+    player.act(*seen)
+    child = multiprocessing.get_context("fork").Process(target=player.act, args=seen, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0
+
+
+def test_in_a_notebook_an_async_function_plays_and_a_client_of_its_loop_is_explained():
+    async def cell():
+        assert TextPlayer(knocks).act(*first_turn()).tolist() == [KNOCK]
+        reader = asyncio.StreamReader()
+        with pytest.raises(InputError, match="Create the client inside ask"):
+            TextPlayer(lambda prompt: reader.readline()).act(*first_turn())
+
+    asyncio.run(cell())
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_ask_sees_the_callers_context_variables(is_async):
+    model = contextvars.ContextVar("model", default="pass")
+
+    async def ask(prompt):
+        return model.get()
+
+    model.set("knock")
+    assert TextPlayer(ask if is_async else lambda prompt: model.get()).act(*first_turn()).tolist() == [KNOCK]
+
+
+def test_after_a_passing_error_only_that_prompt_is_sent_again():
     asked = []
 
     def ask(prompt):
         asked.append(prompt)
-        if len(asked) == 1:
-            time.sleep(0.2)
-            return "pass"
-        raise ConnectionError("quota used up")
+        if len(asked) in (2, 3):
+            raise ConnectionError("overloaded")
+        return "take"
 
-    with pytest.raises(InputError, match="player 'model' failed: ConnectionError: quota used up"):
-        evaluate(TextPlayer(ask, "model", workers=2), "greedy", games=200)
+    player = TextPlayer(ask, workers=1, pauses=(0, 0))
+    with pytest.warns(UserWarning, match="will ask again after ConnectionError"):
+        assert player.act(*positions(games=3, steps=1)).tolist() == [SWAP_ALL] * 3
+    assert len(asked) == 5 and asked[1] == asked[2] == asked[3]
+    assert player.counts == AnswerCounts(decisions=3)
+
+
+@pytest.mark.parametrize(("error", "calls"), [(ConnectionError, 3), (NameError, 1)])
+def test_a_lasting_error_or_a_bug_in_ask_names_the_player(error, calls):
+    asked = []
+
+    def ask(prompt):
+        asked.append(prompt)
+        raise error("no luck")
+
+    with pytest.raises(InputError, match=f"player 'model' failed: {error.__name__}: no luck"):
+        evaluate(TextPlayer(ask, "model", workers=1, pauses=(0, 0)), "greedy", games=200)
+    assert len(asked) == calls
+
+
+@pytest.mark.parametrize("error", [ConnectionError, KeyboardInterrupt])
+def test_after_an_error_or_ctrl_c_no_new_prompt_is_sent_not_even_a_retry(error, monkeypatch):
+    player, asked, both_sent = TextPlayer(str, workers=2, pauses=()), [], threading.Barrier(2, timeout=30)
+    stops, decide = [], player._decide
+    monkeypatch.setattr(player, "_decide", lambda *game: stops.append(game[-1]) or decide(*game))
+
+    def ask(prompt):
+        asked.append(prompt)
+        if len(asked) <= 2 and both_sent.wait() == 0:
+            if error is ConnectionError:
+                raise error
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        stops[0].wait(1)
+        return "unreadable"
+
+    player.ask = ask
+    with pytest.raises(error):
+        player.act(*positions(games=4, steps=1))
     assert len(asked) == 2
 
 
