@@ -17,7 +17,6 @@ from schwimmen_agents.play.web.server import listen
 from schwimmen_env.options import game_options
 
 LAPTOP = {"viewport": {"width": 1366, "height": 700}}
-PHONE = {"viewport": {"width": 390, "height": 740}, "is_mobile": True, "has_touch": True}
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -26,6 +25,8 @@ _OFFLINE = [
     "--disable-quic",
     "--no-first-run",
 ]
+# Without a graphics card Chromium would emulate one, which takes most of these tests' time.
+_NO_GPU = ["--disable-gpu", "--disable-gpu-rasterization", "--disable-software-rasterizer"]
 _FIREFOX_SETTINGS = {
     "network.dns.disabled": True,
     "network.trr.mode": 5,
@@ -44,15 +45,28 @@ def lobby(*names, seats=2, rules="standard", seed=0, coach="greedy", person=True
     return Lobby(game_options(seats, rules, "match"), occupants, load_coach(coach), seed, file)
 
 
+class Site:
+    """A running server. To `open` another lobby is to restart it, since a lobby holds all that a server knows."""
+
+    def __init__(self, port):
+        self.url = f"http://127.0.0.1:{port}/"
+
+    def open(self, lobby):
+        self.app = create_app(lobby)
+
+    async def __call__(self, scope, receive, send):
+        await self.app(scope, receive, send)
+
+
 @contextmanager
-def served(lobby, port=0):
-    """Gives the page's address."""
-    server = uvicorn.Server(uvicorn.Config(create_app(lobby), log_level="warning", lifespan="off"))
-    with listen(port) as listener:
+def served():
+    with listen(0) as listener:
+        site = Site(listener.getsockname()[1])
+        server = uvicorn.Server(uvicorn.Config(site, log_level="warning", lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            yield site
         finally:
             server.should_exit = True
             thread.join()
@@ -64,7 +78,7 @@ def chromium(**options):
     if program is None:
         (pytest.fail if "CI" in os.environ else pytest.skip)("needs Chromium on the PATH (Debian: chromium)")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE, **options)
+        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE + _NO_GPU, **options)
         yield browser
         browser.close()
 

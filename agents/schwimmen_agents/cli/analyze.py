@@ -18,6 +18,7 @@ from schwimmen_agents.cli.flags import (
     print_json,
     trusted_players,
 )
+from schwimmen_agents.cli.play import refuse
 
 if TYPE_CHECKING:
     from schwimmen_agents.evaluation.analysis import Analysis, PositionAnalysis
@@ -61,61 +62,62 @@ def run(arguments: argparse.Namespace) -> None:
 
     named = [*arguments.names, arguments.opponent or "", arguments.judge or ""]
     check_files(arguments, named, report=arguments.report, record=arguments.record)
-    with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
-        *players, opponent, judge = trusted_players(named, arguments)
-        given = {name: getattr(arguments, name) for name in ("rules", "seed", "rollouts", "deterministic")}
-        given |= {"num_players": arguments.players, "opponent": opponent or None, "judge": judge or None}
-        result = (_games if arguments.hand is None else _position)(arguments, players, given)
+    result = None
     try:
+        with redirect_stdout(sys.stderr):  # a player's own prints must not get into the result
+            *players, opponent, judge = trusted_players(named, arguments)
+            flags = {name: getattr(arguments, name) for name in ("rules", "seed", "rollouts", "deterministic")}
+            flags |= {"num_players": arguments.players, "opponent": opponent or None, "judge": judge or None}
+            result = (_games if arguments.hand is None else _position)(arguments, players, flags)
         if arguments.report is not None:
             write_analysis(result, arguments.report)
+    except OSError as error:
+        result = getattr(error, "finished", result)
+        raise
     finally:  # a full disk must not cost the result
-        if arguments.json:
+        if result and arguments.json:
             print_json(result.to_dict())
-        else:
+        elif result:
             print(analysis_text(result))
 
 
-def _position(arguments: argparse.Namespace, players: list[Any], given: dict[str, Any]) -> "PositionAnalysis":
+def _position(arguments: argparse.Namespace, players: list[Any], flags: dict[str, Any]) -> "PositionAnalysis":
     from schwimmen_agents.evaluation.analysis import analyze_position
 
-    _refuse(arguments, "does not go with --hand", "games", "name", "worst", "record", "episode", "reward")
-    return analyze_position(arguments.hand, arguments.table, arguments.moves, players or ["champion"], **_set(given))
+    refuse(arguments, "does not go with --hand", "games", "name", "worst", "record", "episode", "reward")
+    return analyze_position(arguments.hand, arguments.table, arguments.moves, players or ["champion"], **_given(flags))
 
 
-def _games(arguments: argparse.Namespace, players: list[Any], given: dict[str, Any]) -> "Analysis":
+def _games(arguments: argparse.Namespace, players: list[Any], flags: dict[str, Any]) -> "Analysis":
     from schwimmen_agents.evaluation.analysis.games import analyze, is_record_file
     from schwimmen_agents.reporting.progress import progress_bar
     from schwimmen_env.errors import InputError
 
-    _refuse(arguments, "goes with --hand", "table", "moves")
+    refuse(arguments, "goes with --hand", "table", "moves")
     if len(players) != 1:
         raise InputError("name one player or one file of records (and an opponent with --opponent), or give --hand")
-    given |= {name: getattr(arguments, name) for name in ("games", "name", "worst", "record", "episode", "reward")}
-    spare = None
+    flags |= {name: getattr(arguments, name) for name in ("games", "name", "worst", "record", "episode", "reward")}
+    temporary = None
     if is_record_file(players[0]):
-        _refuse(arguments, "does not go with records, which have their own", "players", "rules", "episode", "reward")
-    elif arguments.record is None:  # it outlives the command, since the way into the replay needs it
-        spare = given["record"] = Path(tempfile.mkdtemp(prefix="schwimmen-"), "games.jsonl")
+        refuse(arguments, "does not go with records, which have their own", "players", "rules", "episode", "reward")
+        if arguments.opponent is None:
+            refuse(arguments, "goes with a player or with --opponent: in records the moves are made", "deterministic")
+    elif arguments.record is None:  # the file outlives the command, since the report's replay commands name it
+        temporary = flags["record"] = Path(tempfile.mkdtemp(prefix="schwimmen-"), "games.jsonl")
     try:
         with progress_bar() as show:
 
             def progress(done: int, total: int | None) -> None:
                 show(total and done / total, f"{done:,} of {total:,} games judged" if total else f"{done:,} played")
 
-            return analyze(players[0], progress=progress, **_set(given))
-    finally:
-        if spare and not any(spare.parent.iterdir()):
-            spare.parent.rmdir()
+            return analyze(players[0], progress=progress, **_given(flags))
+    except BaseException:
+        if temporary and temporary.exists():
+            print(f"The finished games are in {temporary}. To judge them, analyze that file with --name.")
+        elif temporary and not any(temporary.parent.iterdir()):
+            temporary.parent.rmdir()
+        raise
 
 
-def _set(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def _refuse(arguments: argparse.Namespace, why: str, *flags: str) -> None:
-    from schwimmen_env.errors import InputError
-
-    for flag in flags:
-        if getattr(arguments, flag) is not None:
-            raise InputError(f"--{flag} {why}")
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}

@@ -3,7 +3,7 @@
 import argparse
 
 from schwimmen_agents.cli.flags import Commands, check_files
-from schwimmen_agents.cli.play import DEFAULT_PLAYER, add_web_flags
+from schwimmen_agents.cli.play import DEFAULT_PLAYER, add_web_flags, refuse
 
 
 def add_parser(commands: Commands) -> None:
@@ -26,43 +26,44 @@ def add_parser(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from schwimmen_agents.play.advice import load_coach
-    from schwimmen_agents.play.replay import Replay, nth_record
+    from schwimmen_agents.play.replay import Replay, check_move
     from schwimmen_agents.play.terminal.replay import watch_in_terminal
     from schwimmen_agents.play.web.lobby import Lobby
     from schwimmen_agents.play.web.record_file import RecordFile
     from schwimmen_agents.play.web.server import listen, serve
     from schwimmen_env.errors import InputError, whole_number
-    from schwimmen_env.records import Record, read_records
-    from schwimmen_env.render.picture import write_gif
+    from schwimmen_env.records import read_records
 
     if arguments.check + arguments.web + (arguments.gif is not None) > 1:
         raise InputError("choose one of --check, --gif and --web")
+    if arguments.check:
+        refuse(arguments, "does not go with --check, which shows nothing", "round", "after", "seat", "coach")
+    if arguments.gif is not None:
+        refuse(arguments, "does not go with --gif", "after", "coach")
     check_files(arguments, [arguments.coach], gif=arguments.gif)
-    number = 1 if arguments.game is None else arguments.game
-    if arguments.after is not None and (arguments.check or arguments.gif is not None):
-        raise InputError("--after goes with neither --check nor --gif")
-    first_round = 1 if arguments.round is None else arguments.round
-
-    def start(record: Record) -> int:
-        moves = len(Replay(record, None).frames(first_round)) - 1 if arguments.after else 0
-        return whole_number("--after", arguments.after or 0, 0, moves)
-
+    number = 1 if arguments.game is None else whole_number("the game", arguments.game, 1, 10**9)
     if arguments.web:
         with listen(arguments.port) as listener:
-            file = RecordFile(arguments.file, number, first_round, arguments.seat)
-            options, file.move = file.record(number).options, start(file.record(number))
-            serve(Lobby(options, [], load_coach(arguments.coach or DEFAULT_PLAYER), file=file), listener)
+            first_round = 1 if arguments.round is None else arguments.round
+            file = RecordFile(arguments.file, number, first_round, arguments.after or 0, arguments.seat)
+            coach = load_coach(arguments.coach or DEFAULT_PLAYER)
+            serve(Lobby(file.record(number).options, [], coach, file=file), listener)
         return
-    games = read_records(arguments.file)  # read once, since it may be a pipe
-    record = next(games) if arguments.game is None else nth_record(arguments.file, number)
+    refuse(arguments, "goes with --web", "port")
+    games = read_records(arguments.file, skip=number - 1)  # read once, since it may be a pipe
+    if (record := next(games, None)) is None:
+        raise InputError(f"{arguments.file} has no whole game {number:,}: --check counts its games")
     if arguments.gif is not None:
+        from schwimmen_env.render.picture import write_gif
+
         print(f"Saved {write_gif(arguments.gif, record, arguments.seat, arguments.round)} frames to {arguments.gif}")
+        return
+    if not arguments.check:
+        replay = Replay(record, load_coach(arguments.coach) if arguments.coach else None, arguments.seat)
+        frames = replay.frames(arguments.round)
+        if not watch_in_terminal(frames, check_move(frames, arguments.after or 0)):
+            return
+    if arguments.game is None:
+        print(f"Checked against the rules: {1 + sum(1 for _ in games):,} game(s), all sound.")
     else:
-        if not arguments.check:
-            replay = Replay(record, load_coach(arguments.coach) if arguments.coach else None, arguments.seat)
-            if not watch_in_terminal(replay.frames(arguments.round), start(record)):
-                return
-        if arguments.game is None:
-            print(f"Checked against the rules: {1 + sum(1 for _ in games):,} game(s), all sound.")
-        else:
-            print(f"Checked against the rules: game {number:,} is sound.")
+        print(f"Checked against the rules: game {number:,} is sound.")

@@ -3,15 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from schwimmen_agents.play.advice import Choice, choices
+from schwimmen_agents.play.advice import Hint, hints
 from schwimmen_agents.play.session import PERSON, Occupant
-from schwimmen_env.errors import InputError, whole_number
+from schwimmen_env.errors import whole_number
 from schwimmen_env.records import Record
-from schwimmen_env.records.reading import checked_record, numbered_lines
 from schwimmen_env.render.names import short_names
 from schwimmen_env.render.scene import Scene, record_scenes
 from schwimmen_env.support.arrays import Bytes
-from schwimmen_env.support.files import FilePath
 
 
 @dataclass(frozen=True)
@@ -21,22 +19,22 @@ class Frame:
     scene: Scene
     action: int | None = None
     adviser: str | None = None
-    choices: Sequence[Choice] = ()
+    hints: Sequence[Hint] = ()
     is_own: bool = False
-    """The mover speaks for itself, with no `choices` if it gives no probabilities. Otherwise a coach does."""
+    """Whether the `hints` are the mover's own probabilities, and not a coach's. A mover that gives none has none."""
 
 
 @dataclass(frozen=True)
 class Replay:
-    """A record to watch."""
+    """A record to watch, with open cards or as the seat `viewer` saw it."""
 
     record: Record
     coach: Occupant | None
     viewer: int | None = None
     players: Mapping[str, Occupant] = field(default_factory=dict)
-    """Those who speak for themselves, by name. A name in a record is only text: no player is loaded by it."""
+    """The loaded players whose own probabilities are shown, by name. A name in a record never loads a player."""
     others: Sequence[str] = ()
-    """More names from which the labels must tell this game's players."""
+    """The names in the file's other games. A shortened name must differ from those too."""
 
     def frames(self, only_round: int | None = None) -> list[Frame]:
         """The whole game, or one round, counted from 1."""
@@ -54,30 +52,18 @@ class Replay:
                 seen[seat].append(game.observe(seat))
                 adviser, is_own = self.players.get(names[seat], self.coach), names[seat] in self.players
                 if adviser and adviser.can_advise:
-                    frame = Frame(scene, action, labels[adviser.name], choices(seen[seat], adviser), is_own)
+                    frame = Frame(scene, action, labels[adviser.name], hints(seen[seat], adviser), is_own)
                 else:
                     frame = Frame(scene, action, is_own=is_own)
             frames.append(frame)
         return frames
 
 
+def check_move(frames: Sequence[Frame], move: int) -> int:
+    """`move`, if the first round of these frames has so many moves."""
+    return whole_number("--after", move, 0, sum(frame.scene.round == frames[0].scene.round for frame in frames) - 1)
+
+
 def by_name(occupants: Sequence[Occupant]) -> dict[str, Occupant]:
     """The players at a table, without the person."""
     return {occupant.name: occupant for occupant in occupants if occupant is not PERSON}
-
-
-def nth_record(path: FilePath, number: int) -> Record:
-    """One game of a file, counted from 1. The file is read once, since it may be a pipe."""
-    count, wanted = 0, whole_number("the game", number, 1, 10**9)
-    for count, (line, text) in enumerate(numbered_lines(path), 1):
-        if count == wanted:
-            return record_in_line(path, line, text)
-    raise InputError(f"{path} has no whole game {number:,}: it has {count:,} lines")
-
-
-def record_in_line(path: FilePath, line: int, text: str) -> Record:
-    """The checked game. A fault names its place."""
-    try:
-        return checked_record(text)
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}") from None

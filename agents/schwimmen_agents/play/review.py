@@ -33,20 +33,20 @@ class CostlyMove:
 
 
 def costly_moves(record: Record, occupants: Sequence[Occupant]) -> list[CostlyMove]:
-    """The dearest of the record's last round, in the order of play."""
+    """The person's costliest moves in the record's last round, in the order of play."""
     history, _ = history_of([record], np.zeros(1, np.int64))
     rounds, movers = history.positions[:, s.ROUND], history.positions[:, s.MOVER]
     if not len(rows := np.flatnonzero((rounds == rounds[-1]) & (movers == PERSON_SEAT))):
         return []
     judge = _judge(occupants)
     costs = judge.costs(record.options, history, rows).gains.mean(axis=1)
-    dearest = np.sort(np.argsort(-costs)[:_MOST_MOVES])
-    if not len(rows := rows[dearest[costs[dearest] >= LEAST_COST / 2]]):
+    costliest = np.sort(np.argsort(-costs)[:_MOST_MOVES])
+    if not len(rows := rows[costliest[costs[costliest] >= LEAST_COST / 2]]):
         return []
     observations = observe_rows(history.positions, rows, movers[rows])[0]
     found = []
     for row, seen, best, gains in zip(
-        rows, observations, *judge.closer(6).costs(record.options, history, rows)[:2], strict=True
+        rows, observations, *judge.thorough(6).costs(record.options, history, rows)[:2], strict=True
     ):
         if (cost := mean_of(gains)).low > 0 and cost.mean >= LEAST_COST:
             view = decode(seen)
@@ -56,7 +56,7 @@ def costly_moves(record: Record, occupants: Sequence[Occupant]) -> list[CostlyMo
 
 
 def _judge(occupants: Sequence[Occupant]) -> Judge:
-    """The champion stands in for opponents that differ from each other or may be slow."""
+    """The champion judges. It also plays the opponents, unless they are all one fast player with probabilities."""
     first, *others = dict.fromkeys(one.player for one in occupants if one.player)
     known = Judge(_champion(), first)
     return known if not others and first.gives_probabilities and known.is_thread_safe else Judge(_champion())

@@ -35,7 +35,7 @@ PERSON = Occupant("person")
 
 
 class Session:
-    """Moves a game on one decision at a time, and keeps its record. It can go on from a `past` one."""
+    """Advances a game one decision at a time, and keeps its record. With `past`, it continues that record."""
 
     def __init__(
         self, options: GameOptions, occupants: Sequence[Occupant], seed: int | None = None, past: Record | None = None
@@ -44,7 +44,7 @@ class Session:
         self.occupants = list(occupants)
         self.viewer = PERSON_SEAT if occupants[PERSON_SEAT] is PERSON else None
         self.steps = 0
-        """Moves and deals so far. It tells a move on the present position from a stale one."""
+        """Moves and deals so far. A request names this number, so that one sent twice is not played twice."""
         self._names = seat_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
         self.seen: list[tuple[Bytes, Bytes]] = []
         """The observation and mask at each of the person's decisions, the pending one too."""
@@ -62,7 +62,7 @@ class Session:
             self._play(action)
 
     def label(self, coach: Occupant) -> str:
-        """What tells a coach from the players at this table."""
+        """The coach's name, shortened so that it still differs from the players' names."""
         return short_names(one.name for one in (coach, *self.occupants))[coach.name]
 
     @property
@@ -91,7 +91,7 @@ class Session:
             self._play(self._ask(seat))
 
     def play_out(self) -> None:
-        """Play to the end, which takes a table without a person in play."""
+        """Play to the end. The person, if there is one, must be out of the game."""
         if self.viewer is not None and self.scene.seats[self.viewer].in_play:
             raise InputError("you are still in play")
         while not self.game.is_over:
@@ -155,7 +155,7 @@ def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int 
 
 
 def check_players(options: GameOptions, occupants: Sequence[Occupant]) -> None:
-    """Ask each player once. One that does not fit this table then fails before the deal, and all are warmed up."""
+    """Ask each player for one move, so that one that does not fit this table fails before the deal."""
     observation, mask = Game(options, seed=0, dealer=0).observe(0)
     for player in dict.fromkeys(occupant.player for occupant in occupants if occupant.player):
         player.choose(observation[None], mask[None], memory=player.initial_memory(1))

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import shlex
 import tempfile
 from dataclasses import replace
@@ -19,6 +21,7 @@ from schwimmen_env.options import game_options
 from schwimmen_env.records import Record, read_records
 
 QUICK = {"judge": "counter", "opponent": "greedy", "rollouts": 32, "worst": 0}
+COMMAND = ["analyze", "random", "--games", "5", "--judge", "greedy", "--rollouts", "16", "--worst", "1"]
 
 
 @pytest.fixture(autouse=True)
@@ -173,11 +176,7 @@ def test_the_interval_of_a_loss_covers_it_with_few_games():
 
 
 def test_each_of_the_worst_leads_into_the_replay(capsys):
-    analyze("greedy", games=3, record="my games.jsonl", **QUICK)
-    with Path("my games.jsonl").open("r+") as file:  # they stay, and so shift the numbers
-        lines = [json.dumps({**json.loads(line), "source": "play"}) for line in file]
-        file.seek(0)
-        file.write("\n".join(lines) + "\n")
+    analyze("greedy", games=3, record="my games.jsonl", **QUICK)  # these stay, and so shift the numbers
     flags = ["--games", "6", "--judge", "counter", "--rollouts", "32", "--worst", "2", "--json"]
     assert main(["analyze", "random", *flags, "--record", "my games.jsonl"]) == 0
     found = json.loads(capsys.readouterr().out)
@@ -189,6 +188,54 @@ def test_each_of_the_worst_leads_into_the_replay(capsys):
         assert records[it["game"] - 1].actions[it["move"] - 1] == it["action"]
         assert main(shlex.split(it["replay"])[1:]) == 0
         assert it["log"][-1] in capsys.readouterr().out
+
+
+def test_the_same_command_twice_keeps_other_games_and_files(capsys):
+    evaluate("random", "greedy", games=4, record="g.jsonl")
+    earlier, outputs = list(read_records("g.jsonl")), []
+    for _ in range(2):
+        assert main([*COMMAND, "--record", "g.jsonl", "--report", "a.html"]) == 0
+        outputs.append((capsys.readouterr().out, list(read_records("g.jsonl"))))
+    (text, records), again = outputs
+    assert (records[:4], len(records), again) == (earlier, 4 + 5, (text, records))
+    for flag, file in (("--report", Path("g.jsonl")), ("--record", Path("a.html"))):
+        before = file.read_bytes()
+        assert main([*COMMAND, flag, str(file)]) == 2
+        assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("error", [ConnectionError("no credit"), KeyboardInterrupt()])
+def test_the_games_before_an_error_are_kept_and_their_file_is_named(error, monkeypatch, tmp_path, capsys):
+    moves = []
+
+    def flaw(view, action):
+        moves.append(action)
+        if len(moves) > limit:
+            raise error
+
+    limit = np.inf
+    analyze(Flawed(flaw), games=20, record="whole.jsonl", **QUICK | {"rollouts": 16})
+    limit, moves = len(moves) - 1, []
+    monkeypatch.setattr("schwimmen_agents.cli.analyze.trusted_players", lambda *_: [Flawed(flaw), "greedy", "counter"])
+    assert main(["analyze", "paid", "--games", "20"]) in (2, 130)
+    [file] = tmp_path.glob("schwimmen-*/games.jsonl")
+    assert f"The finished games are in {file}" in capsys.readouterr().err
+    kept, whole = list(read_records(file)), list(read_records("whole.jsonl"))
+    assert 10 < len(kept) < 20 and all(record in whole for record in kept)
+
+
+def test_a_full_disk_does_not_cost_the_analysis(monkeypatch, capsys):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert main([*COMMAND, "--json"]) == 0
+    expected = json.loads(capsys.readouterr().out)
+    monkeypatch.setattr(os, "fsync", full)
+    for flag in ("--record", "--report"):
+        assert main([*COMMAND, "--json", flag, "out"]) == 2
+        output, errors = capsys.readouterr()
+        assert json.loads(output)["loss"] == expected["loss"] > 0
+        assert "No space left" in errors
 
 
 def test_a_name_stays_text(tmp_path):
@@ -237,6 +284,7 @@ def test_the_moves_so_far_count():
         ("none.jsonl", "cannot read"),
         ("g.jsonl --name gredy", "Did you mean 'greedy'"),
         ("g.jsonl --rules mini", "--rules does not go with records"),
+        ("g.jsonl --deterministic", "--deterministic goes with a player"),
         ("g.jsonl --report g.jsonl", "cannot write"),
     ],
 )

@@ -4,10 +4,8 @@ They run in Chromium, and with `BROWSERS=chromium,firefox` in Firefox too.
 """
 
 import os
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -38,40 +36,36 @@ def browser(request, tmp_path_factory):
         yield browser
 
 
-@pytest.fixture
-def server():
-    """Closing it stops the server."""
-    with ExitStack() as stack:
-        yield stack
+@pytest.fixture(scope="module")
+def site():
+    with served() as site:
+        yield site
 
 
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, site):
     faults = []
 
     def visit(room):
-        url = server.enter_context(served(room))
-        context.on(
-            "request", lambda request: request.url.removeprefix("blob:").startswith(url) or faults.append(request.url)
-        )
+        site.open(room)
         page = context.new_page()
-        page.goto(url)
+        page.goto(site.url)
         page.wait_for_selector(".seat")
         return page
+
+    def check_address(request):
+        if not request.url.removeprefix("blob:").startswith(site.url):
+            faults.append(request.url)
 
     with browser.new_context(**LAPTOP, reduced_motion="reduce") as context:
         context.clock.install(time=0)
         context.clock.pause_at(1000)
+        context.on("request", check_address)
         context.on("weberror", lambda fault: faults.append(fault.error))
         # A refused request is logged too, and the page must handle that.
         context.on("console", lambda message: "/api/" in message.location["url"] or faults.append(message.text))
         yield visit
     assert faults == []
-
-
-def restart(server, page, room):
-    server.close()
-    server.enter_context(served(room, urlsplit(page.url).port))
 
 
 def waiting_for(page):
@@ -281,25 +275,26 @@ def test_the_table_waits_out_a_lost_or_slow_connection_and_a_dialog(visit):
     expect(page.locator("#trouble")).to_be_hidden()
 
 
-def test_a_match_outlives_the_server_or_the_page_says_why_not(visit, server):
+def test_a_match_outlives_the_server_or_the_page_says_why_not(visit, site):
     page = visit(lobby())
-    restart(server, page, lobby())
+    site.open(lobby())
     page.reload()
     expect(page.locator("#trouble")).to_contain_text("This is a new deal")
     page.wait_for_selector(".seat")
     to_my_turn(page)
     to_the_showdown(page)
     record, felt = saved_game(page), page.inner_text("#felt")
-    restart(server, page, lobby("random"))
+    site.open(lobby("random"))
     page.reload()
     expect(page.locator("#felt")).to_contain_text("without the player 'greedy'")
-    server.close()
+    page.context.set_offline(True)
     assert saved_game(page) == record
-    restart(server, page, lobby(seed=5))
+    page.context.set_offline(False)
+    site.open(lobby(seed=5))
     page.reload()
     expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
     assert page.inner_text("#felt") == felt
-    restart(server, page, lobby(seed=6))
+    site.open(lobby(seed=6))
     page.keyboard.press("Enter")  # without a reload
     expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
     one_step(page, page.keyboard.press, "Enter")
@@ -348,7 +343,7 @@ def test_a_files_games_are_filtered_by_result_and_each_position_has_an_address(v
     expect(other.locator("#game")).to_have_value("104")
 
 
-def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_for_a_dialog(visit, server):
+def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_for_a_dialog(visit, site):
     class Mute:
         act = GreedyPlayer().act
 
@@ -367,7 +362,7 @@ def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_
     page.keyboard.press("Escape")
     while page.input_value("#position") == "1":
         page.clock.run_for(1000)
-    restart(server, page, lobby())
+    site.open(lobby())
     page.keyboard.press("ArrowDown")
     expect(page.locator("#round")).to_contain_text("Round 2 of")
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from schwimmen_agents.play.advice import choices
+from schwimmen_agents.play.advice import hints
 from schwimmen_agents.play.replay import Replay
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_env import PASS, GreedyPlayer
@@ -30,7 +30,7 @@ def test_each_seat_keeps_its_memory_over_the_rounds_in_play_and_in_the_replay():
     frames = [
         frame for number in range(session.finished_rounds) for frame in replay.frames(number + 1) if frame.adviser
     ]
-    assert all(frame.choices[0].action == frame.action for frame in frames)
+    assert all(frame.hints[0].action == frame.action for frame in frames)
     for seat in range(3):
         passes = [frame.action == PASS for frame in frames if frame.scene.to_move == seat]
         assert len(passes) > 10 and passes == [at % 2 == 0 for at in range(len(passes))]
@@ -51,8 +51,8 @@ def test_a_coach_remembers_each_decision_once_however_often_it_is_asked():
     session, advised = Session(OPTIONS, [PERSON, PATIENT, PATIENT], seed=0), []
     while len(advised) < 6:
         if session.waiting_for == "person":
-            choices(session.seen, PATIENT)
-            advised.append(choices(session.seen, PATIENT)[0].action == PASS)
+            hints(session.seen, PATIENT)
+            advised.append(hints(session.seen, PATIENT)[0].action == PASS)
             session.play(PASS)
         else:
             session.advance()

@@ -2,8 +2,8 @@ import mimetypes
 import os
 import signal
 import socket
-import subprocess
 import sys
+import threading
 from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
@@ -15,7 +15,7 @@ from recorded import FIXTURE, deck, played, saved
 from schwimmen_agents.cli import main
 from schwimmen_agents.play import session as session
 from schwimmen_agents.play.web import lobby as lobbies
-from schwimmen_agents.play.web import record_file
+from schwimmen_agents.play.web import record_file, server
 from schwimmen_agents.play.web.record_file import RecordFile
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, swap
 from schwimmen_env.records import read_records
@@ -25,7 +25,8 @@ from web_table import lobby, served
 
 @pytest.fixture(scope="module")
 def api():
-    with served(lobby("greedy", "random", seats=3)) as url, httpx.Client(base_url=f"{url}api", trust_env=False) as api:
+    with served() as site, httpx.Client(base_url=f"{site.url}api", trust_env=False) as api:
+        site.open(lobby("greedy", "random", seats=3))
         yield api
 
 
@@ -62,13 +63,13 @@ def dealt(api, monkeypatch):
 def test_no_answer_depends_on_a_hidden_card(dealt):
     def answers(top):
         table = dealt(top)
-        first = [table.api.get(table.path), table.api.get(f"{table.path}/record"), table.send("showing")]
+        first = [table.api.get(table.path), table.api.get(f"{table.path}/review")]
         moves = [table.send("move", action=PASS), table.send("advance"), table.send("move", action=99)]
         return [(answer.status_code, answer.text) for answer in first + moves]
 
     # The opponent lays down 8♠ in both, from its second slot and from its third. The stocks differ too.
     one, other = answers("7H 8D 9D  7C 8S 9H  AC 9S 7D  KS"), answers("7H 8D 9D  8C 9C 8S  AC 9S 7D  QD")
-    assert "greedy swapped 8♠ for A♣" in one[4][1]
+    assert "greedy swapped 8♠ for A♣" in one[3][1]
     assert one == other
 
 
@@ -94,18 +95,15 @@ def test_a_refused_move_gets_a_reason_and_changes_nothing(dealt):
     refused("move", 400, "the round is over", action=PASS)
 
 
-def test_the_coach_advises_and_then_shows_where_you_differed(dealt):
+def test_the_coach_gives_each_legal_move_its_probability(dealt):
     table = dealt("7C KD AD  8S 7H 8H  AH 9C QD")
-    assert table.state["choices"] == [
+    assert table.state["hints"] == [
         {"action": PASS, "words": "keep", "probability": 1},
         {"action": SWAP_ALL, "words": "take the middle", "probability": 0},
     ]
     table.send("move", action=PASS)
     table.send("advance")
-    assert table.state["choices"][0] == {"action": swap(0, 2), "words": "7♣ for Q♦", "probability": 1}
-    assert table.send("move", action=KNOCK).json()["differences"] == []
-    [differed] = table.pass_until("deal")["differences"]
-    assert (differed["yours"]["words"], differed["coachs"]["words"]) == ("knock", "7♣ for Q♦")
+    assert table.state["hints"][0] == {"action": swap(0, 2), "words": "7♣ for Q♦", "probability": 1}
 
 
 @pytest.mark.parametrize(
@@ -118,14 +116,14 @@ def test_the_coach_advises_and_then_shows_where_you_differed(dealt):
 def test_the_review_names_a_last_turn_only_if_it_cost_something(dealt, top, costly):
     table = dealt(top)
     assert table.api.get(f"{table.path}/review").status_code == 400
-    assert table.pass_until("deal")["differences"][-1]["yours"]["words"] == "pass"
+    table.pass_until("deal")
     moves = table.api.get(f"{table.path}/review").json()["moves"]
     assert [(move["yours"], move["best"], move["cost"]) for move in moves if move["table"]] == costly
 
 
 def test_a_saved_game_holds_the_finished_rounds_only(api, tmp_path):
     def download():
-        (tmp_path / "game.jsonl").write_bytes(api.get(f"{table.path}/record").content)
+        (tmp_path / "game.jsonl").write_text(table.state["record"])
         return next(read_records(tmp_path / "game.jsonl"))
 
     table = Table(api)
@@ -133,7 +131,6 @@ def test_a_saved_game_holds_the_finished_rounds_only(api, tmp_path):
     first = download()
     table.send("advance")
     assert download() == first and len(first.decks) == 1
-    assert table.send("showing").status_code == 400
     seats = table.pass_until("nothing")["scene"]["seats"]
     assert download().returns == tuple(1 if seat["wins"] else -1 for seat in seats)
 
@@ -143,8 +140,8 @@ def test_a_game_between_players_shows_each_ones_own_probabilities(api):
     *decisions, showdown = api.get(f"/showings/{key}/rounds/2").json()["frames"]
     assert showdown["scene"]["verdict"]
     for frame in decisions:
-        seat, odds = frame["scene"]["to_move"], {one["action"]: one["probability"] for one in frame["choices"]}
-        assert odds[frame["action"]] == pytest.approx([1, 1 / len(odds)][seat])
+        seat, hints = frame["scene"]["to_move"], {one["action"]: one["probability"] for one in frame["hints"]}
+        assert hints[frame["action"]] == pytest.approx([1, 1 / len(hints)][seat])
     assert api.get(f"/showings/{key}/rounds/99").status_code == 400
 
 
@@ -207,11 +204,13 @@ def test_the_longest_untouched_game_makes_room(api, monkeypatch):
     assert api.get(f"/games/{second}").status_code == 404
 
 
-def test_scripts_are_served_as_scripts_whatever_the_system_says(api, monkeypatch):
+def test_scripts_are_served_as_scripts_whatever_the_system_says(monkeypatch):
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
     assert mimetypes.guess_type("main.js")[0] == "text/plain"
-    answer = api.get(api.base_url.join("/scripts/main.js"))
+    with served() as site:
+        site.open(lobby())
+        answer = httpx.get(f"{site.url}scripts/main.js", trust_env=False)
     assert answer.headers["Content-Type"] == "text/javascript; charset=utf-8"
 
 
@@ -247,9 +246,9 @@ def test_a_piped_file_is_listed_with_its_results_a_little_at_a_time(pipe, monkey
         assert game.options.reward == "lives" or game.returns[results.index("won")] > 0
 
 
-def test_a_pipe_without_the_game_wanted_says_how_many_it_has(pipe, capsys):
-    assert main(["replay", pipe, "--game", "7"]) == 2
-    assert "it has 6 lines" in capsys.readouterr().err
+def test_any_game_of_a_pipe_can_be_checked(pipe, capsys):
+    assert main(["replay", pipe, "--game", "6", "--check"]) == 0
+    assert "game 6 is sound" in capsys.readouterr().out
 
 
 def test_a_port_in_use_is_named(capsys):
@@ -259,15 +258,31 @@ def test_a_port_in_use_is_named(capsys):
     assert f"port {port} is in use: choose another" in capsys.readouterr().err
 
 
-def test_the_command_serves_the_page_until_ctrl_c():
-    command = [sys.executable, "-m", "schwimmen_agents", "play", "greedy", "--coach", "greedy", "--web", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+@pytest.mark.parametrize(
+    ("command", "stop", "file"),
+    [
+        (["play", "greedy"], signal.SIGINT, None),
+        (
+            ["replay", str(FIXTURE), "--game", "2", "--after", "1"],
+            signal.SIGTERM,
+            {"games": 6, "game": 2, "round": 1, "move": 1},
+        ),
+    ],
+)
+def test_the_commands_serve_the_page_until_they_are_stopped(command, stop, file, monkeypatch):
+    answers = []
+
+    def visit(url):
         try:
-            url = server.stdout.readline().split()[4]
-            assert url.startswith("http://127.0.0.1:")
-            page = httpx.get(url, trust_env=False, timeout=60)
+            answers.append(httpx.get(f"{url}api/setup", trust_env=False, timeout=60))
         finally:
-            server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate()[1]
-    assert (server.returncode, page.status_code) == (0, 200)
-    assert page.headers["Content-Security-Policy"].startswith("default-src 'self'")
+            os.kill(os.getpid(), stop)
+
+    def on_address(line, flush):
+        threading.Thread(target=visit, args=[line.split()[4]]).start()
+
+    monkeypatch.setattr(server, "print", on_address, raising=False)
+    assert main([*command, "--coach", "greedy", "--web", "--port", "0"]) == 0
+    [answer] = answers
+    assert (answer.url.host, answer.json()["file"]) == ("127.0.0.1", file)
+    assert answer.headers["Content-Security-Policy"].startswith("default-src 'self'")

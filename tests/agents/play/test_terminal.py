@@ -1,4 +1,5 @@
 import io
+import signal
 import sys
 from itertools import accumulate
 
@@ -8,9 +9,9 @@ from recorded import FIXTURE, deck, one_round, saved
 from schwimmen_agents.cli import main
 from schwimmen_agents.play import session
 from schwimmen_agents.play.terminal import game as terminal
-from schwimmen_agents.play.terminal.typed import typed_action
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode, swap
 from schwimmen_env.records import read_records
+from schwimmen_env.render.typed import typed_action
 from schwimmen_env.state.game import Game
 
 PLAY = ["play", "greedy", "--coach", "greedy", "--seed", "1", "--no-review"]
@@ -78,7 +79,7 @@ def run(monkeypatch, capsys):
     return run
 
 
-@pytest.mark.parametrize(("seats", "rules"), [(2, "standard"), (2, "mini"), (4, "pagat"), (9, "french")])
+@pytest.mark.parametrize(("seats", "rules"), [(2, "mini"), (4, "pagat"), (9, "french")])
 def test_a_whole_match_through_a_pipe(run, tmp_path, seats, rules):
     output = run([*PLAY, "--players", seats, "--rules", rules, "--record", tmp_path / "mine.jsonl"], PASSES)
     [record] = read_records(tmp_path / "mine.jsonl")
@@ -124,12 +125,11 @@ def test_hint_help_and_a_typo_cost_no_turn(run):
     assert output.endswith("You left the table.\n")
 
 
-def test_ctrl_c_keeps_the_finished_rounds_and_the_earlier_games(run, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_finished_rounds_and_the_earlier_games(run, tmp_path, stop):
     class Interrupted(io.StringIO):
         def readline(self, size):
-            if line := super().readline(size):
-                return line
-            raise KeyboardInterrupt
+            return super().readline(size) or signal.raise_signal(stop)
 
     path = tmp_path / "mine.jsonl"
     path.write_text(FIXTURE.read_text())
@@ -161,6 +161,15 @@ def test_no_output_replaces_an_input(run, short_game, tmp_path):
     assert (short_game.read_bytes(), rules.read_bytes()) == (before, b"")
 
 
+def test_a_gif_replaces_a_gif_and_no_other_file(run, short_game, tmp_path):
+    (other := tmp_path / "other.jsonl").write_bytes(FIXTURE.read_bytes())
+    assert "no GIF" in run(["replay", short_game, "--gif", other], status=2)
+    assert other.read_bytes() == FIXTURE.read_bytes()
+    (gif := tmp_path / "game.gif").write_bytes(b"GIF89a")
+    assert "Saved 5 frames" in run(["replay", short_game, "--gif", gif])
+    assert gif.stat().st_size > 1000
+
+
 def test_colour_is_for_terminals_without_no_color(run, monkeypatch):
     assert "\x1b[" in run(PLAY, "quit\n", keyboard=True)
     monkeypatch.setenv("NO_COLOR", "1")
@@ -183,12 +192,27 @@ def test_an_ascii_terminal_gets_letters_for_suits(monkeypatch):
         (["play", "greedy", "random", "--players", 2], "2 players are named"),
         ([*PLAY, "--players", 10], "from 2 to 9"),
         ([*PLAY, "--record", "no/such/folder.jsonl"], "cannot write"),
-        ([*PLAY, "--web", "--port", 70000], "the port must be"),
+        (["play", "--web", "--port", 70000], "the port must be"),
         (["replay", "missing.jsonl"], "cannot read missing.jsonl"),
         (["replay", FIXTURE, "--game", 7], "no whole game 7"),
         (["replay", FIXTURE, "--seat", 3], "the seat must be"),
         (["replay", FIXTURE, "--round", 0], "the round must be"),
         (["replay", FIXTURE, "--check", "--web"], "choose one"),
+        (["replay", FIXTURE, "--web", "--port", 0, "--coach", "greedy", "--after", 999], "--after must be"),
+        *(
+            (["replay", FIXTURE, "--check", flag, 0], f"{flag} does not go")
+            for flag in ("--round", "--seat", "--after")
+        ),
+        (["replay", FIXTURE, "--check", "--coach", "greedy"], "--coach does not go with --check"),
+        (["replay", FIXTURE, "--gif", "a.gif", "--coach", "greedy"], "--coach does not go with --gif"),
+        (["replay", FIXTURE, "--gif", "a.gif", "--after", 0], "--after does not go with --gif"),
+        (["replay", FIXTURE, "--port", 0], "--port goes with --web"),
+        ([*PLAY, "--port", 8031], "--port goes with --web"),
+        ([*PLAY, "--web"], "--no-review is for the terminal"),
+        (["play", "--web", "--record", "a.jsonl"], "--record is for the terminal"),
+        (["play", "--watch", "--coach", "greedy"], "--coach does not go with --watch"),
+        (["play", "--watch", "--no-review"], "--no-review does not go with --watch"),
+        (["play", "greedy", "--coach", "gredy"], "Did you mean 'greedy'"),
     ],
 )
 def test_a_bad_command_gets_one_line(run, arguments, cause):

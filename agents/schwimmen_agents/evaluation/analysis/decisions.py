@@ -1,4 +1,4 @@
-"""The decisions in records, as the judge takes them and as people read them."""
+"""Turns records into decisions for the judge, and its verdicts into table rows and `Mistake`s."""
 
 import os
 import shlex
@@ -28,7 +28,10 @@ TABLE = np.dtype(
 
 
 def history_of(records: Sequence[Record], seeds: Ints) -> tuple[History, Ints]:
-    """All decisions of some games at one table size, and the index of each one's game. `seeds` are for the worlds."""
+    """All decisions of some games at one table size, and the index of each one's game.
+
+    `seeds` has one for each game. The judge draws the hidden cards from it.
+    """
     made = [
         (game.array.copy(), action, index)
         for index, record in enumerate(records)
@@ -41,9 +44,10 @@ def history_of(records: Sequence[Record], seeds: Ints) -> tuple[History, Ints]:
 
 
 def is_searched(positions: Ints) -> Flags:
-    """A long round is a standoff, in which a chance that the judge misses too comes up turn after turn.
+    """Where the best move is searched: in a seat's first turns, and after a knock.
 
-    It can be taken only once, and a sum would count it each time. Costs against the judge's own moves do add up.
+    In a long round, an opportunity that the judge misses too comes up turn after turn. It can be taken only once, and a
+    sum of costs would count it each time. Costs against the judge's own moves do add up, so those are used there.
     """
     return np.asarray((positions[:, s.CIRCUITS] < TURNS_SEARCHED) | (positions[:, s.KNOCKER] != s.NOBODY))
 
@@ -61,13 +65,15 @@ def table_of(history: History, rows: Ints, games: Ints, costs: Costs) -> Array:
 
 
 def mistake_in(record: Record, decision: np.record, gains: Floats, file: FilePath | None) -> Mistake:
-    """One row of a table, with what its seat saw."""
+    """A row of `Analysis.decisions` as a `Mistake`. `gains` has the best move's gain in each world."""
     game, round_, move, seat, action, best, _, kind, *_ = decision.item()
     scenes = [scene for scene, *_ in islice(record_scenes(record, seat, round_), move)]
     hand, table = (
         [card for card in cards if card is not None] for cards in (scenes[-1].seats[seat].cards, scenes[-1].table)
     )
-    command = f"schwimmen replay {{}} --game {game} --round {round_} --after {move - 1} --seat {seat}"
+    path = "" if file is None else os.fspath(file)
+    path = shlex.quote("./" + path if path.startswith("-") else path)
+    command = f"schwimmen replay {path} --game {game} --round {round_} --after {move - 1} --seat {seat}"
     cost = mean_of(gains)
     return Mistake(
         *(cost.mean, cost.low, cost.high),
@@ -84,9 +90,5 @@ def mistake_in(record: Record, decision: np.record, gains: Floats, file: FilePat
         best_action=best,
         best=action_text(best, hand, table),
         log=[line for scene in scenes for line in scene.news],
-        replay=None if file is None else command.format(_as_argument(os.fspath(file))),
+        replay=None if file is None else command,
     )
-
-
-def _as_argument(path: str) -> str:
-    return shlex.quote("./" * path.startswith("-") + path)

@@ -1,9 +1,9 @@
-"""Analyses a player, who plays some games for it, or a file of records."""
+"""`analyze`: judges the games that a player plays for it, or those in records."""
 
 import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_agents.evaluation.analysis.grading import Games
+from schwimmen_agents.evaluation.analysis.grading import NumberedGames
 from schwimmen_agents.evaluation.analysis.judge import ROLLOUTS, judge_of
 from schwimmen_agents.evaluation.analysis.results import Analysis
 from schwimmen_agents.evaluation.arena.entrants import Entrant, enter, unused_name
@@ -37,7 +37,7 @@ _GAMES_AT_ONCE = 128
 
 
 def is_record_file(source: object) -> bool:
-    """Whether it is named as a file of records is, or is a file that begins as one."""
+    """Whether `source` is a file of records and not a player: a pipe, a `.jsonl` file, or one that begins as JSON."""
     if not isinstance(source, str | os.PathLike) or not os.fspath(source):
         return False
     with suppress(OSError):
@@ -75,6 +75,9 @@ def analyze(
 
     A move's value assumes that `judge` plays the seat afterwards, and `opponent` the others. The judge stands in for an
     opponent that is not named or gives no probabilities. `progress` gets the games judged, and their total.
+
+    After an error or Ctrl-C, `record` holds the finished games. If the disk is full, the games are judged all the same,
+    and the `OSError` has the analysis as its attribute `finished`.
     """
     seed, worst = checked_seed(seed), whole_number("worst", worst, 0, MAX_WORST)
     games = None if games is None else whole_number("games", games, 1, MAX_GAMES)
@@ -83,7 +86,7 @@ def analyze(
     if isinstance(source, list | tuple) or is_record_file(source):
         if record is not None:
             raise InputError("record saves a player's games, and these are records already")
-        found, against = _read(source, games, name), None
+        found, against, full_disk = _read(source, games, name), None, None
     else:
         if name is not None:
             raise InputError("name picks a player among those in records, and this is a player")
@@ -95,12 +98,12 @@ def analyze(
         readers = {
             it.name: (it.player, it.player.counts) for it in (other, player) if isinstance(it.player, TextPlayer)
         }
-        found = _play(player, other, options, games or GAMES, seed, record, report)
+        found, full_disk = _play(player, other, options, games or GAMES, seed, record, report)
         answers = {name: reader.counts.since(earlier) for name, (reader, earlier) in readers.items()}
     table = found.judged(judged_by, seed, report)
     total, kinds, players, rounds = found.losses(table, "cost", "kind")
     behind_judge, judge_kinds, *_ = found.losses(table, "judge_cost", "judge_kind")
-    return Analysis(
+    analysis = Analysis(
         *(total.mean, total.low, total.high, kinds, players, found.worst(table, worst, judged_by, seed)),
         behind_judge=behind_judge,
         judge_kinds=judge_kinds,
@@ -115,9 +118,13 @@ def analyze(
         seed=seed,
         answers=answers,
     )
+    if full_disk:
+        full_disk.finished = analysis  # type: ignore[attr-defined]
+        raise full_disk
+    return analysis
 
 
-def _read(source: Any, games: int | None, name: str | None) -> Games:
+def _read(source: Any, games: int | None, name: str | None) -> NumberedGames:
     file = source if isinstance(source, str | os.PathLike) else None
     records = list(islice(source if file is None else read_records(file), games or MAX_GAMES + 1))
     if not all(isinstance(record, Record) for record in records):
@@ -130,7 +137,7 @@ def _read(source: Any, games: int | None, name: str | None) -> Games:
     wanted = {number: it for number, it in enumerate(records, 1) if len(it.actions) and name in (None, *it.players)}
     if not wanted:
         raise InputError("these records hold no decision")
-    return Games(wanted, name, file)
+    return NumberedGames(wanted, name, file)
 
 
 def _play(
@@ -141,20 +148,24 @@ def _play(
     seed: int,
     file: FilePath | None,
     report: Callable[[int, int | None], None],
-) -> Games:
-    """Each game has a deal of its own: replaying one in the other seats would only repeat its positions."""
-    shared, records = None if file is None else SharedRecords(file), list[Record]()
+) -> tuple[NumberedGames, OSError | None]:
+    """The player's games, and the error if they could not be saved to `file`.
+
+    Each game has a deal of its own: replaying one in the other seats would only repeat its positions.
+    """
     warn_of_another_game(player.name, player.player, options)
-    names = [player.name, unused_name(opponent.name, [player.name])]
-    for start in range(0, games, _GAMES_AT_ONCE):
-        report(start, None)
-        seeds = deal_seeds(seed, "analysed deals", start, min(_GAMES_AT_ONCE, games - start))
-        seating = np.tile(np.arange(options.num_players) > 0, (len(seeds), 1)).astype(np.int64)
-        play_games(options, [player, opponent], seeds, seating, [Recorder(records.append, names)])
-    first = 1
-    if shared and file:
-        with shared.evaluation() as write:
-            for record in records:
-                write(record)
-        first += sum(1 for _ in numbered_lines(file)) - games
-    return Games(dict(enumerate(records, first)), player.name, file)
+    names, records = [player.name, unused_name(opponent.name, [player.name])], list[Record]()
+    try:
+        with nullcontext() if file is None else SharedRecords(file).evaluation() as write:
+            recorders = [Recorder(keep, names) for keep in (records.append, write) if keep]
+            for start in range(0, games, _GAMES_AT_ONCE):
+                report(start, None)
+                seeds = deal_seeds(seed, "analysed deals", start, min(_GAMES_AT_ONCE, games - start))
+                seating = np.tile(np.arange(options.num_players) > 0, (len(seeds), 1)).astype(np.int64)
+                play_games(options, [player, opponent], seeds, seating, recorders)
+    except OSError as error:
+        if len(records) < games:
+            raise
+        return NumberedGames(dict(enumerate(records, 1)), player.name, None), error
+    earlier = 0 if file is None else sum(1 for _ in numbered_lines(file)) - games
+    return NumberedGames(dict(enumerate(records, earlier + 1)), player.name, file), None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import groupby, islice
 from typing import TypeVar
 
 import numpy as np
@@ -21,14 +22,14 @@ from schwimmen_env.support.files import FilePath
 from schwimmen_env.support.threads import usable_cores
 
 _ROLLOUTS_AT_ONCE = 384 * ROLLOUTS
-_CLOSER = 8
+_SECOND_LOOK = 8  # times the rollouts
 
 Part = TypeVar("Part")
 Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
-class Games:
+class NumberedGames:
     """Records by their numbers in `file`, and the player in them that is judged: `None` for all."""
 
     records: dict[int, Record]
@@ -36,6 +37,8 @@ class Games:
     file: FilePath | None
 
     def judged(self, judge: Judge, seed: int, report: Callable[[int, int | None], None]) -> Array:
+        """A table with a row for each decision, as in `Analysis.decisions`."""
+
         def judge_part(numbers: list[int]) -> Array:
             records = [self.records[number] for number in numbers]
             history, owners = history_of(records, game_seeds(stream_seed(seed, "judging"), numbers))
@@ -54,22 +57,15 @@ class Games:
         return np.concatenate(tables).view(np.recarray)
 
     def _parts(self, judge: Judge) -> Iterator[list[int]]:
-        """Runs of games under the same options, each with about as many moves as are judged at once."""
-        part: list[int] = []
-        room = 0.0
-        for number, record in self.records.items():
-            share = 1 if self.name is None else list(record.players).count(self.name) / len(record.players)
-            room -= (needed := len(record.actions) * share * judge.rollouts)
-            if part and (room < 0 or record.options != self.records[part[0]].options):
+        """The games' numbers in batches: each has one set of options, and about as many moves as are judged at once."""
+        moves = np.mean([len(it.actions) / (len(it.players) if self.name else 1) for it in self.records.values()])
+        size = max(int(0.8 * _ROLLOUTS_AT_ONCE / (moves * judge.rollouts)), 1)
+        for _, numbers in groupby(self.records, lambda number: self.records[number].options):
+            while part := list(islice(numbers, size)):
                 yield part
-                part = []
-            if not part:
-                room = 0.8 * _ROLLOUTS_AT_ONCE - needed
-            part.append(number)
-        yield part
 
     def worst(self, table: Array, count: int, judge: Judge, seed: int) -> list[Mistake]:
-        """The dearest decisions owe their rank partly to chance. So twice as many are judged anew, and more closely."""
+        """The costliest decisions owe their rank partly to noise, so twice as many are judged anew and thoroughly."""
 
         def judge_again(decision: np.record) -> Mistake:
             number = int(decision["game"])
@@ -77,17 +73,20 @@ class Games:
             history, _ = history_of([record], game_seeds(stream_seed(seed, "judging again"), [number]))
             places = history.positions[:, [s.ROUND, s.DECISIONS]] + 1
             rows = np.flatnonzero((places == [decision["round"], decision["move"]]).all(axis=1))
-            costs = judge.closer(_CLOSER).costs(record.options, history, rows)
+            costs = judge.thorough(_SECOND_LOOK).costs(record.options, history, rows)
             return mistake_in(record, table_of(history, rows, np.array([number]), costs)[0], costs.gains[0], self.file)
 
-        dearest = table[np.argsort(-table["cost"], kind="stable")[: 2 * count]]
-        found = _side_by_side(judge_again, list(dearest[dearest["cost"] > 0]), judge)
+        costliest = table[np.argsort(-table["cost"], kind="stable")[: 2 * count]]
+        found = _side_by_side(judge_again, list(costliest[costliest["cost"] > 0]), judge)
         return sorted((it for it in found if it.low > 0), key=lambda it: -it.cost)[:count]
 
     def losses(
         self, table: Array, costs: str, by: str
     ) -> tuple[Estimate, dict[str, Estimate], dict[str, Estimate], int]:
-        """In all, by kind and by player, and the rounds. Games with the same first deck are one sample."""
+        """The loss a round in total, by kind and by player, and the number of rounds.
+
+        `costs` and `by` name the table's columns of costs and of kinds. Games with one first deck are one sample.
+        """
         deals: dict[tuple[int, ...], int] = {}
         deal_of = {number: deals.setdefault(tuple(it.decks[0]), len(deals)) for number, it in self.records.items()}
         rounds: dict[str, Floats] = {}
@@ -121,12 +120,6 @@ def _largest_first(losses: dict[str, Estimate]) -> dict[str, Estimate]:
 
 
 def _side_by_side(work: Callable[[Part], Done], parts: Sequence[Part], judge: Judge) -> Iterator[Done]:
-    """On all cores, unless that would ask a user's player from several threads."""
-    if not judge.is_thread_safe:
-        yield from map(work, parts)
-        return
-    pool = ThreadPoolExecutor(usable_cores())
-    try:
-        yield from pool.map(work, parts)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    """Map `work` over the parts on all cores, unless that would ask a user's player from several threads."""
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        yield from (pool.map if judge.is_thread_safe else map)(work, parts)

@@ -1,9 +1,13 @@
-"""Values moves from the mover's knowledge alone: by rollouts, in worlds drawn from its posterior."""
+"""Values moves by rollouts, from the mover's knowledge alone.
+
+A world is one way that the hidden cards could lie, drawn from the mover's posterior over candidate hands.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from schwimmen_agents.evaluation.arena.entrants import enter
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
@@ -27,13 +31,13 @@ NOISE = 0.02
 """The share of an unknown opponent's moves that is taken to be random, so that no move of its is impossible."""
 
 _NO_NOISE = 1e-9
-_FRESH = 0x2545F4914F6CDD1D
+_FRESH = 0x2545F4914F6CDD1D  # turns a game's seed into an unrelated one
 _HANDS = 400
-_GROUPS, _STUDENTS_T = 16, 2.1314
+_GROUPS = 16
 
 
 class Costs(NamedTuple):
-    """Each decision's best move and the judge's own, and `(decisions, worlds)`: their gains on the move played."""
+    """Each decision's best move and the judge's own, and what each wins over the move played: `(decisions, worlds)`."""
 
     best: Ints
     gains: Floats
@@ -50,8 +54,8 @@ class Judge:
     player: CheckedPlayer
     opponent: CheckedPlayer | None = None
     rollouts: int = ROLLOUTS
-    is_close: bool = False
-    """Heads-up it weighs every hand. At a larger table each group of worlds draws its own candidates."""
+    is_thorough: bool = False
+    """Whether to weigh every possible hand. At a larger table, each group of worlds gets its own candidates instead."""
 
     def __post_init__(self) -> None:
         whole_number("rollouts", self.rollouts, 16, MAX_ROLLOUTS)
@@ -60,44 +64,44 @@ class Judge:
 
     @property
     def names(self) -> tuple[str, str | None]:
-        """Of the player and the opponent."""
+        """The player's name and the opponent's."""
         return self.player.name, self.opponent.name if self.opponent else None
 
     @property
     def is_thread_safe(self) -> bool:
         return all(it.is_thread_safe for it in (self.player, self.opponent) if it)
 
-    def closer(self, times: int) -> "Judge":
-        """With more rollouts, and fit for `mean_of`."""
-        return replace(self, rollouts=min(times * self.rollouts, MAX_ROLLOUTS), is_close=True)
+    def thorough(self, times: int) -> "Judge":
+        """A thorough judge with `times` the rollouts. `mean_of` gives a valid interval only for such a judge."""
+        return replace(self, rollouts=min(times * self.rollouts, MAX_ROLLOUTS), is_thorough=True)
 
     def costs(self, options: GameOptions, history: History, rows: Ints, searched: Flags | bool = True) -> Costs:
-        """Of the moves at `rows`. Where a row is not `searched`, the judge's own move is taken for the best.
+        """What the moves at `rows` cost. Where a row is not `searched`, the judge's own move counts as the best.
 
         The largest of several noisy values is too high. So one set of worlds chooses, and another gives the gains.
         The worlds follow from the seeds in `history`.
         """
         lookahead, played, each = self._lookahead(options), history.actions[rows], np.arange(len(rows))
         observations, masks = observe_rows(history.positions, rows, history.positions[rows, s.MOVER])
-        chances = lookahead.own.choose(observations, masks).distribution()
-        own, best = chances.argmax(axis=1), chances.argmax(axis=1)
-        chances[each, played] = np.nextafter(chances.max(axis=1), 2)  # the move played wins a tie
+        prior = lookahead.own.choose(observations, masks).distribution()
+        own, best = prior.argmax(axis=1), prior.argmax(axis=1)
+        prior[each, played] = np.nextafter(prior.max(axis=1), 2)  # the move played wins a tie
         if len(some := each[np.broadcast_to(searched, each.shape)]):
-            best[some] = lookahead.choose(lookahead.ranges(history, rows[some]), masks[some] != 0, chances[some])
+            best[some] = lookahead.choose(lookahead.ranges(history, rows[some]), masks[some] != 0, prior[some])
         moves: Flags = np.asarray(np.eye(NUM_ACTIONS, dtype=bool)[[best, own, played]].any(axis=0))
         returns = np.zeros((*moves.shape, self._worlds(options)))
         if len(some := each[moves.sum(axis=1) > 1]):
-            returns[some] = self._fresh(lookahead, history, rows[some], moves[some])
+            returns[some] = self._fresh_returns(lookahead, history, rows[some], moves[some])
         best_gains, own_gains = (returns[each, actions] - returns[each, played] for actions in (best, own))
         return Costs(best, best_gains, own, own_gains)
 
     def returns(self, options: GameOptions, history: History, rows: Ints, moves: Flags) -> Floats:
         """`(rows, actions, worlds)`: the reward after each of the `moves`. They share their worlds."""
-        return self._fresh(self._lookahead(options), history, rows, moves)
+        return self._fresh_returns(self._lookahead(options), history, rows, moves)
 
-    def _fresh(self, lookahead: Lookahead, history: History, rows: Ints, moves: Flags) -> Floats:
-        # Other seeds give other candidate hands too, whose chance would else favour the chosen move twice.
-        groups = np.arange(_GROUPS if self.is_close and lookahead.options.num_players > 2 else 1)
+    def _fresh_returns(self, lookahead: Lookahead, history: History, rows: Ints, moves: Flags) -> Floats:
+        # Other seeds give other candidate hands too, whose luck would otherwise favour the chosen move twice.
+        groups = np.arange(_GROUPS if self.is_thorough and lookahead.options.num_players > 2 else 1)
         positions, size = np.tile(history.positions, (len(groups), 1)), len(history.actions)
         positions[:, s.SEED] ^= _FRESH + groups.repeat(size)
         copies = History(positions, np.tile(history.actions, len(groups)))
@@ -115,7 +119,9 @@ class Judge:
         is_own = self.opponent is None or self.opponent is self.player
         stages = ((NUM_ACTIONS, size // 8), (5, size // 4), (3, size // 2), (2, size))
         noise = NOISE if self.opponent is None else _NO_NOISE
-        settings = SearchSettings(stages, ALL_HANDS if self.is_close else _HANDS, noise, 0.01, 0.06, 0.0, certainty=2.0)
+        settings = SearchSettings(
+            stages, ALL_HANDS if self.is_thorough else _HANDS, noise, 0.01, 0.06, 0.0, certainty=2.0
+        )
         return Lookahead(options, own if is_own else CachedPlayer(self.opponent or own), own, settings)
 
 
@@ -127,7 +133,8 @@ def judge_of(judge: PlayerLike, opponent: PlayerLike | None, rollouts: int, seed
 
 
 def mean_of(worlds: Floats) -> Estimate:
-    """Of a move's rewards or gains. The worlds of a group share their candidate hands, so a group is one sample."""
+    """A move's mean reward or gain. The worlds of a group share their candidate hands, so a group is one sample."""
     groups = worlds.reshape(_GROUPS, -1).mean(axis=1)
-    mean, margin = round(float(groups.mean()), 14) + 0.0, float(_STUDENTS_T * groups.std(ddof=1) / _GROUPS**0.5)
-    return Estimate(mean, mean - margin, mean + margin)
+    margin = stdtrit(_GROUPS - 1, 0.975) * groups.std(ddof=1) / _GROUPS**0.5
+    # Rounding keeps the error of a sum from looking like a cost above 0.
+    return Estimate(*(round(float(groups.mean() + side * margin), 14) + 0.0 for side in (0, -1, 1)))

@@ -38,7 +38,7 @@ class MoveValue:
     low: float
     high: float
     probabilities: dict[str, float]
-    """By player. One that gives none has 1 for its move."""
+    """Each player's probability of this move. A player that gives no probabilities has 1 for the move it makes."""
 
 
 @dataclass(frozen=True)
@@ -82,22 +82,22 @@ def analyze_position(
     if hand is None:
         raise InputError("a position needs a hand")
     position = read_position(options, hand, table, moves)
-    judged_by = judge_of(judge, opponent, rollouts, seed, deterministic).closer(1)
+    judged_by = judge_of(judge, opponent, rollouts, seed, deterministic).thorough(1)
     deck, actions = position.history(seed)
     record = Record(options, [""] * options.num_players, position.dealer, [deck], [*actions, PASS])
     history, _ = history_of([record], np.array([stream_seed(seed, "judging")]))
     own = np.flatnonzero(history.positions[:, s.MOVER] == 0)
     observations, masks = observe_rows(history.positions, own, 0 * own)
-    chances = {}
+    policies = {}
     for player in enter(players, seed, deterministic):
         warn_of_another_game(player.name, player.player, options)
         seated = SeatedPlayer(player, 1)
         for at in range(0 if player.has_memory else len(own) - 1, len(own)):
-            chances[player.name] = seated.choose(np.array([0]), observations[[at]], masks[[at]]).distribution()[0]
+            policies[player.name] = seated.choose(np.array([0]), observations[[at]], masks[[at]]).distribution()[0]
     view, returns = decode(observations[-1]), judged_by.returns(options, history, own[-1:], masks[-1:] != 0)[0]
     found = []
     for action in np.flatnonzero(masks[-1]).tolist():
-        value, shares = mean_of(returns[action]), {name: float(own[action]) for name, own in chances.items()}
+        value, shares = mean_of(returns[action]), {name: float(policy[action]) for name, policy in policies.items()}
         words = action_text(action, view.hand, view.table)
         found.append(MoveValue(action, words, value.mean, value.low, value.high, shares))
     found.sort(key=lambda move: -move.value)

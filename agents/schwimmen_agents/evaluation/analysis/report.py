@@ -41,7 +41,7 @@ def write_analysis(analysis: Analysis | PositionAnalysis, path: FilePath) -> Non
 
 
 def _assumptions(judge: str, opponent: str | None) -> str:
-    """What a move's value means."""
+    """Who plays on in the rollouts, in words."""
     others = f"It stands in for the others too, with {NOISE:.0%} of their past moves taken as random."
     if opponent is not None:
         others = f"The others play as {printable(opponent)}."
@@ -53,7 +53,7 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     rows: list[tuple[str | Cell, ...]] = [
         (
             move.words,
-            Cell(f"{move.value:+.3f}", f"+-{move.high - move.value:.3f}"),
+            _cell(Estimate(move.value, move.low, move.high), 3),
             f"{best.value - move.value:.3f}",
             *(f"{move.probabilities[name]:.1%}" for name in names),
         )
@@ -65,6 +65,12 @@ def _moves(it: PositionAnalysis) -> list[Block]:
         ReportTable(["Move", "Value", "Cost", *names.values()], rows),
         Note("\n".join(lines)),
     ]
+
+
+def _cell(estimate: Estimate, digits: int) -> Cell:
+    """Without plus signs: "loses +0.1" would read as a gain."""
+    mean, interval = (text.replace("+", "") for text in estimate.figures(digits))
+    return Cell(mean, f"({interval})")
 
 
 def _cards(it: Mistake | PositionAnalysis) -> dict[str, list[str]]:
@@ -88,13 +94,14 @@ def _losses(it: Analysis) -> list[Block]:
 
 def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate]) -> list[Block]:
     (kind, largest), (_, second), *_ = kinds.items()
-    verdict = f"{opening} {total.mean:.3f} a round ({total.low:.3f} to {total.high:.3f})."
+    loss = _cell(total, 3)
+    verdict = f"{opening} {loss.text} a round {loss.small}."
     verdict += f" The largest part: {KINDS[kind]}." * (largest.low > second.mean)
     return [Note(verdict, "verdict"), _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})]
 
 
 def _table(heading: str, losses: dict[str, Estimate]) -> ReportTable:
-    rows = [(name, Cell(f"{it.mean:.4f}", f"({it.low:.4f} to {it.high:.4f})")) for name, it in losses.items()]
+    rows = [(name, _cell(it, 4)) for name, it in losses.items()]
     bars = [(it.low, it.mean, it.high) for it in losses.values()]
     return ReportTable([heading, "Loss a round (95% interval)"], rows, bars=bars)
 
@@ -104,7 +111,7 @@ def _worst(analysis: Analysis) -> list[Block]:
 
 
 def _position(rank: int, it: Mistake, with_name: bool) -> CardRows:
-    title = f"{rank}. {KINDS[it.kind].capitalize()}: cost {it.cost:.2f} ({it.low:.2f} to {it.high:.2f})"
+    title = f"{rank}. {KINDS[it.kind].capitalize()}: cost {_cell(Estimate(it.cost, it.low, it.high), 2)}"
     lines = {
         "Before": "... " * (len(it.log) > _LAST_MOVES) + " ".join(it.log[-_LAST_MOVES:]),
         "Played": it.played + f", by {it.player}" * with_name,

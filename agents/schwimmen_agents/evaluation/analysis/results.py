@@ -49,7 +49,10 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Analysis:
-    """The loss is the sum of a seat's costs in a round, in units of the round's reward."""
+    """What `analyze` found. `loss` is the mean sum of a seat's costs in a round, in units of the round's reward.
+
+    `low` and `high` are the ends of its 95% interval.
+    """
 
     loss: float
     low: float
@@ -62,21 +65,21 @@ class Analysis:
     behind_judge: Estimate = field(repr=False)
     """The loss against the judge's own moves: how much more the judge would win in these seats."""
     judge_kinds: dict[str, Estimate] = field(repr=False)
-    """That by kind of decision, largest first. It leaves out what the judge gets wrong too."""
+    """`behind_judge` by kind of decision, largest first. It leaves out what the judge gets wrong too."""
     games: int
     rounds: int
     """A round counts once for each seat that was analysed."""
     decisions: Array = field(repr=False, compare=False)
-    """A record array with a row for each: `game`, `round`, `move`, `seat`, `action`, `best_action`, `kind`, `cost`.
+    """A row for each decision: `game`, `round`, `move`, `seat`, `action`, `best_action`, `kind`, `cost`.
 
     `judge_action`, `judge_kind` and `judge_cost` are against the judge's own move.
-    One cost is noisy, and may be negative. Their sums are sound.
+    One cost is noisy, and may be negative. Their sums are not inflated by that noise.
     """
     judge: str = field(repr=False)
     opponent: str | None = field(repr=False)
     """Who played the other seats in the rollouts. `None` if the judge stood in for them."""
     played_against: str | None = field(repr=False)
-    """`None` for records."""
+    """The opponent in the player's games. `None` for records."""
     options: list[GameOptions] = field(repr=False)
     rollouts: int = field(repr=False)
     seed: int = field(repr=False)
@@ -102,11 +105,11 @@ class Analysis:
 
 
 def loss_per_round(costs: Array, rounds: Floats) -> Estimate:
-    """From the costs and the rounds in each deal. It is a ratio, so its variance is that of the residuals."""
+    """The loss, from each deal's sum of costs and number of rounds. It is a ratio, hence the variance of residuals."""
     costs, rounds = costs[rounds > 0], rounds[rounds > 0]
     mean = float(costs.sum() / rounds.sum())
     variance = float(np.var(costs - mean * rounds) / rounds.mean() ** 2)
-    # The bounded interval allows for a dear mistake that these games lack, and the normal one for costs below 0.
+    # The bounded interval allows for a costly mistake that these games lack, and the normal one for costs below 0.
     bounded = estimate(mean, variance, len(costs), (0, max(1, 2 * mean)))
     margin = 1.96 * (variance / max(len(costs) - 1, 1)) ** 0.5
     return Estimate(mean, min(bounded.low, mean - margin), max(bounded.high, mean + margin))

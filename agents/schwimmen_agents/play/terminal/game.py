@@ -6,18 +6,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from textwrap import fill
 
-from schwimmen_agents.play.advice import choices, load_coach
+from schwimmen_agents.play.advice import hints
 from schwimmen_agents.play.replay import Replay, by_name
 from schwimmen_agents.play.review import costly_moves
 from schwimmen_agents.play.session import PERSON_SEAT, Occupant, Session, check_players
 from schwimmen_agents.play.terminal.replay import watch_in_terminal
-from schwimmen_agents.play.terminal.screen import Screen
-from schwimmen_agents.play.terminal.typed import COMMANDS, offer, plain, typed_action
+from schwimmen_agents.play.terminal.screen import COMMANDS, Screen
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions
 from schwimmen_env.records.writing import SharedRecords
 from schwimmen_env.render.rules_summary import rules_summary
+from schwimmen_env.render.typed import offer, typed_action
 from schwimmen_env.state.view import decode
+from schwimmen_env.state.words import plain
 from schwimmen_env.support.files import FilePath
 
 _SECONDS_PER_MOVE = 0.6
@@ -36,10 +37,10 @@ After a showdown the coach names your costly moves. A cost of 0.10 is about one 
 def play_in_terminal(
     options: GameOptions,
     occupants: Sequence[Occupant],
-    coach: str,
+    coach: Occupant,
     seed: int | None,
     record: FilePath | None,
-    review: bool = True,
+    review: bool,
 ) -> None:
     """Play, or without a person watch. Each round is saved to `record` before its showdown is shown."""
     file = None if record is None else SharedRecords(record)
@@ -60,7 +61,7 @@ def play_in_terminal(
         print(f"Saved {session.finished_rounds} round(s) to {record}.", file=sys.stderr)
 
 
-def _play(session: Session, coach: str, save: Callable[[], None], review: bool) -> None:
+def _play(session: Session, coach: Occupant, save: Callable[[], None], review: bool) -> None:
     """Until the game ends, the person quits or the input ends."""
     screen = Screen()
     screen.say("Schwimmen. Type help for the moves, or rules for the rules.", "bold")
@@ -71,7 +72,7 @@ def _play(session: Session, coach: str, save: Callable[[], None], review: bool) 
                 screen.show(session.scene)
                 session.play(_ask_move(screen, session, coach))
             else:
-                _let_follow(screen, session)
+                _wait_for_reader(screen, session)
                 session.advance()
             save()
             screen.tell(session.scene)
@@ -81,7 +82,7 @@ def _play(session: Session, coach: str, save: Callable[[], None], review: bool) 
         screen.say("You left the table.")
 
 
-def _let_follow(screen: Screen, session: Session) -> None:
+def _wait_for_reader(screen: Screen, session: Session) -> None:
     """Give a person at a keyboard the time to read. A pipe is never kept waiting, nor asked for Enter."""
     if not screen.is_interactive:
         return
@@ -92,7 +93,7 @@ def _let_follow(screen: Screen, session: Session) -> None:
         time.sleep(_SECONDS_PER_MOVE)
 
 
-def _ask_move(screen: Screen, session: Session, coach: str) -> int:
+def _ask_move(screen: Screen, session: Session, coach: Occupant) -> int:
     view, legal = decode(session.game.observe(PERSON_SEAT)[0]), session.game.legal_actions()
     screen.say(f"{'Your move' if view.knocker is None else 'Your last turn'}: {offer(view, legal)}.")
     while True:
@@ -104,15 +105,14 @@ def _ask_move(screen: Screen, session: Session, coach: str) -> int:
             if command:
                 _answer(screen, session, coach, command)
             elif line.strip():
-                return typed_action(line, view, legal)
+                return typed_action(line, view, legal, COMMANDS)
         except InputError as error:
             screen.say(str(error), "yellow")
 
 
-def _answer(screen: Screen, session: Session, coach: str, command: str) -> None:
+def _answer(screen: Screen, session: Session, coach: Occupant, command: str) -> None:
     if command == "hint":
-        adviser = load_coach(coach)
-        screen.advise(session.label(adviser), choices(session.seen, adviser))
+        screen.advise(session.label(coach), hints(session.seen, coach))
     elif command == "help":
         screen.say(_HELP)
     else:

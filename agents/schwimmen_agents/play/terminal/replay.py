@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from schwimmen_agents.play.replay import Frame
-from schwimmen_agents.play.terminal.screen import Screen
-from schwimmen_agents.play.terminal.typed import COMMANDS, plain
+from schwimmen_agents.play.terminal.screen import COMMANDS, Screen
+from schwimmen_env.state.words import plain
 
 
 def watch_in_terminal(frames: Sequence[Frame], at: int = 0) -> bool:
-    """At a keyboard, step back and forth; through a pipe, print it all. Returns whether the person stayed."""
+    """At a keyboard, step back and forth; through a pipe, print it all. Returns False if the person quit."""
     screen = Screen()
     with suppress(EOFError):
         while at < len(frames):
@@ -18,7 +18,7 @@ def watch_in_terminal(frames: Sequence[Frame], at: int = 0) -> bool:
             if not frame.scene.verdict:
                 screen.show(frame.scene)
             if frame.adviser:
-                screen.advise(frame.adviser if frame.is_own else f"The coach, {frame.adviser},", frame.choices)
+                screen.advise(frame.adviser if frame.is_own else f"The coach, {frame.adviser},", frame.hints)
             at = _next_frame(screen, frames, at) if screen.is_interactive else at + 1
     return at == len(frames)
 

@@ -9,11 +9,14 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from schwimmen_agents.play.advice import Choice
+from schwimmen_agents.play.advice import Hint
 from schwimmen_agents.play.review import CostlyMove
 from schwimmen_env.cards import SUIT_SYMBOLS, SUITS
 from schwimmen_env.render.moves import card_labels
 from schwimmen_env.render.scene import Scene, SeatScene
+
+COMMANDS = {"hint": "hint", "help": "help", "h": "help", "?": "help", "rules": "rules"}
+COMMANDS |= dict.fromkeys(("quit", "q", "exit"), "quit")
 
 _MAX_LINE = 4096
 _ASCII = str.maketrans(SUIT_SYMBOLS + "●░─…", SUITS + "o#-~")
@@ -36,7 +39,7 @@ class Screen:
             text.highlight_regex(r"(10|[789JQKA])?[♥♦]", "red")
         if not self._console.encoding.startswith("utf"):
             text.plain = text.plain.translate(_ASCII)
-        # Rich would take a closed pipe into its own hands.
+        # On a closed pipe Rich would exit by itself, so it only formats the line.
         with self._console.capture() as captured:
             self._console.print(text, end=end)
         print(captured.get(), end="", flush=True)
@@ -78,9 +81,9 @@ class Screen:
             self.say(Text.assemble(f"  {label:<{width}}  ", _cards(scene.table), (f"       {facts}", "dim")))
         self.say()
 
-    def advise(self, name: str, advice: Iterable[Choice]) -> None:
-        """The moves to which a player gives a probability worth naming."""
-        likely = [f"{choice.words} {choice.probability:.0%}" for choice in advice if choice.probability >= 0.005]
+    def advise(self, name: str, hints: Iterable[Hint]) -> None:
+        """List a player's probabilities, except those that round to 0%."""
+        likely = [f"{hint.words} {hint.probability:.0%}" for hint in hints if hint.probability >= 0.005]
         self.say(f"{name} would play: {', '.join(likely)}")
 
     def review(self, moves: Iterable[CostlyMove]) -> None:

@@ -1,5 +1,6 @@
 """The page and its JSON routes. They are coroutines that never wait, so requests take turns and need no lock."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -14,9 +15,8 @@ from pydantic import BaseModel, ConfigDict
 
 from schwimmen_agents.play.review import costly_moves
 from schwimmen_agents.play.web.lobby import GoneError, Lobby, StaleError
-from schwimmen_agents.play.web.record_file import Result
+from schwimmen_agents.play.web.record_file import Outcome
 from schwimmen_env.errors import InputError
-from schwimmen_env.records import Record
 from schwimmen_env.records.line import record_line
 from schwimmen_env.records.reading import checked_record
 from schwimmen_env.render.rules_summary import rules_summary
@@ -24,7 +24,6 @@ from schwimmen_env.render.rules_summary import rules_summary
 MAX_REQUEST_BYTES = 1 << 16
 
 _OWN_HOSTS = ("127.0.0.1", "localhost")
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -36,47 +35,39 @@ class _Body(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class _Table(_Body):
+class _TableRequest(_Body):
     players: list[str]
     rules: str | None = None
 
 
-class _Move(_Body):
+class _MoveRequest(_Body):
     step: int
     action: int
 
 
-class _Advance(_Body):
+class _AdvanceRequest(_Body):
     step: int
     to_the_end: bool = False
 
 
-class _Kept(_Body):
+class _RecordRequest(_Body):
     record: str
-
-
-class _Static(StaticFiles):
-    """Starlette would take the types from the Windows registry, where `.js` is often text, which no browser runs."""
-
-    def file_response(self, full_path: Any, *arguments: Any, **keywords: Any) -> Response:
-        response = super().file_response(full_path, *arguments, **keywords)
-        response.headers["Content-Type"] = f"{_TYPES.get(Path(full_path).suffix, 'text/plain')}; charset=utf-8"
-        return response
 
 
 def create_app(lobby: Lobby) -> FastAPI:
     """The whole site."""
+    mimetypes.add_type("text/javascript", ".js")  # the Windows registry often says text/plain, which no browser runs
+    mimetypes.add_type("text/css", ".css")
     app = FastAPI(openapi_url=None)  # without the API pages, which load scripts from a CDN
     app.middleware("http")(_guard)
     app.exception_handler(InputError)(_explain_refusal)
     app.exception_handler(RequestValidationError)(_explain_malformed)
-    app.include_router(_playing(lobby), prefix="/api")
-    app.include_router(_watching(lobby), prefix="/api")
-    app.mount("/", _Static(directory=Path(__file__).parent / "static", html=True))
+    app.include_router(_routes(lobby), prefix="/api")
+    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app
 
 
-def _playing(lobby: Lobby) -> APIRouter:
+def _routes(lobby: Lobby) -> APIRouter:
     routes = APIRouter()
 
     @routes.get("/setup")
@@ -84,63 +75,50 @@ def _playing(lobby: Lobby) -> APIRouter:
         return lobby.setup()
 
     @routes.post("/games")
-    async def start(table: _Table) -> dict[str, str]:
+    async def start(table: _TableRequest) -> dict[str, str]:
         return {"key": lobby.start_game(table.players, table.rules)}
 
     @routes.get("/games/{key}")
     async def state(key: str) -> dict[str, Any]:
-        return lobby.games[key].state()
+        return lobby.state(key)
 
     @routes.put("/games/{key}")
-    async def restore(key: str, body: _Kept) -> dict[str, Any]:
+    async def restore(key: str, body: _RecordRequest) -> dict[str, Any]:
         lobby.restore_game(key, checked_record(body.record))
-        return lobby.games[key].state()
+        return lobby.state(key)
 
     @routes.post("/games/{key}/move")
-    async def move(key: str, body: _Move) -> dict[str, Any]:
-        lobby.games[key].at_step(body.step).play(body.action)
-        return lobby.games[key].state()
+    async def move(key: str, body: _MoveRequest) -> dict[str, Any]:
+        lobby.at_step(key, body.step).play(body.action)
+        return lobby.state(key)
 
     @routes.post("/games/{key}/advance")
-    async def advance(key: str, body: _Advance) -> dict[str, Any]:
-        lobby.games[key].at_step(body.step).advance(body.to_the_end)
-        return lobby.games[key].state()
+    async def advance(key: str, body: _AdvanceRequest) -> dict[str, Any]:
+        session = lobby.at_step(key, body.step)
+        (session.play_out if body.to_the_end else session.advance)()
+        return lobby.state(key)
 
     @routes.get("/games/{key}/review")
     async def review(key: str) -> dict[str, Any]:
         # The one route that waits. It works on a copy of the game, so that no move has to wait for it.
-        session = lobby.games[key].session
+        session = lobby.games[key]
         record = session.record()
         moves = await run_in_threadpool(costly_moves, record, session.occupants)
         return {"round": len(record.decks), "moves": list(map(asdict, moves))}
 
-    @routes.get("/games/{key}/record")
-    async def save(key: str) -> Response:
-        return _download(lobby.games[key].session.record())
-
-    return routes
-
-
-def _watching(lobby: Lobby) -> APIRouter:
-    routes = APIRouter()
-
     @routes.get("/records")
     async def listing(
-        player: int | None = None, result: Result | None = None, start: Annotated[int, Query(ge=0)] = 0
+        player: int | None = None, result: Outcome | None = None, start: Annotated[int, Query(ge=0)] = 0
     ) -> dict[str, Any]:
         return lobby.file.listing(player, result, start)
 
     @routes.put("/showings/{key}")
-    async def of_kept(key: str, body: _Kept) -> dict[str, str]:
+    async def of_kept(key: str, body: _RecordRequest) -> dict[str, str]:
         return {"key": lobby.show(checked_record(body.record), key)}
 
     @routes.post("/showings")
-    async def of_players(table: _Table) -> dict[str, str]:
+    async def of_players(table: _TableRequest) -> dict[str, str]:
         return {"key": lobby.show_players(table.players, table.rules)}
-
-    @routes.post("/games/{key}/showing")
-    async def of_game(key: str) -> dict[str, str]:
-        return {"key": lobby.show_game(key)}
 
     @routes.post("/records/{number}/showing")
     async def of_record(number: int) -> dict[str, str]:
@@ -156,16 +134,7 @@ def _watching(lobby: Lobby) -> APIRouter:
             "record": record_line(replay.record),
         }
 
-    @routes.get("/showings/{key}/record")
-    async def save(key: str) -> Response:
-        return _download(lobby.replays[key].record)
-
     return routes
-
-
-def _download(record: Record) -> Response:
-    headers = {"Content-Disposition": 'attachment; filename="schwimmen.jsonl"'}
-    return Response(record_line(record), headers=headers, media_type="application/jsonl")
 
 
 async def _guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

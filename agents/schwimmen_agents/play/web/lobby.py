@@ -3,11 +3,11 @@
 import secrets
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-from schwimmen_agents.play.advice import Difference, choices, difference
-from schwimmen_agents.play.replay import Replay, by_name
+from schwimmen_agents.play.advice import hints
+from schwimmen_agents.play.replay import Replay, by_name, check_move
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_agents.play.web.record_file import RecordFile
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
@@ -33,7 +33,7 @@ class StaleError(InputError):
 
 
 class Store(Generic[Item]):
-    """Up to MAX_GAMES things under keys that nobody can guess. The one longest untouched makes room."""
+    """Up to MAX_GAMES items under keys that nobody can guess. The least recently used one is dropped."""
 
     def __init__(self) -> None:
         self._items: OrderedDict[str, Item] = OrderedDict()
@@ -55,55 +55,6 @@ class Store(Generic[Item]):
         return self._items[key]
 
 
-@dataclass
-class CoachedGame:
-    """A person's game, with this round's departures from the coach's advice."""
-
-    session: Session
-    coach: Occupant
-    differences: list[Difference] = field(default_factory=list)
-
-    def at_step(self, step: int) -> "CoachedGame":
-        """This game, if it still stands where the page saw it."""
-        if step != self.session.steps:
-            raise StaleError(f"this move is for step {step}, but the game is at step {self.session.steps}")
-        return self
-
-    def play(self, action: int) -> None:
-        is_open = self.session.waiting_for == "person" and action in self.session.game.legal_actions()
-        departure = difference(self.session.seen, self.coach, action) if is_open else None
-        self.session.play(action)
-        self.differences += [departure] if departure else []
-
-    def advance(self, to_the_end: bool) -> None:
-        round_before = self.session.scene.round
-        if to_the_end:
-            self.session.play_out()
-        else:
-            self.session.advance()
-        if self.session.scene.round != round_before:
-            self.differences = []
-
-    def state(self) -> dict[str, Any]:
-        """Made of the person's scene and observation alone."""
-        session, rules = self.session, self.session.game.options.rules
-        advice = choices(session.seen, self.coach) if session.waiting_for == "person" else []
-        return {
-            "step": session.steps,
-            "waiting_for": session.waiting_for,
-            "scene": asdict(session.scene),
-            "log": session.log,
-            "choices": list(map(asdict, advice)),
-            "differences": list(map(asdict, self.differences)) if session.scene.verdict else [],
-            "finished_rounds": session.finished_rounds,
-            "rules": rules_summary(session.game.options),
-            "turn_actions": [SWAP_ALL] * rules.swap_all + [PASS] + [KNOCK] * (rules.knock == "instead"),
-            "coach": session.label(self.coach),
-            "table": {"players": [one.name for one in session.occupants[1:]], "rules": rules_name(rules)},
-            "record": record_line(session.record()) if session.finished_rounds else None,
-        }
-
-
 class Lobby:
     """Starts games from what the command line named. A request only ever picks among those names."""
 
@@ -115,7 +66,7 @@ class Lobby:
         seed: int | None = None,
         file: RecordFile | None = None,
     ) -> None:
-        self.games: Store[CoachedGame] = Store()
+        self.games: Store[Session] = Store()
         self.replays: Store[Replay] = Store()
         self._options, self._occupants, self._coach, self._file = options, occupants, coach, file
         self._seed = checked_seed(seed)
@@ -124,7 +75,7 @@ class Lobby:
         # What the command line got wrong should show there, and not on the page.
         check_players(options, [*occupants, coach])
         if file:
-            self.replays[self.show_record(file.game)].frames(file.round)
+            check_move(self.replays[self.show_record(file.game)].frames(file.round), file.move)
 
     def setup(self) -> dict[str, Any]:
         """What the page may ask for, and what it opens with."""
@@ -136,9 +87,33 @@ class Lobby:
             "seated": [occupant.name for occupant in self._occupants if occupant is not PERSON],
             "rules": list(self._rules),
             "most_seats": [len(rules.deck) // 3 - 1 for rules in self._rules.values()],
-            "coach": labels[self._coach.name],
             "file": {"games": len(file), "game": file.game, "round": file.round, "move": file.move} if file else None,
         }
+
+    def state(self, key: str) -> dict[str, Any]:
+        """What the page draws of a game. It is made of the person's scene and observations, so no card leaks."""
+        session = self.games[key]
+        options, rules = session.game.options, session.game.options.rules
+        advice = hints(session.seen, self._coach) if session.waiting_for == "person" else []
+        return {
+            "step": session.steps,
+            "waiting_for": session.waiting_for,
+            "scene": asdict(session.scene),
+            "log": session.log,
+            "hints": list(map(asdict, advice)),
+            "rules": rules_summary(options),
+            "turn_actions": [SWAP_ALL] * rules.swap_all + [PASS] + [KNOCK] * (rules.knock == "instead"),
+            "coach": session.label(self._coach),
+            "table": {"players": [one.name for one in session.occupants[1:]], "rules": rules_name(rules)},
+            "record": record_line(session.record()) if session.finished_rounds else None,
+        }
+
+    def at_step(self, key: str, step: int) -> Session:
+        """A game, if it still stands where the page saw it."""
+        session = self.games[key]
+        if step != session.steps:
+            raise StaleError(f"this move is for step {step}, but the game is at step {session.steps}")
+        return session
 
     @property
     def file(self) -> RecordFile:
@@ -147,13 +122,12 @@ class Lobby:
         return self._file
 
     def start_game(self, opponents: Sequence[str], rules: str | None) -> str:
-        return self.games.add(CoachedGame(self._new_session([PERSON, *self._named(opponents)], rules), self._coach))
+        return self.games.add(self._new_session([PERSON, *self._named(opponents)], rules))
 
     def restore_game(self, key: str, record: Record) -> None:
         """Go on from the finished rounds that a page has kept, unless the game is still here."""
         if key not in self.games:
-            session = self._session(record.options, [PERSON, *self._named(record.players[1:])], record)
-            self.games.add(CoachedGame(session, self._coach), key)
+            self.games.add(self._session(record.options, [PERSON, *self._named(record.players[1:])], record), key)
 
     def show(self, record: Record, key: str | None = None) -> str:
         return self.replays.add(Replay(record, self._coach, players=self._players), key)
@@ -161,12 +135,6 @@ class Lobby:
     def show_players(self, players: Sequence[str], rules: str | None) -> str:
         session = self._new_session(self._named(players), rules)
         session.play_out()
-        return self.show(session.record())
-
-    def show_game(self, key: str) -> str:
-        session = self.games[key].session
-        if not session.game.is_over:
-            raise InputError("a game can be watched with open cards once it is over")
         return self.show(session.record())
 
     def show_record(self, number: int) -> str:

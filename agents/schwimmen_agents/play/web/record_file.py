@@ -6,28 +6,27 @@ import weakref
 from array import array
 from typing import Any, Literal, NamedTuple
 
-from schwimmen_agents.play.replay import record_in_line
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.records import Record
-from schwimmen_env.records.reading import numbered_lines
+from schwimmen_env.records.reading import checked_record, numbered_lines
 from schwimmen_env.render.names import short_names
 from schwimmen_env.support.files import FilePath
 
 PAGE = 100
 _SECONDS_AT_ONCE = 0.3
 
-Result = Literal["won", "lost", "tied", "unfinished", "damaged"]
+Outcome = Literal["won", "lost", "tied", "unfinished", "damaged"]
 
 
-class Summary(NamedTuple):
-    """A game in the list."""
+class GameSummary(NamedTuple):
+    """A row in the page's list of games. `players` has each seat's number in `RecordFile.players`."""
 
     players: tuple[int, ...]
-    results: tuple[Result, ...]
+    results: tuple[Outcome, ...]
     """For each seat. A damaged game has no players, and this one result."""
     rounds: int = 0
 
-    def fits(self, player: int | None, result: Result | None) -> bool:
+    def fits(self, player: int | None, result: Outcome | None) -> bool:
         own = [mine for at, mine in enumerate(self.results) if player is None or self.players[at : at + 1] == (player,)]
         return bool(own) and result in (None, *own)
 
@@ -38,13 +37,12 @@ class RecordFile:
     It is copied once to a temporary file: it may be a pipe, or be replaced while it is shown.
     """
 
-    def __init__(self, path: FilePath, game: int = 1, round: int = 1, viewer: int | None = None) -> None:
-        self.path, self.game, self.round, self.viewer = path, game, round, viewer
-        self.move = 0
+    def __init__(self, path: FilePath, game: int = 1, round: int = 1, move: int = 0, viewer: int | None = None) -> None:
+        self.path, self.game, self.round, self.move, self.viewer = path, game, round, move, viewer
         self.players: dict[str, int] = {}
         """The names met so far, numbered."""
-        self._summaries: list[Summary] = []
-        self._kinds: dict[Summary, Summary] = {}
+        self._summaries: list[GameSummary] = []
+        self._distinct: dict[GameSummary, GameSummary] = {}
         self._starts, self._line_numbers = array("q"), array("q")
         self._copy = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this object
         weakref.finalize(self, self._copy.close)
@@ -63,12 +61,15 @@ class RecordFile:
         """One game, counted from 1."""
         index = whole_number("the game", number, 1, len(self)) - 1
         self._copy.seek(self._starts[index])
-        return record_in_line(self.path, self._line_numbers[index], self._copy.readline().decode().strip())
+        try:
+            return checked_record(self._copy.readline().decode().strip())
+        except InputError as error:
+            raise InputError(f"{self.path}, line {self._line_numbers[index]}: {error}") from None
 
-    def listing(self, player: int | None, result: Result | None, start: int) -> dict[str, Any]:
-        """A page of the games that fit. A long file is checked a little further with each call."""
+    def listing(self, player: int | None, result: Outcome | None, start: int) -> dict[str, Any]:
+        """A page of the games that pass the filter. A long file is checked a little further with each call."""
         self._check_more()
-        fitting = {kind for kind in self._kinds if kind.fits(player, result)}
+        fitting = {summary for summary in self._distinct if summary.fits(player, result)}
         found = [index for index, summary in enumerate(self._summaries) if summary in fitting]
         labels = short_names(self.players, limit=32)
         return {
@@ -83,19 +84,19 @@ class RecordFile:
         deadline = time.monotonic() + _SECONDS_AT_ONCE
         while len(self._summaries) < len(self) and time.monotonic() < deadline:
             summary = self._summary(len(self._summaries) + 1)
-            self._summaries.append(self._kinds.setdefault(summary, summary))  # equal ones share their memory
+            self._summaries.append(self._distinct.setdefault(summary, summary))  # equal ones share their memory
 
-    def _summary(self, number: int) -> Summary:
+    def _summary(self, number: int) -> GameSummary:
         try:
             record = self.record(number)
         except InputError:
-            return Summary((), ("damaged",))
+            return GameSummary((), ("damaged",))
         players = tuple(self.players.setdefault(name, len(self.players)) for name in record.players)
-        return Summary(players, _results(record), len(record.decks))
+        return GameSummary(players, _results(record), len(record.decks))
 
 
-def _results(record: Record) -> tuple[Result, ...]:
-    """By the last showdown, not by the returns: under the reward `lives` a match's loser can have the most."""
+def _results(record: Record) -> tuple[Outcome, ...]:
+    """Each seat's outcome. The returns cannot tell it: under the reward `lives` a match's loser can have the most."""
     *_, (game, _) = record.replay()
     seats = range(len(record.players))
     if not game.is_over:

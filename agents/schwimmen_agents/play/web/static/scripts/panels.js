@@ -23,11 +23,11 @@ export function drawAdvice(heading, rows = [], remark = null, gist = remark) {
   byId("peek").replaceChildren(withCards(gist ?? ""));
 }
 
-export const choiceText = (choice) => `${choice.words} ${percent(choice.probability)}`;
+export const hintText = (hint) => `${hint.words} ${percent(hint.probability)}`;
 
-export function choiceNode(choice, isPlayed = false) {
-  const row = element("li.choice", {}, withCards(choice.words), element("span", {}, percent(choice.probability)));
-  row.style.setProperty("--share", `${100 * choice.probability}%`);
+export function hintNode(hint, isPlayed = false) {
+  const row = element("li.choice", {}, withCards(hint.words), element("span", {}, percent(hint.probability)));
+  row.style.setProperty("--share", `${100 * hint.probability}%`);
   return flag(row, { played: isPlayed });
 }
 

@@ -5,7 +5,7 @@ import { byId, element, flag, pause, percent } from "./dom.js";
 import { drawScene } from "./felt.js";
 import { keep } from "./kept.js";
 import { keepingFocus } from "./keyboard.js";
-import { choiceNode, choiceText, costlyMoveNode, drawAdvice, drawLog, drawRules } from "./panels.js";
+import { hintNode, hintText, costlyMoveNode, drawAdvice, drawLog, drawRules } from "./panels.js";
 import { api, complain, GONE, say, STALE } from "./server.js";
 
 const [SWAP_ALL, PASS, KNOCK] = [9, 10, 11];
@@ -85,8 +85,8 @@ export class Playing {
     Object.assign(document.body.dataset, { step, waitingFor: waiting_for });
   }
 
-  #odds(isCounted) {
-    const counted = this.state.choices.filter(({ action }) => isCounted(action));
+  #probability(isCounted) {
+    const counted = this.state.hints.filter(({ action }) => isCounted(action));
     return byId("coach").checked && counted.length > 0 && percent(counted.reduce((sum, one) => sum + one.probability, 0));
   }
 
@@ -96,14 +96,14 @@ export class Playing {
     if (waiting_for !== "person" || scene.phase !== "turn") return controls;
     const chosen = this.#selected;
     scene.seats[scene.viewer].cards.forEach((card, slot) => {
-      const odds = chosen === null && this.#odds((action) => Math.floor(action / 3) === slot);
-      controls.set(card, { onclick: () => this.select(slot), pressed: slot === chosen, key: chosen === null && `${slot + 1}`, odds });
+      const probability = chosen === null && this.#probability((action) => Math.floor(action / 3) === slot);
+      controls.set(card, { onclick: () => this.select(slot), pressed: slot === chosen, key: chosen === null && `${slot + 1}`, probability });
     });
     if (chosen === null) return controls;
     scene.table.forEach((card, slot) => {
       const swap = 3 * chosen + slot;
-      const odds = this.#odds((action) => action === swap);
-      controls.set(card, { onclick: () => this.#act("move", { action: swap }), pressed: false, key: `${slot + 1}`, odds });
+      const probability = this.#probability((action) => action === swap);
+      controls.set(card, { onclick: () => this.#act("move", { action: swap }), pressed: false, key: `${slot + 1}`, probability });
     });
     return controls;
   }
@@ -120,7 +120,7 @@ export class Playing {
   }
 
   #buttons() {
-    const { scene, waiting_for, choices, turn_actions } = this.state;
+    const { scene, waiting_for, hints, turn_actions } = this.state;
     if (waiting_for === "nothing") {
       return [button("review", "Watch it again", "w", this.page.review), button("again", "Play again", "g", this.page.again)];
     }
@@ -131,16 +131,16 @@ export class Playing {
     const phase = waiting_for === "person" ? scene.phase : "turn";
     return BUTTONS[phase].filter(([action]) => phase !== "turn" || turn_actions.includes(action)).map(([action, label, key]) => {
       const play = () => this.#act("move", { action });
-      const node = button(`action-${action}`, label, key, play, this.#odds((other) => other === action));
-      node.disabled = !choices.some((choice) => choice.action === action);
+      const node = button(`action-${action}`, label, key, play, this.#probability((other) => other === action));
+      node.disabled = !hints.some((hint) => hint.action === action);
       return node;
     });
   }
 
   #drawCoach() {
-    const { scene, choices, coach } = this.state;
+    const { scene, hints, coach } = this.state;
     if (!byId("coach").checked) drawAdvice(null);
-    else if (choices.length) drawAdvice(`${coach} would play`, choices.map((choice) => choiceNode(choice)), null, `Coach: ${choiceText(choices[0])}`);
+    else if (hints.length) drawAdvice(`${coach} would play`, hints.map((hint) => hintNode(hint)), null, `Coach: ${hintText(hints[0])}`);
     else if (!scene.verdict.length) drawAdvice(`Coach: ${coach}`, [], "Its advice comes with your turn.", "Coach: wait for your turn");
     else this.#drawReview();
   }
@@ -156,7 +156,7 @@ export class Playing {
     }
     const { moves, error } = this.#review;
     if (!moves) drawAdvice("Your round", [], error ? `No review: ${error.message}` : "The coach is going over your moves…");
-    else if (!moves.length) drawAdvice("Your round", [], "No move of yours had a cost worth naming.", "Coach: no costly move");
+    else if (!moves.length) drawAdvice("Your round", [], "No move of yours had a clear cost.", "Coach: no costly move");
     else drawAdvice("What your moves cost", moves.map(costlyMoveNode), COST, `Coach: ${moves.length} of your moves had a cost`);
   }
 }
@@ -167,10 +167,10 @@ function statusOf({ scene, waiting_for }) {
   return (scene.is_match ? own.wins : !own.loses) ? "You won" : "You lost";
 }
 
-function button(id, label, key, act, odds) {
+function button(id, label, key, act, probability) {
   // The second half of a double click would land on the button that has taken this one's place.
   const onclick = (event) => event.detail < 2 && act();
-  const hint = element("kbd", { "aria-hidden": "true" }, key === "Enter" ? "Enter" : key.toUpperCase());
-  const node = element("button", { id, onclick, "data-key": key }, label, odds && element("small", {}, odds), hint);
+  const shortcut = element("kbd", { "aria-hidden": "true" }, key === "Enter" ? "Enter" : key.toUpperCase());
+  const node = element("button", { id, onclick, "data-key": key }, label, probability && element("small", {}, probability), shortcut);
   return flag(node, { primary: id === "deal" || id === "again" });
 }

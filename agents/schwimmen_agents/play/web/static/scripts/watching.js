@@ -5,7 +5,7 @@ import { byId, pause } from "./dom.js";
 import { drawScene } from "./felt.js";
 import { keep, kept } from "./kept.js";
 import { keepingFocus } from "./keyboard.js";
-import { choiceNode, choiceText, drawAdvice, drawLog, drawRules } from "./panels.js";
+import { hintNode, hintText, drawAdvice, drawLog, drawRules } from "./panels.js";
 import { api, complain, GONE } from "./server.js";
 
 const [PAUSE, SHOWDOWN_PAUSE] = [1400, 3500];
@@ -130,11 +130,11 @@ export class Watching {
   }
 }
 
-function drawDecision({ scene, action, adviser, choices, is_own }) {
+function drawDecision({ scene, action, adviser, hints, is_own }) {
   if (scene.to_move === null) return drawAdvice("Showdown", [], "No decision is pending.");
   const mover = scene.seats[scene.to_move].name;
   if (!adviser) return drawAdvice(`${mover} to move`, [], is_own ? "It gives no probabilities." : "Its decision is not shown.");
-  const rows = choices.map((choice) => choiceNode(choice, choice.action === action));
+  const rows = hints.map((hint) => hintNode(hint, hint.action === action));
   const whose = is_own ? "Its own probabilities." : `The coach's probabilities: what ${adviser} would play here.`;
-  drawAdvice(`${mover} to move`, rows, `${whose} The framed move was played.`, `${is_own ? "Its favourite" : "Coach"}: ${choiceText(choices[0])}`);
+  drawAdvice(`${mover} to move`, rows, `${whose} The framed move was played.`, `${is_own ? "Its favourite" : "Coach"}: ${hintText(hints[0])}`);
 }
