@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from schwimmen_agents.play.session import Occupant, seat_players
-from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.errors import InputError
 from schwimmen_env.players.checked import SeatedPlayer
-from schwimmen_env.render.moves import card_labels
-from schwimmen_env.state.view import View, decode
+from schwimmen_env.render.moves import move_words
+from schwimmen_env.state.view import decode
 from schwimmen_env.support.arrays import Bytes
 
 
@@ -43,12 +42,3 @@ def hints(seen: Sequence[tuple[Bytes, Bytes]], adviser: Occupant) -> list[Hint]:
     view = decode(observation)
     found = [Hint(action, move_words(view, action), probabilities[action]) for action in np.flatnonzero(mask).tolist()]
     return sorted(found, key=lambda hint: -hint.probability)
-
-
-def move_words(view: View, action: int) -> str:
-    """As in `7♦ for J♥`."""
-    if view.phase == "dealers_choice":
-        return "take the middle" if action == SWAP_ALL else "keep"
-    if action < SWAP_ALL:
-        return f"{card_labels([view.hand[action // 3]])} for {card_labels([view.table[action % 3]])}"
-    return {SWAP_ALL: "swap all", PASS: "pass" if view.phase == "turn" else "play on", KNOCK: "knock"}[action]

@@ -8,13 +8,13 @@ import numpy as np
 
 from schwimmen_agents.evaluation.analysis.decisions import history_of
 from schwimmen_agents.evaluation.analysis.judge import Judge, mean_of
-from schwimmen_agents.play.advice import move_words
 from schwimmen_agents.play.session import PERSON_SEAT, Occupant
 from schwimmen_agents.players import load_player
 from schwimmen_env.envs.step import observe_rows
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.players.checked import CheckedPlayer
 from schwimmen_env.records import Record
+from schwimmen_env.render.moves import move_words
 from schwimmen_env.state.view import decode
 
 LEAST_COST = 0.02
