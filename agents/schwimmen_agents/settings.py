@@ -57,14 +57,13 @@ class CheckedSettings:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any] | Self) -> Self:
-        """From a mapping, as in a file. Letter case, `-` for `_` and old names are fine; an unknown key is refused."""
+        """From a mapping, as in a file. Any letter case and `-` for `_` are fine; an unknown key is refused."""
         if isinstance(settings, cls):
             return settings
-        known, old = [field.name for field in fields(cls)], getattr(cls, "renamed", {})
+        known = [field.name for field in fields(cls)]
         if not isinstance(settings, Mapping):
             raise InputError(f"expected a table with some of {', '.join(known)}, not {settings!r}")
-        spelled = (one_of("setting", str(key).replace("-", "_"), [*known, *old]) for key in settings)
-        names = [old.get(name, name) for name in spelled]
+        names = [one_of("setting", str(key).replace("-", "_"), known) for key in settings]
         if twice := [key for key, name in zip(settings, names, strict=True) if names.count(name) > 1]:
             raise InputError(f"a setting is given twice among {', '.join(twice)}")
         return cls(**dict(zip(names, settings.values(), strict=True)))

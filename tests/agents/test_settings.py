@@ -5,7 +5,6 @@ import pytest
 
 from schwimmen_agents.settings import CheckedSettings, Count, Flag, Listed, Share, validated
 from schwimmen_env import InputError
-from schwimmen_env.support.released import renamed
 
 
 @dataclass(frozen=True)
@@ -13,7 +12,6 @@ class Part(CheckedSettings):
     share: Share = 1.0
 
 
-@renamed(games="n_envs")
 @dataclass(frozen=True)
 class Plan(CheckedSettings):
     n_envs: Count | None = None
@@ -22,8 +20,8 @@ class Plan(CheckedSettings):
 
 
 def test_settings_stay_a_plain_dataclass():
-    plan = Plan.from_settings({"Games": 1e3, "parts": [{"share": 0}]})
-    assert plan == Plan(np.int64(1000), [Part(0)]) == replace(Plan(parts=plan.parts), games=1000)
+    plan = Plan.from_settings({"N-Envs": 1e3, "parts": [{"share": 0}]})
+    assert plan == Plan(np.int64(1000), [Part(0)]) == replace(Plan(parts=plan.parts), n_envs=1000)
     assert repr(asdict(plan)) == "{'n_envs': 1000, 'parts': ({'share': 0.0},), 'on': False}"
 
 
@@ -38,7 +36,7 @@ def test_settings_stay_a_plain_dataclass():
         ({"parts": {}}, "parts must be a list, not {}"),
         ({"parts": [{}, {"share": "1"}]}, "parts.1: share must be a number, not '1'"),
         ({"parts": [{"shaer": 1}]}, "parts.0: unknown setting 'shaer'. Did you mean 'share'? Choose from: share"),
-        ({"n-envs": 1, "games": 2}, "a setting is given twice among n-envs, games"),
+        ({"n-envs": 1, "n_envs": 2}, "a setting is given twice among n-envs, n_envs"),
     ],
     ids=range(9),
 )

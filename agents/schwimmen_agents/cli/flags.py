@@ -68,10 +68,10 @@ def add_trust_flags(parser: argparse.ArgumentParser) -> None:
 
 def trusted_players(names: Sequence[str], arguments: argparse.Namespace) -> list["PlayerLike"]:
     """The names, but with `--trust` each `.zip` loaded."""
-    from schwimmen_agents.players import load_player
+    from schwimmen_agents.players.loading import is_sb3_file, load_player
     from schwimmen_env.errors import InputError
 
-    zips = [name for name in dict.fromkeys(names) if arguments.trust and name.lower().endswith(".zip")]
+    zips = [name for name in dict.fromkeys(names) if arguments.trust and is_sb3_file(name)]
     if arguments.vec_normalize is not None and not zips:
         raise InputError("--vec-normalize goes with an SB3 .zip and --trust, since reading it runs code from the file")
     statistics, deterministic = (

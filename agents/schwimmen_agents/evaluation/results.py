@@ -30,6 +30,8 @@ class Evaluation:
     """By player. Empty unless they were asked for."""
     answers: dict[str, AnswerCounts] = field(default_factory=dict, repr=False)
     """By text player: how many of its answers in the scored games could not be read."""
+    illegal: dict[str, float] = field(default_factory=dict, repr=False)
+    """By policy without masks: the share of its moves that were illegal, and were played as a pass."""
 
     def _as_dict(self, kind: str, own: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -41,6 +43,7 @@ class Evaluation:
             "control_variate": bool(self.baselines),
             "baselines": self.baselines,
             "answers": {name: asdict(counts) for name, counts in self.answers.items()},
+            "illegal": self.illegal,
             "habits": {name: habits.to_dict() for name, habits in self.habits.items()},
         }
 

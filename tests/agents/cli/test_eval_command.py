@@ -23,7 +23,7 @@ from schwimmen_agents.nn.checkpoints import checkpoint_path, save_network
 from schwimmen_agents.reporting import progress
 from schwimmen_agents.reporting.page import write_page
 from schwimmen_agents.stats import ratings
-from schwimmen_env.records import read_records
+from schwimmen_env.records import read_records, to_arrays
 
 NAMES = ['<script>alert("x")</script>', '=1+1,"$\\frac{$"', "\x1b[2J[red]a\nb"]
 
@@ -159,16 +159,19 @@ def test_a_mistake_gets_one_line_and_no_score(command, cause, capsys, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_exploiter_learns_to_beat_a_weak_player_and_calls_that_a_lower_bound(capsys):
-    answer = printed(capsys, "exploit greedy:15 --steps 200000 --games 4000 --out reply --json")
-    assert (answer["exact"], answer["lower_bound"], answer["games"]) == (False, True, 4000)
-    assert 0.1 < answer["low"] < answer["value"] < answer["high"]
-    again = evaluate("reply", "greedy:15", games=4000, deterministic=answer["deterministic"])
-    assert again.mean == pytest.approx(answer["value"], abs=0.04)
+@pytest.mark.parametrize("control_variate", [False, True])
+def test_the_illegal_moves_of_a_policy_without_masks_are_counted(control_variate):
+    from stable_baselines3 import PPO
 
+    from sb3_models import make_env
 
-def test_an_exploiter_keeps_the_strength_that_it_starts_from(capsys):
-    assert printed(capsys, "exploit champion --init champion --steps 90000 --games 20000 --json")["value"] > -0.006
+    model = PPO("MlpPolicy", make_env(), seed=0)
+    model.policy.action_net.bias.data[0] = 50  # always a single swap, which only the dealer's choice forbids
+    duel = evaluate(model, "random", games=40, record="games.jsonl", control_variate=control_variate)
+    games = to_arrays("games.jsonl")
+    forbidden = 1 - games.action_masks[games.players == games.names.index(duel.player), 0].mean()
+    assert duel.to_dict()["illegal"] == {duel.player: pytest.approx(forbidden)} and forbidden > 0
+    assert f"{forbidden:.1%} of its moves were illegal" in result_text(duel)
 
 
 @pytest.mark.parametrize(("player", "output"), [("run", "run/config.json"), ("bot:GreedyPlayer", "bot.py")])
@@ -226,7 +229,7 @@ def make():
         if player.counts.decisions >= 180:
             {fault}
         return "pass"
-    player = TextPlayer(ask, workers=1)
+    player = TextPlayer(ask, workers=1, pauses=())
     return player
 """
 

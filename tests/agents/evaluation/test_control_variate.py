@@ -7,10 +7,11 @@ from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.evaluation.aivat.baselines import seat_baseline
 from schwimmen_agents.evaluation.aivat.correction import Correction, Log, joined
 from schwimmen_agents.evaluation.arena.entrants import enter
-from schwimmen_agents.evaluation.arena.games import Watcher, play_games
+from schwimmen_agents.evaluation.arena.games import play_games
 from schwimmen_agents.evaluation.arena.schedule import Schedule, by_place, duel_lineup
 from schwimmen_agents.solving.ranges.determinization import Ranges
 from schwimmen_agents.solving.ranges.history import History
+from schwimmen_agents.solving.rollouts import Watcher
 from schwimmen_env import BatchEnv, Rules
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.envs.step import Showdowns, observe_rows

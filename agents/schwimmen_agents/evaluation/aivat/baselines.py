@@ -23,11 +23,11 @@ class Baselines:
 
 
 def seat_baseline(baseline: Entrant, entrants: Sequence[Entrant], lineup: Sequence[int]) -> Baselines:
-    """The fast entrant is the quickest of our own players at the table, or else the baseline if that sits there."""
+    """The fast entrant is the quickest one that is cheap to ask, or else the baseline if that sits at the table."""
     if baseline.has_memory:
         raise InputError(f"player {baseline.name!r} has a memory, so it cannot take over in the middle of a game")
     askable = [at for at in reversed(lineup) if entrants[at].gives_probabilities and not entrants[at].has_memory]
-    ours = [at for at in askable if entrants[at].is_ours]
-    ours.sort(key=lambda at: (not isinstance(entrants[at].player, GreedyPlayer), not entrants[at].is_deterministic))
-    fast = [*ours, *(at for at in askable if entrants[at].is_same_as(baseline))]
+    cheap = [at for at in askable if entrants[at].is_cheap]
+    cheap.sort(key=lambda at: (not isinstance(entrants[at].player, GreedyPlayer), not entrants[at].is_deterministic))
+    fast = [*cheap, *(at for at in askable if entrants[at].is_same_as(baseline))]
     return Baselines(baseline, entrants[fast[0]], fast[0]) if fast else Baselines(baseline, None, NOBODY)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from schwimmen_agents.evaluation.aivat.baselines import Baselines
-from schwimmen_agents.players.match_equity import chance_to_win
+from schwimmen_agents.players.match_equity import win_probability
 from schwimmen_agents.solving.ranges.determinization import DRAW, FRESH_DEAL, Ranges, decision_key
 from schwimmen_agents.solving.ranges.history import History
 from schwimmen_agents.solving.rollouts import StepMoves, Watcher, roll_out
@@ -172,4 +172,5 @@ def _gains_in_equity(before: Ints, after: Ints, gains: Floats) -> None:
     seats = gains.shape[1]
     for at in range(len(before)):
         for seat in range(seats):
-            gains[at, seat] = (chance_to_win(after[at], seat) - chance_to_win(before[at], seat)) * seats / (seats - 1)
+            gain = win_probability(after[at], seat) - win_probability(before[at], seat)
+            gains[at, seat] = gain * seats / (seats - 1)

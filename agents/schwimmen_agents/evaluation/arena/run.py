@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from schwimmen_agents.evaluation.aivat.fitting import BASELINES, ControlVariate, fitting_deals
-from schwimmen_agents.evaluation.arena.entrants import Players, enter
+from schwimmen_agents.evaluation.arena.entrants import Entrant, Players, enter
 from schwimmen_agents.evaluation.arena.games import play_games
 from schwimmen_agents.evaluation.arena.habit_counts import HabitCounter
 from schwimmen_agents.evaluation.arena.recording import Recorder
@@ -20,6 +20,7 @@ from schwimmen_agents.evaluation.arena.sizing import Pilot, deals_for_precision,
 from schwimmen_agents.evaluation.output import result_text
 from schwimmen_agents.evaluation.results import Evaluation, Result
 from schwimmen_agents.interrupts import deferred_interrupt
+from schwimmen_agents.players.external.models import ModelPlayer
 from schwimmen_agents.players.external.text import TextPlayer
 from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_agents.solving.rollouts import StepMoves, Watcher
@@ -88,10 +89,10 @@ class Arena:
         """
         counter = HabitCounter(self.options, len(self.entrants), added) if self.settings.habits else None
         scores, plain = Moments(self.schedule.scores_per_deal), Moments(self.schedule.scores_per_deal)
-        record, error = self.settings.record, None
+        record, illegal, error = self.settings.record, _IllegalMoves(self.entrants), None
         try:
             with nullcontext() if record is None else SharedRecords(record).evaluation() as write:
-                watchers: list[Watcher] = [counter] if counter else []
+                watchers: list[Watcher] = [illegal, counter] if counter else [illegal]
                 watchers += [Recorder(write, self.names)] if write else []
                 deals = self._prepare(games)
                 earlier = {name: player.counts for name, player in self._text_players.items()}
@@ -120,6 +121,7 @@ class Arena:
             deterministic=self.settings.deterministic,
             baselines=sorted({variate.baseline for variate in self._variates}),
             answers={name: player.counts.since(earlier[name]) for name, player in self._text_players.items()},
+            illegal=illegal.shares(),
             habits=dict(zip(self.names, counter.habits(), strict=True)) if counter else {},
         )
         bounds = return_bounds(self.options)
@@ -167,7 +169,7 @@ class Arena:
         seats = self.schedule.seats
         seating = np.array(self.schedule.lineups[index], np.int64)[places.reshape(-1, seats)]
         corrections = self._variates[index].corrections if self._variates else []
-        watchers = [*watchers, *corrections, self._progress]
+        watchers = [*corrections, *watchers, self._progress]
         scores = plain = by_place(
             play_games(self.options, self.entrants, seeds.repeat(seats), seating, watchers), places
         )
@@ -188,6 +190,27 @@ class Arena:
             may_be_slow = not all(entrant.gives_probabilities for entrant in self.entrants)
             games = min(max(deals * seats // 50, _NARROW), _WIDE) if may_be_slow else _WIDE
         return max(min(games, _SCORES_AT_ONCE // len(self.schedule.lineups)) // seats, 1)
+
+
+class _IllegalMoves(Watcher):
+    """Counts what policies without masks put on illegal actions. It leaves out the rollouts between the moves."""
+
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self._players = {it.name: it.player for it in entrants if isinstance(it.player, ModelPlayer)}
+        self._totals = {name: np.zeros(2) for name in self._players}
+
+    def begin(self, *_: object, **__: object) -> None:
+        self._earlier = {name: player.illegal_counts for name, player in self._players.items()}
+
+    after = begin
+
+    def before(self, decisions: StepMoves) -> None:
+        for name, player in self._players.items():
+            added = player.illegal_counts.since(self._earlier[name])
+            self._totals[name] += added.illegal, added.decisions
+
+    def shares(self) -> dict[str, float]:
+        return {name: float(illegal / decisions) for name, (illegal, decisions) in self._totals.items() if illegal}
 
 
 class _Progress(Watcher):

@@ -88,6 +88,8 @@ def conditions(result: Result) -> list[str]:
     if result.baselines and isinstance(result, Duel):
         lines.append("Without it, the same games give {} ({}).".format(*result.uncorrected.figures()))
     lines += [f"{printable(name)}: {counts}." for name, counts in result.answers.items()]
+    for name, share in result.illegal.items():
+        lines.append(f"{printable(name)}: {share:.1%} of its moves were illegal, and were played as a pass.")
     if result.pilot_games:
         lines.append(f"{result.pilot_games:,} pilot games came first, and are in no score.")
     return lines
