@@ -1,4 +1,4 @@
-"""Turns a player's name into a player. PyTorch and ONNX Runtime are imported only for those that need them."""
+"""Turns a player's name into a player. PyTorch and ONNX Runtime are imported only for a player that needs them."""
 
 import os
 import zipfile
@@ -74,6 +74,8 @@ def load_player(
     if isinstance(player, str) and _is_built_in(name):
         return _built_in(name.strip().lower(), seed, deterministic)
     path = as_path(name or ".")
+    if is_named and not (name and path.exists()):
+        return _imported(name, path, seed)
     if is_live:
         from schwimmen_agents.players.external.sb3_live import live_model
 
@@ -96,7 +98,9 @@ def load_player(
 
         read = partial(policy_model, path)
     else:
-        return _run_or_module(name, seed, deterministic)
+        trained = NeuralPlayer(load_network(path), name, seed, deterministic)
+        trained.trained_on = games_of_run(path)
+        return trained
     with attributed_to(name):
         return model_player(read(), name, seed, deterministic)
 
@@ -149,12 +153,8 @@ def _built_in(name: str, seed: int | None, deterministic: bool) -> Player:
     return CounterPlayer() if name == "counter" else rule_player(name, seed)
 
 
-def _run_or_module(name: str, seed: int | None, deterministic: bool) -> Player:
-    path = as_path(name or ".")
-    if name and path.exists():
-        trained = NeuralPlayer(load_network(path), name, seed, deterministic)
-        trained.trained_on = games_of_run(path)
-        return trained
+def _imported(name: str, path: Path, seed: int | None) -> Player:
+    """A name that is neither built in nor a file can only be a module's."""
     if ":" in name and not path.drive:
         return import_player(name, seed)
     if path.suffix or len(path.parts) > 1:

@@ -20,12 +20,13 @@ class OtherGameWarning(UserWarning):
 
 
 def game_of(options: GameOptions) -> GameFlags:
+    """The flags that tell this game from others. A single round has no `reward`."""
     game: GameFlags = {"players": options.num_players, "episode": options.episode, "rules": rules_name(options.rules)}
     return {**game, "reward": options.reward} if options.episode == "match" else game
 
 
 def games_of_run(path: Path) -> list[GameFlags]:
-    """The tables of a run folder, or of the run that a checkpoint lies in. None where there is no such run."""
+    """The tables of a run folder, or of the run that a checkpoint lies in. Empty where there is no such run."""
     try:
         config = read_settings((path if path.is_dir() else path.absolute().parent.parent) / "config.json")
         tables = config["tables"] or [config]
@@ -43,7 +44,7 @@ def flags_for(game: GameFlags, rules_file: FilePath | None = None) -> str:
 
 
 def warn_of_another_game(name: str, player: Any, options: GameOptions) -> None:
-    """Such a score is sound, and is sometimes wanted. More often a default was overlooked."""
+    """Warn if the player learned another game. That may be meant, but more often a default was overlooked."""
     learned: Sequence[GameFlags] = getattr(player, "trained_on", ())
     now = game_of(options)
     if getattr(player, "num_players", None) not in (None, options.num_players):

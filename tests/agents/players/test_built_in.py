@@ -75,7 +75,7 @@ def test_counter_weighs_a_knock_by_what_the_other_is_known_to_hold():
 
 @pytest.mark.parametrize("seats", [2, 4])
 def test_counter_beats_greedy(seats):
-    assert evaluate("counter", "greedy", num_players=seats, games=20_000).low > 0
+    assert evaluate("counter", "greedy", num_players=seats, games=3_000 * seats).low > 0
 
 
 @pytest.mark.parametrize("name", ["random", "greedy", "counter", "champion", "search"])

@@ -37,7 +37,7 @@ def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt(name, version)
 
 @pytest.mark.parametrize(("version", "seats", "margin"), [(1, 2, 0.10), (1, 4, 0.025), (2, 2, 0.08), (2, 4, 0.02)])
 def test_it_clearly_beats_greedy(version, seats, margin):
-    assert evaluate(f"champion:{version}", "greedy", num_players=seats, games=20_000).low > margin
+    assert evaluate(f"champion:{version}", "greedy", num_players=seats, games=2_000 * seats).low > margin
 
 
 def test_the_second_beats_the_first():

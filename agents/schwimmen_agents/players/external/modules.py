@@ -27,7 +27,7 @@ def import_player(name: str, seed: int | None = None) -> Player:
     with attributed_to(name):
         found = import_named(name)
         if callable(found) and (isinstance(found, type) or not isinstance(found, Player)):
-            found = found(seed=seed) if _takes_seed(found) else found()
+            found = found(seed=seed) if "seed" in inspect.signature(found).parameters else found()
         if not isinstance(found, Player):
             raise InputError(
                 f"a player needs a method act(observations, action_masks), and {type(found).__name__} has none"
@@ -46,13 +46,6 @@ def import_named(name: str) -> object:
             raise unknown("name", part, [known for known in dir(found) if not known.startswith("_")][:20])
         found = getattr(found, part)
     return found
-
-
-def _takes_seed(factory: object) -> bool:
-    try:
-        return "seed" in inspect.signature(factory).parameters  # type: ignore[arg-type]
-    except ValueError:  # a built-in has no signature
-        return False
 
 
 def _import(name: str) -> ModuleType:
@@ -108,18 +101,21 @@ def _is_edited(file: Path) -> bool:
 
 
 def _check_late_imports(file: Path, folder: Path, through: tuple[Path, ...] = ()) -> None:
-    """Refuse if an import that runs during play would get another folder's module in place of its own."""
+    """Refuse if an import that runs during play would get another folder's module in place of its own.
+
+    Those are the indented imports, and all imports of a file that is itself imported late, `through` such files.
+    """
     indent = r"[ \t]*" if through else r"[ \t]+"
     source = file.read_text(errors="replace") if file.is_file() else ""
     for name in re.findall(rf"^{indent}(?:from|import) +(\w+)", source, re.MULTILINE):
         own = PathFinder.find_spec(name, [str(folder)])
-        if own and own.origin and (found := find_spec(name)) and is_users_code(Path(found.origin or "")):
-            if Path(own.origin).resolve() != Path(found.origin or "").resolve():
-                raise InputError(
-                    f"{file} may import {name} late, and get {found.origin}: import it at the top, or rename it"
-                )
-            if name not in sys.modules and Path(own.origin) not in through:
-                _check_late_imports(Path(own.origin), folder, (*through, Path(own.origin)))
+        found = own and find_spec(name)
+        if not (own and own.origin and found and found.origin and is_users_code(origin := Path(found.origin))):
+            continue
+        if origin.resolve() != Path(own.origin).resolve():
+            raise InputError(f"{file} may import {name} late, and get {origin}: import it at the top, or rename it")
+        if name not in sys.modules and origin not in through:
+            _check_late_imports(origin, folder, (*through, origin))
 
 
 @contextmanager

@@ -82,16 +82,12 @@ def _observation(given: Any, declared: str | None) -> tuple[str, int | None]:
         sizes = [f"{kind.size(2)}, {kind.size(3)}, ... {kind.size(9)}" for kind in (PLAIN, FEATURES)]
         raise InputError(
             f"observation must have shape (B, D), where for 2, 3, ... 9 players D is {sizes[0]} if plain, "
-            f"or {sizes[1]} for features; not {_shape(given)}"
+            f"or {sizes[1]} for features; not {width}"
         )
     return found[0].name, found[1]
 
 
-def _width(given: Any, wanted: object) -> Any:
+def _width(given: Any, wanted: str) -> Any:
     if len(given.shape) != 2 or isinstance(given.shape[0], int):
-        raise InputError(f"{given.name} must have shape (B, {wanted}) with a dynamic batch size B, not {_shape(given)}")
+        raise InputError(f"{given.name} must have shape (B, {wanted}) with a dynamic batch size B, not {given.shape}")
     return given.shape[1]
-
-
-def _shape(given: Any) -> str:
-    return f"({', '.join(str(size) if isinstance(size, int) else 'any' for size in given.shape)})"

@@ -28,46 +28,39 @@ def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The readable settings, and the policy's weights."""
     try:
         with zipfile.ZipFile(path) as archive:
-            settings = _member(archive, "data", MAX_SETTINGS_BYTES)
-            stored_weights = _member(archive, "policy.pth", MAX_WEIGHT_BYTES)
-        data = json.loads(settings)
+            data = json.loads(_member(archive, "data", MAX_SETTINGS_BYTES))
+            weights = _weights(_member(archive, "policy.pth", MAX_WEIGHT_BYTES))
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror or error}") from None
-    except Exception:  # zipfile and its decompressors have a kind of error each
-        raise InputError("it is cut off or damaged, or no zip file") from None
+    except Exception:  # each decompressor has its own kind of error, and PyTorch's advises to unpickle after all
+        raise InputError("it is cut off or damaged, or holds more than plain weights") from None
     if not isinstance(data, dict):
         raise InputError("Stable-Baselines3 did not save it: its settings are no JSON object")
-    return data, _weights(stored_weights)
+    return data, weights
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
     if name not in archive.namelist():
         raise InputError(f"Stable-Baselines3 did not save it: it holds no {name!r}")
-    if (size := archive.getinfo(name).file_size) > limit:
-        raise InputError(f"its {name!r} is larger than the limit of {limit:,} bytes")
+    _check_size(name, size := archive.getinfo(name).file_size, limit)
     with archive.open(name) as member:
         return member.read(size + 1)
 
 
 def _weights(stored: bytes) -> dict[str, Tensor]:
-    too_large = InputError(f"its weights are larger than the limit of {MAX_WEIGHT_BYTES:,} bytes")
-    try:
-        with zipfile.ZipFile(io.BytesIO(stored)) as inner:
-            if sum(member.file_size for member in inner.infolist()) > MAX_WEIGHT_BYTES:
-                raise too_large
-        with warnings.catch_warnings(action="ignore"):
-            weights = torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True)
-    except InputError:
-        raise
-    except Exception:  # PyTorch's message advises to unpickle the file after all
-        weights = None
-    if not isinstance(weights, dict) or not all(isinstance(tensor, Tensor) for tensor in weights.values()):
-        raise InputError("its 'policy.pth' is damaged, or holds more than plain weights")
-    if 4 * sum(tensor.numel() for tensor in weights.values()) > MAX_WEIGHT_BYTES:
-        raise too_large
-    return uncompiled(weights)
+    with zipfile.ZipFile(io.BytesIO(stored)) as inner:
+        _check_size("policy.pth", sum(member.file_size for member in inner.infolist()), MAX_WEIGHT_BYTES)
+    with warnings.catch_warnings(action="ignore"):
+        weights = uncompiled(torch.load(io.BytesIO(stored), map_location="cpu", weights_only=True))
+    _check_size("policy.pth", 4 * sum(tensor.numel() for tensor in weights.values()), MAX_WEIGHT_BYTES)
+    return weights
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"its {name!r} is larger than the limit of {limit:,} bytes")
 
 
 def uncompiled(weights: Any) -> dict[str, Tensor]:
@@ -88,6 +81,7 @@ def read_inputs(data: dict[str, Any]) -> TrainingInputs:
 
 
 def table(data: dict[str, Any], key: str) -> dict[str, Any]:
+    """The JSON object under `key`, or an empty one."""
     return value if isinstance(value := data.get(key), dict) else {}
 
 

@@ -78,8 +78,6 @@ def live_model(model: Any, vec_normalize: VecNormalize | FilePath | None, determ
 
 def trusted_model(path: Path, vec_normalize: VecNormalize | FilePath | None, deterministic: bool) -> Model:
     """Unpickles the file. It does not say which algorithm saved it, so only the policy is built."""
-    if not path.is_file():
-        raise InputError("there is no such file")
     with searched_first(Path.cwd()), warnings.catch_warnings(), torch.random.fork_rng(devices=[]):
         warnings.filterwarnings("error", "Could not deserialize")  # SB3 would go on without the policy's settings
         data, weights, _ = load_from_zip_file(path, custom_objects=dict.fromkeys(_NOT_FOR_PLAYING), device="cpu")

@@ -7,14 +7,17 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+import torch
 
 from positions import positions
-from schwimmen_agents import evaluate, export, load_player, train
+from schwimmen_agents import evaluate, export, load_player
 from schwimmen_agents.cli import main
+from schwimmen_agents.nn.network import FeatureNetwork
+from schwimmen_agents.nn.weights import NetworkShape
+from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.players.trained_on import OtherGameWarning
 from schwimmen_env import PASS, InputError
 from schwimmen_env.features.rows import features
-from small_runs import small
 
 RUN = Path(__file__).parents[3] / "fixtures/release-1/run"
 
@@ -62,7 +65,7 @@ def test_a_pickled_player_plays_the_same_when_its_file_is_gone(weights_apart, tm
     [
         (
             {"inputs": 100},
-            r"D is 256, 337, \.\.\. 823 if plain, or 448, 480, \.\.\. 672 for features; not \(any, 100\)",
+            r"D is 256, 337, \.\.\. 823 if plain, or 448, 480, \.\.\. 672 for features; not 100",
         ),
         ({"outputs": 11}, r"logits must have shape \(64, 12\) for 64 games, not \(64, 11\)"),
         ({"last": "Softmax"}, "logits holds probabilities"),
@@ -85,14 +88,15 @@ def test_a_damaged_file_gets_a_short_error(tmp_path, capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
-@pytest.mark.parametrize("source", ["champion", RUN, "without beliefs", "with cards"])
-def test_an_exported_network_plays_as_its_source_at_every_table(source, tmp_path, capsys):
-    if source == "without beliefs":
-        source = train(small(network={"width": 8, "beliefs": False}, steps=1), tmp_path / "run").out
-    if source == "with cards":
-        source = train(small(network={"width": 8, "tactics": True, "cards": True}, steps=1), tmp_path / "run").out
-    assert main(["export", str(source), "--out", str(tmp_path / "a.onnx"), "--json"]) == 0
-    exported = load_player(json.loads(capsys.readouterr().out)["out"])
+@pytest.mark.parametrize("source", ["champion", RUN, {"beliefs": False}, {"tactics": True}])
+def test_an_exported_network_plays_as_its_source_at_every_table(source, tmp_path):
+    if isinstance(source, dict):
+        torch.manual_seed(0)
+        network = FeatureNetwork(NetworkShape(width=8, **source))
+        for weights in network.parameters():
+            torch.nn.init.normal_(weights, std=0.3)
+        source = NeuralPlayer(network)
+    exported = load_player(export(source, tmp_path / "a.onnx"))
     for seats in (2, 3, 9):
         seen = positions(seats, "standard", games=4, steps=80)
         assert np.allclose(exported.probabilities(*seen), load_player(source).probabilities(*seen), atol=1e-4)
@@ -113,10 +117,11 @@ def test_what_cannot_be_exported_is_refused(player, out, cause, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_export_replaces_an_onnx_file_and_no_other(tmp_path):
+def test_export_replaces_an_onnx_file_and_no_other(tmp_path, capsys):
     file = linear(tmp_path)[0]
     for _ in range(2):
-        assert load_player(export(RUN, file)).num_players is None
+        assert main(["export", str(RUN), "--out", str(file), "--json"]) == 0
+        assert load_player(json.loads(capsys.readouterr().out)["out"]).num_players is None
     file.write_text("my notes")
     with pytest.raises(InputError, match="no ONNX model"):
         export(RUN, file)
