@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_files(arguments, [], out=arguments.out)
     limits = {name: getattr(arguments, name) for name in ("exploitability", "seconds", "iterations")}
     solution = solve(arguments.rules, arguments.out, **limits, progress=True)
-    last, plot = solution.curve[-1], str(plot_path(arguments.out))
+    last, plot = solution.curve[-1], str(plot_path(arguments.out)) if plot_path(arguments.out).is_file() else None
     if arguments.json:
         stored = {"states": len(solution.keys) - 1, "out": arguments.out, "plot": plot, "rules": asdict(solution.rules)}
         print_json({**last._asdict(), **stored})
@@ -41,4 +41,4 @@ def run(arguments: argparse.Namespace) -> None:
     spent, error = f"{last.iterations:,} iterations in {last.seconds:.0f} s", 2 * last.exploitability
     print(f"Exploitability {last.exploitability:.6f} (exact), after {spent}.")
     print(f"The dealer wins {last.value:+.6f} a round, within {error:.6f} of the game's value.")
-    print(printable(f"The plot is {plot}. For a check by another method: {check}"))
+    print(printable((f"The plot is {plot}. " if plot else "") + f"For a check by another method: {check}"))

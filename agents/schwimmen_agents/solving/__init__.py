@@ -1,1 +1,1 @@
-"""Search and best responses."""
+"""Methods that choose moves by looking ahead: ranges, search, the exact best response, and CFR."""

@@ -1,4 +1,4 @@
-"""The hash table of states: it gives equal keys equal numbers, several times faster than sorting them would."""
+"""A hash table that gives equal keys equal numbers. It is several times faster than `np.unique`, which sorts."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class Numbering:
         self.size = 0
 
     def add(self, keys: Ints) -> tuple[Array, Array]:
-        """Each key's number, and where each new number first appears."""
+        """Each key's number, and for each new number the index in `keys` where it first appears."""
         if self.size + len(keys) > len(self._keys):
             raise OverflowError(f"the table holds at most {len(self._keys):,} keys")
         numbers, firsts = np.empty((2, len(keys)), np.int32)
@@ -30,7 +30,7 @@ def numbered(keys: Ints) -> tuple[Array, Array]:
 
 @compiled
 def _number(keys: Ints, slots: Array, known: Ints, before: int, numbers: Array, firsts: Array) -> int:
-    """Linear probing. A slot holds 1 more than a number."""
+    """Look keys up by linear probing. A slot holds a key's number plus 1, or 0 if it is free. Returns the new size."""
     size, last = before, len(slots) - 1
     for at in range(len(keys) if before else 0):  # touching all the slots first lets their cache misses overlap
         numbers[at] = slots[hashed(keys[at], 0) & last]
@@ -46,7 +46,7 @@ def _number(keys: Ints, slots: Array, known: Ints, before: int, numbers: Array, 
 
 
 def row_keys(rows: Bytes) -> Ints:
-    """A hash of each row of bytes. Solutions are stored under these, so they never change."""
+    """A 63-bit hash of each row of bytes. Stored solutions are keyed by it, so it must never change."""
     keys = np.empty(len(rows), np.int64)
     _hash_rows(np.ascontiguousarray(rows), keys)
     return keys

@@ -9,11 +9,10 @@ from schwimmen_agents.solving.ranges.history import History
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
-from schwimmen_env.kernel.api import compiled
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
-from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
+from schwimmen_env.support.arrays import Array, Floats, Ints
 
 # Freeing one large block raises glibc's threshold for returning memory. Else each step's arrays may be paged in anew,
 # which halves the speed with fast players.
@@ -27,8 +26,8 @@ class StepMoves:
     games: Ints
     """The game of each row."""
     step: Step
-    """The step that asked for them. Its `rows` belong to the games."""
     rows: Ints
+    """Where each game is in `step`, which has its observation and its mask."""
     movers: Ints
     """The index of the player to move."""
     actions: Ints
@@ -55,7 +54,7 @@ class Watcher:
 
 
 def batch_of(options: GameOptions, size: int) -> BatchEnv:
-    """A batch for `play_out`."""
+    """A single-threaded batch of `size` games, for `play_out`."""
     return BatchEnv(size, options.num_players, options.rules, options.episode, options.reward, seed=0, threads=1)
 
 
@@ -68,17 +67,18 @@ def play_out(
     showdowns: Ints | None = None,
     memories: Array | None = None,
 ) -> Floats:
-    """`(games, seats)` returns from `step` on. `seating` has the player in each seat; every game has the same ones.
+    """Play on from `step`, and return the `(games, seats)` returns. `seating` indexes `players` for each game and seat.
 
-    Given `showdowns`, each game stops with the round under way, and is copied there as that ended. `memories`
-    has what a player with a memory remembers in each seat of each game; without, it begins afresh.
+    Every game must seat the same players. Given `showdowns`, each game stops at the end of its current round, and its
+    state is copied there. `memories` is what each seat of each game remembers so far; by default, nothing.
     """
     seats = _Seats(players, seating, any(watcher.wants_probabilities for watcher in watchers), memories)
     returns, games = np.zeros(seating.shape), np.arange(len(seating))
     while True:
-        _pay(games, step.round_over, step.rewards, returns)
+        paid = np.flatnonzero(step.round_over)
+        returns[games[paid]] += step.rewards[paid]
         if showdowns is not None:
-            showdowns[games[step.round_over]] = step.showdowns.games
+            showdowns[games[paid]] = step.showdowns.games
         rows = np.flatnonzero(~(step.done if showdowns is None else step.round_over))
         if not len(games := games[rows]):
             return returns
@@ -99,7 +99,7 @@ def roll_out(
     memories: Array | None = None,
     watchers: Sequence[Watcher] = (),
 ) -> tuple[Floats, Ints]:
-    """Play the kernel's `games` to the end of their rounds. Returns the rewards and the showdowns."""
+    """Play game states to the end of their rounds, starting with `first_actions`. Returns rewards and showdowns."""
     batch, showdowns = batch_of(options, len(games)), np.empty_like(games)
     step = batch.restore(games)
     for watcher in watchers:
@@ -123,6 +123,8 @@ class _Overruling(Watcher):
 
 
 class _Resumed(SeatedPlayer):
+    """A seated player that starts from a given memory."""
+
     def __init__(self, player: CheckedPlayer, memory: Array) -> None:
         self.player, self._memory = player, memory
 
@@ -162,13 +164,6 @@ class _Seats:
             if probabilities is not None:
                 probabilities[own] = choice.distribution()
         return StepMoves(games, step, rows, movers, actions, probabilities)
-
-
-@compiled
-def _pay(games: Ints, round_over: Flags, rewards: Floats, returns: Floats) -> None:
-    for at, game in enumerate(games):
-        for seat in range(rewards.shape[1] if round_over[at] else 0):
-            returns[game, seat] += rewards[at, seat]
 
 
 class Logger(Watcher):

@@ -1,4 +1,4 @@
-"""Tells at once how large a round is."""
+"""Estimates the size of a round's game tree, so that one which is too large is refused at once."""
 
 from functools import lru_cache
 from math import comb
@@ -15,16 +15,16 @@ _PROBES = 2000
 
 @lru_cache(maxsize=64)
 def estimated_histories(options: GameOptions) -> float:
-    """About how many histories end in a decision, by Knuth's estimator. The probes are fixed, and so is the answer.
+    """About how many histories end in a decision, by Knuth's estimator with fixed random rounds.
 
-    A random line of play stands for as many lines as the product of the numbers of choices along it.
+    Each history of a random round stands for as many as the product of the numbers of legal actions before it.
     """
     total = 0.0
     for seed in range(_PROBES):
-        game, lines = Game(options, seed), 1.0
+        game, histories = Game(options, seed), 1.0
         while actions := game.legal_actions():
-            total += lines
-            lines *= len(actions)
+            total += histories
+            histories *= len(actions)
             game.play(actions[int(game.draw() * len(actions))])
     cards = len(options.rules.deck)
     return comb(cards, 3) * comb(cards - 3, 3) * comb(cards - 6, 3) * total / _PROBES

@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,10 @@ from naive_response import Moody, Quirky, lookalike_decks, naive_value
 from schwimmen_agents import evaluate
 from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.solving.exact.bounds import find_bounds
-from schwimmen_agents.solving.exact.lines import all_deals
-from schwimmen_agents.solving.exact.response import as_policy, solve, whole_tree
-from schwimmen_agents.solving.exact.walk import Tree, Walk
+from schwimmen_agents.solving.exact.policies import as_policy
+from schwimmen_agents.solving.exact.replays import all_deals
+from schwimmen_agents.solving.exact.response import respond, whole_graph
+from schwimmen_agents.solving.exact.walk import GameGraph
 from schwimmen_agents.solving.size import estimated_histories
 from schwimmen_env import PASS, PRESETS, BatchEnv, GreedyPlayer, InputError, Rules
 from schwimmen_env.options import game_options
@@ -20,8 +22,8 @@ TINY = Rules(suits=3, ranks="9TA", max_circuits=1)
 TWELVE = Rules(suits=4, ranks="7KA", max_circuits=2)  # with triples, Feuer, and a stock for one new table
 
 
-def tree_of(rules, decks):
-    return Tree(game_options(2, rules, "round"), np.array(decks, np.int8))
+def graph_of(rules, decks):
+    return GameGraph(game_options(2, rules, "round"), np.array(decks, np.int8))
 
 
 @pytest.mark.parametrize(
@@ -39,28 +41,12 @@ def tree_of(rules, decks):
 )
 def test_the_value_is_that_of_a_brute_force(rules, player, deals):
     decks = lookalike_decks(rules, *deals)
-    tree, policy = tree_of(rules, decks), as_policy(player, rules)
-    found, expected = solve(tree, policy), [naive_value(player, rules, decks, seat) for seat in range(2)]
+    graph, policy = graph_of(rules, decks), as_policy(player, rules)
+    found, expected = respond(graph, policy), [naive_value(player, rules, decks, seat) for seat in range(2)]
     assert [found.as_dealer, found.as_non_dealer] == pytest.approx(expected, abs=1e-12)
     assert found.value == pytest.approx(np.mean(expected), abs=1e-12)
-    for seat in range(2):
-        peeking = Walk(tree, policy, seat, tree.bounds[seat]).value(sees_all=True)
-        assert peeking > expected[seat] + 0.01, "these deals would not catch a solver that peeks"
-
-
-@pytest.mark.parametrize("seat", [0, 1])
-def test_skipping_lines_by_their_bounds_changes_no_value(seat):
-    tree, policy = tree_of(MINI, lookalike_decks(MINI, 8, 5)), as_policy(Quirky(0), MINI)
-    short, whole = (Walk(tree, policy, seat, find_bounds(tree.layers, seat, prune=on)) for on in (True, False))
-    assert short.value() == pytest.approx(whole.value(), abs=1e-12)
-    assert short.asked < whole.asked
-
-
-def test_a_responder_that_sees_all_solves_each_deal_by_itself():
-    tree, policy = tree_of(MINI, lookalike_decks(MINI, 8, 4)), as_policy(Quirky(1, support=1), MINI)
-    walk = Walk(tree, policy, 1, tree.bounds[1])
-    one_by_one = [solve(tree_of(MINI, [deck]), policy).as_non_dealer for deck in tree.decks]
-    assert walk.value(sees_all=True) == pytest.approx(np.mean(one_by_one))
+    peeking = np.mean([respond(graph_of(rules, [deck]), policy).value for deck in decks])
+    assert peeking > found.value + 0.01, "these deals would not catch a solver that peeks"
 
 
 class Passing(DeterministicPlayer):
@@ -69,16 +55,20 @@ class Passing(DeterministicPlayer):
 
 
 def test_over_all_deals_of_mini_a_responder_that_may_only_pass_scores_as_in_the_arena():
-    tree, player = whole_tree(game_options(2, MINI, "round")), Moody(0, support=1)
-    walks = [Walk(tree, as_policy(player, MINI), seat, find_bounds(tree.layers, seat, 1 << PASS)) for seat in (0, 1)]
+    graph, player = copy(whole_graph(game_options(2, MINI, "round"))), Moody(0, support=1)
+    graph.bounds = [
+        find_bounds([it._replace(legal=np.where(it.movers == seat, 1 << PASS, it.legal)) for it in graph.layers], seat)
+        for seat in (0, 1)
+    ]
     duel = evaluate(Passing(), player, rules="mini", games=100_000)
-    assert np.mean([walk.value() for walk in walks]) == pytest.approx(duel.mean, abs=duel.high - duel.low)
+    assert respond(graph, as_policy(player, MINI)).value == pytest.approx(duel.mean, abs=duel.high - duel.low)
 
 
 def test_greedys_exploitability_on_mini_never_changes():
     shares = []
     found = best_response("greedy", progress=shares.append)
     assert found.value == pytest.approx(12834 / 33600, abs=1e-12)  # the brute force's, over all deals
+    assert found.states == 627_602  # more if the bounds skip nothing
     assert shares == sorted(shares) and shares[-1] == 1
 
 
@@ -90,7 +80,7 @@ def test_each_deal_is_there_once():
 
 
 def test_the_size_estimate_is_near_the_count():
-    layers = whole_tree(game_options(2, MINI, "round")).layers
+    layers = whole_graph(game_options(2, MINI, "round")).layers
     ways, total = np.ones(len(layers[0].movers)), 0
     for layer in layers:
         total += ways.sum()
@@ -118,7 +108,7 @@ def test_larger_rules_are_refused_before_the_player_is_loaded(rules):
 def test_a_stock_whose_order_matters_is_refused():
     rules = Rules(suits=4, ranks="789T", max_circuits=2)
     with pytest.raises(InputError, match="stock too deep"):
-        tree_of(rules, [rules.deck])
+        graph_of(rules, [rules.deck])
 
 
 def test_a_player_without_probabilities_is_refused():

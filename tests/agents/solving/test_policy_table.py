@@ -56,7 +56,7 @@ def test_a_table_for_other_rules_is_refused():
     ("change", "cause"),
     [
         ({"format": "other"}, "not a policy table"),
-        ({"version": 2}, "has version 2"),
+        ({"version": 2}, "has format version 2"),
         ({"rules": "elsewhere.toml"}, "must hold the objects"),
         ({"rules": {"suits": 9}}, "suits must be"),
         ({"entries": {"0pb": {"9": 1}}}, "not an information state"),

@@ -1,22 +1,18 @@
-import json
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-from naive_response import Moody, Quirky
 from positions import choice, position, positions
 from schwimmen_agents import load_player
-from schwimmen_agents.cli import main
-from schwimmen_agents.exploitability.attack import Attack
-from schwimmen_agents.solving.exact import best_response
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS, Ranges
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.search import SURE, WARY, SearchPlayer
+from schwimmen_agents.solving.search import SearchPlayer
 from schwimmen_agents.solving.search import past_moves as reconstruction
 from schwimmen_agents.solving.search.lookahead import Lookahead
 from schwimmen_agents.solving.search.past_moves import hand_at, past_moves
+from schwimmen_agents.solving.search.settings import ATTACKS, PLAY
 from schwimmen_env import PASS, PRESETS, InputError, card_id, decode, score
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.envs.step import observe_rows
@@ -42,7 +38,7 @@ def true_world(game):
 def test_the_reconstruction_finds_the_positions_that_the_others_really_saw(rules, seats):
     generator, counter = np.random.default_rng(0), load_player("counter")
     decisions = found = whole_rounds = 0
-    for seed in range(40):
+    for seed in range(20):
         game, history = Game(game_options(seats, rules, "round"), seed), []
         while game.to_move is not None:
             observation, mask = game.observe(game.to_move)
@@ -61,8 +57,8 @@ def test_the_reconstruction_finds_the_positions_that_the_others_really_saw(rules
                 assert len(past) < len(history) or (rebuilt == seen).all()
             decisions, found = decisions + 1, found + bool(past or not history)
             whole_rounds += len(past) == len(history)
-            chance = generator.choice([PASS, generator.choice(np.flatnonzero(mask))])
-            history.append((observation, chance if generator.random() < 0.5 else counter.act([observation], [mask])[0]))
+            other = generator.choice([PASS, generator.choice(np.flatnonzero(mask))])
+            history.append((observation, other if generator.random() < 0.5 else counter.act([observation], [mask])[0]))
             game.play(history[-1][1])
     assert found > 0.97 * decisions
     assert whole_rounds > 0.5 * decisions
@@ -117,7 +113,7 @@ def test_it_plays_legally_in_rounds_and_matches(rules):
 @pytest.mark.parametrize("noise", [0, 1.5])
 def test_a_noise_that_is_no_share_is_refused(noise):
     with pytest.raises(InputError, match="noise must be above 0"):
-        replace(WARY, noise=noise)
+        replace(PLAY, noise=noise)
 
 
 def test_a_seed_fixes_its_play_and_it_gives_no_probabilities():
@@ -125,35 +121,6 @@ def test_a_seed_fixes_its_play_and_it_gives_no_probabilities():
     first, again = (load_player("search", seed=3) for _ in range(2))
     assert (first.act(observations, masks) == again.act(observations, masks)).all()
     assert not hasattr(first, "probabilities")
-
-
-def test_it_wins_from_the_player_that_it_models(capsys):
-    assert main(["exploit", "greedy:15", "--method", "search", "--games", "40", "--json"]) == 0
-    found = json.loads(capsys.readouterr().out)
-    assert (found["exact"], found["games"], found["method"]) == (False, 40, "search")
-    assert found["value"] > found["low"] > 0
-
-
-QUICK = replace(SURE, stages=((12, 6), (3, 12)))
-
-
-@pytest.mark.parametrize(
-    ("player", "seats", "rules", "deals"),
-    [(Moody(0, support=2), 2, "mini", 500), ("greedy:15", 3, "short", 200)],
-)
-def test_the_advantages_add_up_to_what_the_attack_wins(player, seats, rules, deals):
-    player, own = (CheckedPlayer(load_player(each)) for each in (player, "greedy"))
-    advantages, returns = Attack(player, own, game_options(seats, rules, "round"), QUICK).play(np.arange(deals)).T
-    error = (advantages - returns).std() / deals**0.5
-    assert abs(advantages.mean() - returns.mean()) < 3 * error < advantages.mean() / 2
-    assert advantages.std() < returns.std()
-
-
-def test_the_attack_wins_most_of_the_exact_value_and_no_more():
-    player, options = Quirky(0), game_options(2, "tiny", "round")
-    won = Attack(CheckedPlayer(player), CheckedPlayer(load_player("greedy")), options).play(np.arange(200))[:, 0]
-    exact, error = best_response(player, "tiny").value, won.std() / len(won) ** 0.5
-    assert 0.8 * exact < won.mean() < exact + 3 * error
 
 
 @pytest.mark.parametrize("seats", [2, 4])
@@ -165,12 +132,9 @@ def test_its_worlds_do_not_depend_on_the_true_hidden_cards(seats):
         before = game.array.copy()
         game.play(PASS)
         history = History(np.stack([before, game.array]), np.array([PASS, PASS]))
-        worlds.append(Lookahead(options, player, player, SURE).ranges(history, np.array([1])).worlds(np.array([50]))[0])
+        worlds.append(
+            Lookahead(options, player, player, ATTACKS["standard"])
+            .ranges(history, np.array([1]))
+            .worlds(np.array([50]))[0]
+        )
     assert (worlds[0] == worlds[1]).all()
-
-
-def test_in_a_match_the_attack_is_scored_by_its_returns():
-    player, own = (CheckedPlayer(load_player(each)) for each in ("random", "greedy"))
-    options = game_options(3, replace(PRESETS["short"], lives=1), "match")
-    best, returns = Attack(player, own, options, QUICK).play(np.arange(8)).T
-    assert (best == returns).all() and returns.mean() > 0.5

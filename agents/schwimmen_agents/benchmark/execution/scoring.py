@@ -2,40 +2,37 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from schwimmen_agents.benchmark.execution.jobs import ROUGH, HeadToHead, Job, Result
+from schwimmen_agents.benchmark.execution.jobs import ROUGH, HeadToHead, Job
+from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_agents.evaluation import Estimate, evaluate
-from schwimmen_agents.exploitability.sampler import Sampler
+from schwimmen_agents.exploitability import exploit
 from schwimmen_agents.players import PlayerLike, load_player
-from schwimmen_agents.solving.exact import best_response
-from schwimmen_agents.solving.ranges.determinization import ALL_HANDS
 from schwimmen_agents.solving.ranges.public import policy_of
-from schwimmen_agents.solving.search.lookahead import SearchSettings
-from schwimmen_env.actions import NUM_ACTIONS
 
-# These belong to the tasks' version 1. A smaller search than `schwimmen exploit`'s gets more games in the time.
-_SEARCH = SearchSettings(((NUM_ACTIONS, 6), (3, 24), (2, 48)), ALL_HANDS, 1e-9, 0.02, 0.05, 0.0, 0, 0.012, 1.4)
-_ARENA_GAMES_FOR_ONE = {"sampled": 2500, "search": 100}
-_ROUGH_ATTACK = 4
-_EFFORT = 2.0  # less leaves the two estimates of a policy that mixes its moves far apart
+# These belong to version 1 of the tasks, and never change. With less effort, the sampled method's two estimates lie far
+# apart for a policy that mixes its moves.
+ATTACK_SETTINGS: dict[str, dict[str, Any]] = {"exact": {}, "sampled": {"effort": 2.0}, "search": {"search": "small"}}
+ARENA_GAMES_PER_SAMPLE = {"sampled": 2500, "search": 100}
+_ROUGH_ATTACK = 4  # a point of the curve gets this many times fewer samples than the final score
 
 
-def score(job: Job, player: PlayerLike, is_final: bool = True) -> Result:
+def score(job: Job, player: PlayerLike, is_final: bool = True) -> ResultDict:
     """`score`, `low` and `high`. The sampled method adds the two estimates that its score lies between."""
     task, games = job.task, job.conditions.games
     if task.opponent is not None:
-        found = duel(job, player, task.opponent, games if is_final else games // ROUGH)
-        return {"score": found.mean, "low": found.low, "high": found.high}
+        played = duel(job, player, task.opponent, games if is_final else games // ROUGH)
+        return {"score": played.mean, "low": played.low, "high": played.high}
     method = task.method if is_final else task.curve_method or task.method
-    if method == "exact":
-        return dict.fromkeys(("score", "low", "high"), best_response(player, task.rules).value)
-    samples = max(games // _ARENA_GAMES_FOR_ONE[method] // (1 if is_final else _ROUGH_ATTACK), 4)
-    sampler = Sampler(policy_of(player), task.options, job.stream("scoring"), samples, None, lambda *_: None)
+    settings: dict[str, Any] = ATTACK_SETTINGS[method] | {"seed": job.stream("scoring")}
+    if method != "exact":
+        settings["games"] = max(games // ARENA_GAMES_PER_SAMPLE[method] // (1 if is_final else _ROUGH_ATTACK), 4)
     if method == "search":
-        found = sampler.search(_SEARCH)[0]
-        return {"score": found.mean, "low": found.low, "high": found.high}
-    found, (low, high), _ = sampler.sampled(_EFFORT)
-    return {"score": found.mean, "low": found.low, "high": found.high, "low_estimate": low, "high_estimate": high}
+        policy_of(player)  # without probabilities the search would win less, and so flatter the player
+    found = exploit(player, method, task.num_players, task.rules, task.episode, **settings)
+    estimates = {key: value for key, value in found.details.items() if key.endswith("_estimate")}
+    return {"score": found.value, "low": found.low, "high": found.high, **estimates}
 
 
 def duel(job: Job | HeadToHead, player: PlayerLike, opponent: PlayerLike, games: int) -> Estimate:
@@ -43,7 +40,7 @@ def duel(job: Job | HeadToHead, player: PlayerLike, opponent: PlayerLike, games:
     return evaluate(player, opponent, task.num_players, task.rules, task.episode, games, job.stream("scoring"))
 
 
-def head_to_head(job: HeadToHead) -> Result:
+def head_to_head(job: HeadToHead) -> ResultDict:
     """The players are loaded from their files, as a user's commands load them."""
     with TemporaryDirectory() as folder:
         for name, data in job.players.items():

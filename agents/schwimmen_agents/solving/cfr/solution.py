@@ -1,4 +1,4 @@
-"""What the solver found: a player, and its file."""
+"""The result of CFR as a player, and its file."""
 
 import json
 import zipfile
@@ -18,7 +18,7 @@ from schwimmen_env.options import game_options
 from schwimmen_env.players.protocol import checked_batch
 from schwimmen_env.rules import Rules, as_rules, rules_name
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
-from schwimmen_env.support.files import FilePath, as_path, replacing
+from schwimmen_env.support.files import FilePath, as_path, check_format, replacing
 
 FORMAT, VERSION = "schwimmen-solution", 1
 
@@ -34,7 +34,7 @@ class Progress(NamedTuple):
 
 @dataclass(eq=False)
 class Solution:
-    """The average policy of a run of CFR, as a player with perfect recall, and all that the run needs to go on."""
+    """The average policy of a run of CFR, as a player with perfect recall. It also holds what resuming needs."""
 
     rules: Rules
     keys: Ints = field(repr=False)
@@ -42,7 +42,7 @@ class Solution:
     average: Array = field(repr=False)
     curve: list[Progress] = field(repr=False)
     name: str = "solution"
-    is_thread_safe = True
+    is_thread_safe = is_cheap = True
 
     @property
     def value(self) -> float:
@@ -74,7 +74,7 @@ class Solution:
         return probabilities, keys
 
     def act(self, observations: Bytes, action_masks: Bytes) -> Ints:
-        """Refuses: whoever runs the games must carry its memory."""
+        """Raises InputError, since a solution cannot play without its memory."""
         raise InputError("a solution recalls the whole round: ask it through probabilities_with_memory")
 
     @cached_property
@@ -96,20 +96,12 @@ class Solution:
         try:
             with np.load(as_path(path)) as stored:
                 head = json.loads(str(stored[FORMAT]))
-                if head["version"] != VERSION:
-                    raise ValueError(f"it has version {head['version']!r}, and this release reads version {VERSION}")
-                keys, regrets, average = stored["keys"], stored["regrets"], stored["average"]
-            if {regrets.shape, average.shape} != {(len(keys), NUM_ACTIONS)} or not head["curve"]:
+                check_format("it", head["version"], VERSION)
+                regrets, average = (np.ascontiguousarray(stored[name], np.float32) for name in ("regrets", "average"))
+                keys, curve = stored["keys"], [Progress(*at) for at in head["curve"]]
+            if {regrets.shape, average.shape} != {(len(keys), NUM_ACTIONS)} or not curve:
                 raise ValueError("its arrays do not fit together")
-            sums = (np.ascontiguousarray(array, np.float32) for array in (regrets, average))
-            return cls(
-                as_rules(dict(head["rules"])),
-                keys,
-                next(sums),
-                next(sums),
-                [Progress(*at) for at in head["curve"]],
-                str(path),
-            )
+            return cls(as_rules(dict(head["rules"])), keys, regrets, average, curve, str(path))
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"cannot read the solution {path}: {error}") from None
 
@@ -124,7 +116,7 @@ def is_solution(path: FilePath) -> bool:
 
 
 def state_keys(before: Ints, observations: Bytes) -> Ints:
-    """A seat's observations at its own decisions tell all that it has seen, so their hash is an information state."""
+    """The key of each information state: a hash of the key `before` it and the seat's new observation."""
     if observations[:, layout.REWARD_LIVES].any():  # a round pays the same either way
         observations = observations.copy()
         observations[:, layout.REWARD_LIVES] = 0
@@ -141,7 +133,7 @@ def _chain(before: Ints, keys: Ints) -> None:
 
 @compiled
 def _read(observations: Bytes, blank: Ints, game: Ints, moves: Ints, is_last: Flags) -> bool:
-    """Each row's strongest move, and whether it is a last turn. False if a row is from another game than `blank`."""
+    """Fill in each row's strongest move, and whether it is a last turn. False if its options are not `blank`'s."""
     for at in range(len(observations)):
         rebuild(observations[at], game)
         for option in range(s.NUM_OPTIONS):

@@ -1,47 +1,47 @@
-"""One seat's pass over the tree: down with both seats' reach, and up with its counterfactual values."""
+"""One seat's pass over the tree: down with the reach probabilities, and back up with its counterfactual values."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from schwimmen_agents.solving.cfr.tree import States, Tree
+from schwimmen_agents.solving.cfr.tree import PublicTree, States
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.kernel.api import compiled, inlined
 from schwimmen_env.support.arrays import Array
 
 UPDATE, RESPOND, EVALUATE = range(3)
-"""A pass is an iteration of CFR, a best response to the average policy, or that policy against itself."""
+"""The kinds of pass: an update of CFR, a best response to the average policy, or that policy against itself."""
 
 
 class Sweep(NamedTuple):
-    """What a pass does."""
+    """The seat and the kind of one pass, with the arrays that it reads and updates."""
 
     seat: int
     kind: int
     regrets: Array
     average: Array
-    """`(states, 12)`, as the regrets: the discounted sum of the policies, each by its own reach."""
+    """`(states, 12)`, as the regrets: the discounted sum of the policies, each weighted by the seat's own reach."""
     positive_discount: float
     average_discount: float
 
 
-class Room(NamedTuple):
-    """One thread's room to work in, by the sequences of an opening."""
+class Scratch(NamedTuple):
+    """One thread's scratch buffers, with an entry for each sequence of the largest opening."""
 
     policy: Array
     reach: Array
     values: Array
 
     @classmethod
-    def of(cls, tree: Tree) -> "Room":
+    def of(cls, tree: PublicTree) -> "Scratch":
         return cls(*np.zeros((3, NUM_ACTIONS * (tree.state_ends[0] + np.diff(tree.state_ends).max())), np.float32))
 
 
 @compiled
-def sweep_openings(tree: Tree, sweep: Sweep, room: Room, first: int, stride: int) -> None:
-    """Every `stride`-th opening. Their values for the shared states add up in `room`."""
-    shared, (policy, reach, values) = tree.state_ends[0], room
-    states, sequences, payoffs = tree.meetings
+def sweep_openings(tree: PublicTree, sweep: Sweep, scratch: Scratch, first: int, stride: int) -> None:
+    """Pass over every `stride`-th opening from `first` on. The shared states' values add up in `scratch`."""
+    shared, (policy, reach, values) = tree.state_ends[0], scratch
+    states, sequences, payoffs = tree.entries
     sign = np.float32(1 - 2 * sweep.seat)
     for sequence in range(NUM_ACTIONS * shared):
         values[sequence] = 0
@@ -50,7 +50,7 @@ def sweep_openings(tree: Tree, sweep: Sweep, room: Room, first: int, stride: int
     for opening in range(first, len(tree.state_ends) - 1, stride):
         start, end = tree.state_ends[opening], tree.state_ends[opening + 1]
         _down(tree.states, sweep, policy, reach, values, start, end, start - shared)
-        for at in range(tree.meeting_ends[opening], tree.meeting_ends[opening + 1]):
+        for at in range(tree.entry_ends[opening], tree.entry_ends[opening + 1]):
             state, other, cell = states[at], np.uint32(sequences[at]), np.uint32(NUM_ACTIONS * states[at])
             if (tree.states.seats[start - shared + state] if state >= shared else 0) != sweep.seat:
                 total = np.float32(0)
@@ -61,14 +61,14 @@ def sweep_openings(tree: Tree, sweep: Sweep, room: Room, first: int, stride: int
                 weight = sign * reach[other]
                 for action in range(NUM_ACTIONS):
                     values[cell + np.uint32(action)] += weight * payoffs[at, action]
-        sweep_up(tree.states, sweep, room, start, end, start - shared)
+        sweep_up(tree.states, sweep, scratch, start, end, start - shared)
 
 
 @inlined
 def _down(
     states: States, sweep: Sweep, policy: Array, reach: Array, values: Array, start: int, end: int, offset: int
 ) -> None:
-    """Regret matching, or the average policy."""
+    """Fill in the states' policy, by regret matching or from the average, and their reach. Clear their values."""
     weights = sweep.regrets if sweep.kind == UPDATE else sweep.average
     for state in range(start, end):
         cell, total, legal = np.uint32(NUM_ACTIONS * (state - offset)), np.float32(0), 0
@@ -84,9 +84,9 @@ def _down(
 
 
 @compiled
-def sweep_up(states: States, sweep: Sweep, room: Room, start: int, end: int, offset: int) -> None:
-    """Credit each of the seat's states to its parent, latest first, and learn from it."""
-    (policy, reach, values), regrets, average = room, sweep.regrets, sweep.average
+def sweep_up(states: States, sweep: Sweep, scratch: Scratch, start: int, end: int, offset: int) -> None:
+    """Add the value of each of the seat's states to its parent's, latest first. An update also adds the regrets."""
+    (policy, reach, values), regrets, average = scratch, sweep.regrets, sweep.average
     for state in range(end - 1, start - 1, -1):
         if states.seats[state] != sweep.seat:
             continue

@@ -1,10 +1,10 @@
 """The public tree of a small round, with all hands at each of its nodes.
 
-It falls into openings: the dealer's choice with the first table. Last turns are left out, since the strongest hand is
-the best play there, and they are nine tenths of all states.
+It is divided into openings, one for each dealer's choice and first table. Last turns are left out: the move to the
+strongest hand is always best there, and they are nine tenths of all states.
 
-A sequence is an information state with an action, numbered `12 * state + action` within an opening. There state 0 is
-the empty sequence, and the dealer's states before the choice come next, since all openings share those.
+A sequence is an information state with an action. Within an opening it has the number `12 * state + action`. State 0 is
+the empty sequence, and the dealer's states before its choice come next, since all openings share those.
 """
 
 from concurrent.futures import Executor
@@ -36,46 +36,47 @@ class States(NamedTuple):
     masks: Bytes
 
 
-class Meetings(NamedTuple):
-    """A hand of the mover with a hand of the other seat, at a public node."""
+class PayoffEntries(NamedTuple):
+    """The sparse payoff matrix of the sequence form. A row is a pair of hands at a public node."""
 
     states: Array
-    """The mover's."""
+    """The mover's information state."""
     sequences: Array
-    """The other seat's last."""
+    """The other seat's last sequence."""
     payoffs: Bytes
-    """`(meetings, 12)`: the dealer's, in halves, where the action settles the round."""
+    """`(entries, 12)`: twice the dealer's reward where the action settles the round, and else 0."""
 
 
-class Tree(NamedTuple):
-    """The shared states, and then opening after opening."""
+class PublicTree(NamedTuple):
+    """The states and the payoff entries of a round: first the shared states, and then one opening after another."""
 
     states: States
-    meetings: Meetings
+    entries: PayoffEntries
     state_ends: Ints
     """Where the shared states end, and then each opening's."""
-    meeting_ends: Ints
+    entry_ends: Ints
     deals: int
 
 
-def build_tree(rules: Rules, pool: Executor) -> Tree:
-    """For rules that `require_solvable` accepts. None of those replaces the table before a last turn."""
+def build_tree(rules: Rules, pool: Executor) -> PublicTree:
+    """The tree for rules that `require_solvable` accepts. None of those replaces the table before a last turn."""
     root = PublicState(rules)
     observations, masks = root.observations(0)
     keys = np.append(0, state_keys(np.zeros(len(masks), np.int64), observations))
     shared = States(keys, np.zeros(len(keys), np.int8), np.zeros(len(keys), np.int32), np.vstack([masks[:1], masks]))
     moves = product(("keep", "take"), root.hand_sets(0).tolist())
-    states, meetings, pairs = zip(*pool.map(lambda move: _opening(root, keys, *move), moves), strict=True)
-    return Tree(
+    states, entries, pairs = zip(*pool.map(lambda move: _opening(root, keys, *move), moves), strict=True)
+    return PublicTree(
         States._make(map(np.concatenate, zip(shared, *states, strict=True))),
-        Meetings._make(map(np.concatenate, zip(*meetings, strict=True))),
+        PayoffEntries._make(map(np.concatenate, zip(*entries, strict=True))),
         np.cumsum([len(each.keys) for each in (shared, *states)]),
-        np.cumsum([0, *(len(each.states) for each in meetings)]),
+        np.cumsum([0, *(len(each.states) for each in entries)]),
         sum(pairs) // 2,
     )
 
 
-def _opening(root: PublicState, shared_keys: Ints, kind: str, table: int) -> tuple[States, Meetings, int]:
+def _opening(root: PublicState, shared_keys: Ints, kind: str, table: int) -> tuple[States, PayoffEntries, int]:
+    """The states and the payoff entries after one choice and first table, and how many pairs of hands fit those."""
     public, choice = root.after(kind, members(table)), PASS if kind == "keep" else SWAP_ALL
     hands = public.hand_sets(0)
     dealers, others = (hands[at] for at in np.nonzero(hands[:, None] & hands == 0))
@@ -86,7 +87,7 @@ def _opening(root: PublicState, shared_keys: Ints, kind: str, table: int) -> tup
     over, ties = (scores >= 31).any(axis=0), int(games[0, s.TIES])
     payoffs = np.zeros((over.sum(), NUM_ACTIONS), np.int8)
     payoffs[:, choice] = np.sign(strengths(dealers[over], ties) - strengths(others[over], ties))
-    meetings = [Meetings(firsts[over].astype(np.int32), np.zeros(len(payoffs), np.int32), payoffs)]
+    entries = [PayoffEntries(firsts[over].astype(np.int32), np.zeros(len(payoffs), np.int32), payoffs)]
 
     # For each seat, the key of its last state and its last sequence.
     keys, sequences = np.zeros((2, len(games), 2), np.int64)
@@ -103,15 +104,15 @@ def _opening(root: PublicState, shared_keys: Ints, kind: str, table: int) -> tup
         payoffs, edges = np.zeros(masks.shape, np.int8), np.empty(masks.size, np.int64)
         later = np.empty((masks.size + 1, games.shape[1]), np.int64)
         found = _try_actions(games, payoffs, later, edges)
-        meetings.append(Meetings(size + numbers, sequences[rows, 1 - movers].astype(np.int32), payoffs))
+        entries.append(PayoffEntries(size + numbers, sequences[rows, 1 - movers].astype(np.int32), payoffs))
         rows, actions = np.divmod(edges[:found], NUM_ACTIONS)
         games, keys, sequences = later[:found], keys[rows], sequences[rows]
         sequences[np.arange(found), movers[rows]] = NUM_ACTIONS * (size + numbers[rows]) + actions
         size += len(new)
-    whole = Meetings._make(map(np.concatenate, zip(*meetings, strict=True)))
+    whole = PayoffEntries._make(map(np.concatenate, zip(*entries, strict=True)))
     paying = whole.payoffs.any(axis=1)
     all_states = States._make(map(np.concatenate, zip(*states, strict=True)))
-    return all_states, Meetings._make(column[paying] for column in whole), len(dealers)
+    return all_states, PayoffEntries._make(column[paying] for column in whole), len(dealers)
 
 
 @compiled

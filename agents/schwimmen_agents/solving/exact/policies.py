@@ -1,74 +1,66 @@
-"""The policy that is responded to, a player or a table, behind one way of asking."""
+"""One way to ask a player or a policy table for its probabilities in the states that the best response reaches."""
 
-from typing import NamedTuple, Protocol
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from schwimmen_agents.solving.exact.lines import observe_lines, recall_lines
-from schwimmen_agents.solving.exact.table import PolicyTable
+from schwimmen_agents.players import PlayerLike
+from schwimmen_agents.solving.cfr.solution import is_solution
+from schwimmen_agents.solving.exact.replays import observe_histories, recall_histories
+from schwimmen_agents.solving.exact.table import Entry, PolicyTable
+from schwimmen_agents.solving.ranges.public import policy_of
 from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.api import observation_size
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer
+from schwimmen_env.rules import Rules, as_rules, rules_name
 from schwimmen_env.state.information import information_state
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
 
+Policy: TypeAlias = CheckedPlayer | PolicyTable
+PolicyLike: TypeAlias = PlayerLike | PolicyTable | Mapping[str, Entry]
+
+
+def is_table(player: object) -> bool:
+    """Whether this is a PolicyTable, its entries, or the path of its file."""
+    if isinstance(player, str | os.PathLike):
+        return Path(player).suffix.lower() == ".json" and not is_solution(player)
+    return isinstance(player, PolicyTable | Mapping)
+
+
+def as_policy(player: Any, rules: Rules) -> Policy:
+    """Load a player that gives probabilities, or a policy table for these rules."""
+    if not is_table(player):
+        return policy_of(player)
+    if not isinstance(table := player, PolicyTable):
+        table = PolicyTable(player, rules) if isinstance(player, Mapping) else PolicyTable.load(player)
+    if (own := as_rules(table.rules)) != rules:
+        raise InputError(f"the table is for other rules ({rules_name(own)}) than these ({rules_name(rules)})")
+    return table
+
 
 class Questions(NamedTuple):
-    """Information states of one seat and depth, each given by one history that leads to it."""
+    """Information states of one seat at one depth. Each is given by a deal and the actions that lead to it."""
 
     options: GameOptions
     decks: Bytes
     deals: Array
-    lines: Ints
+    played: Ints
     depth: int
     seat: int
 
-    def observations(self) -> tuple[Bytes, Bytes]:
-        """The observations and the action masks."""
-        observations = np.empty((len(self.lines), observation_size(2)), np.int8)
-        masks = np.empty((len(self.lines), NUM_ACTIONS), np.int8)
-        scratch = np.tile(self.options.blank_game(), (2, 1))
-        observe_lines(scratch, self.decks, self.deals, self.lines, self.depth, observations, masks)
-        return observations, masks
-
-    def texts(self) -> list[str]:
-        """The keys of a table."""
-        sights = np.empty((len(self.lines), self.depth + 1), np.int64)
-        recall_lines(self.options.blank_game(), self.decks, self.deals, self.lines, self.seat, sights)
-        return [information_state(self.seat, row) for row in sights.tolist()]
-
-
-class Policy(Protocol):
-    def initial_memory(self) -> Array | None:
-        """One row, or `None` for one who keeps no memory."""
-
-    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, Array | None]:
-        """Checked probabilities, and the new memory."""
-
-
-class PlayerPolicy:
-    """A player, asked as the arena asks it."""
-
-    def __init__(self, player: CheckedPlayer) -> None:
-        self._player = player
-
-    def initial_memory(self) -> Array | None:
-        return self._player.initial_memory(1)
-
-    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, Array | None]:
-        choice = self._player.choose(*questions.observations(), memory=memory)
-        return choice.distribution(), choice.memory
-
-
-class TablePolicy:
-    """A policy table."""
-
-    def __init__(self, table: PolicyTable) -> None:
-        self._table = table
-
-    def initial_memory(self) -> None:
-        return None
-
-    def answer(self, questions: Questions, memory: Array | None) -> tuple[Floats, None]:
-        return self._table.look_up(questions.texts(), questions.observations()[1]), None
+    def ask(self, policy: Policy, memory: Array | None) -> tuple[Floats, Array | None]:
+        """The policy's probabilities in each state, and its memory afterwards."""
+        observations = np.empty((len(self.played), observation_size(2)), np.int8)
+        masks, scratch = np.empty((len(self.played), NUM_ACTIONS), np.int8), np.tile(self.options.blank_game(), (2, 1))
+        observe_histories(scratch, self.decks, self.deals, self.played, self.depth, observations, masks)
+        if isinstance(policy, CheckedPlayer):
+            choice = policy.choose(observations, masks, memory=memory)
+            return choice.distribution(), choice.memory
+        seen = np.empty((len(self.played), self.depth + 1), np.int64)
+        recall_histories(scratch[0], self.decks, self.deals, self.played, self.seat, seen)
+        return policy.look_up([information_state(self.seat, row) for row in seen.tolist()], masks), None

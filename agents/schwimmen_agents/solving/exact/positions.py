@@ -4,11 +4,11 @@ A position is all that decides how a round goes on: the cards and the progress, 
 histories share one, so the solver looks their moves up here instead of playing them.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from schwimmen_agents.solving.exact.lines import DEALER, MAX_DEPTH, replay
+from schwimmen_agents.solving.exact.replays import DEALER, MAX_DEPTH, replay
 from schwimmen_agents.solving.numbering import numbered
 from schwimmen_agents.solving.ranges.showdown import copy_game
 from schwimmen_env.actions import NUM_ACTIONS
@@ -21,7 +21,7 @@ from schwimmen_env.support.arrays import Array, Bytes, Ints
 
 NO_POSITION = -1
 HALVES = 2
-"""Heads-up rewards are stored as whole halves."""
+"""Heads-up rewards are 0.5, 0 or -0.5, and are stored times this, as integers."""
 
 # A position's key, from the lowest bit: each hand, the table, the mover, the progress.
 _CARDS = (1 << THREE_CARDS) - 1
@@ -29,8 +29,7 @@ _TABLE = 2 * THREE_CARDS
 _MOVER = 3 * THREE_CARDS
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """The positions after some number of decisions, a row each."""
 
     movers: Bytes
@@ -38,7 +37,7 @@ class Layer:
     views: Array
     """`(2, positions)`: for each seat, equal numbers for the positions that look the same to it."""
     legal: Array
-    """Sets of actions."""
+    """The legal actions, with a bit for each."""
     successors: Array
     """`(positions, 12)`: rows of the next layer; NO_POSITION where the action is illegal or ends the round."""
     rewards: Bytes
@@ -48,12 +47,12 @@ class Layer:
 def build_layers(options: GameOptions, decks: Bytes) -> list[Layer]:
     """Every position that can follow the deals in `decks`. The first layer has a row for each deal."""
     scratch = np.tile(options.blank_game(), (2, 1))
-    deals, lines = np.arange(len(decks)), np.zeros(len(decks), np.int64)
+    deals, played = np.arange(len(decks)), np.zeros(len(decks), np.int64)
     layers: list[Layer] = []
     while size := len(deals):
         keys, next_keys = np.empty(size, np.int64), np.full((size, NUM_ACTIONS), NO_POSITION)
         legal, rewards = np.empty(size, np.int16), np.zeros((size, NUM_ACTIONS), np.int8)
-        settled = _try_actions(scratch, decks, deals, lines, len(layers), keys, legal, next_keys, rewards)
+        settled = _try_actions(scratch, decks, deals, played, len(layers), (keys, legal, next_keys, rewards))
         if not settled or len(layers) > MAX_DEPTH:
             raise InputError("these rules are too large to solve exactly: the round is too long, or its stock too deep")
         edges = np.flatnonzero(next_keys != NO_POSITION)
@@ -64,26 +63,17 @@ def build_layers(options: GameOptions, decks: Bytes) -> list[Layer]:
         movers, tables = (keys >> _MOVER & 1).astype(np.int8), (keys >> _TABLE & _CARDS).astype(np.int16)
         layers.append(Layer(movers, tables, views, legal, successors, rewards))
         parents, actions = np.divmod(edges[firsts], NUM_ACTIONS)
-        deals, lines = deals[parents], lines[parents] << 4 | actions
+        deals, played = deals[parents], played[parents] << 4 | actions
     return layers
 
 
 @compiled
-def _try_actions(
-    scratch: Ints,
-    decks: Bytes,
-    deals: Ints,
-    lines: Ints,
-    depth: int,
-    keys: Ints,
-    legal: Array,
-    next_keys: Ints,
-    rewards: Bytes,
-) -> bool:
-    """Play every legal action at the end of each line. Returns whether the deal settles all chance that matters."""
+def _try_actions(scratch: Ints, decks: Bytes, deals: Ints, played: Ints, depth: int, out: tuple[Array, ...]) -> bool:
+    """Play every legal action after each history. Returns False if the order of the stock matters."""
+    keys, legal, next_keys, rewards = out
     before, game = scratch[0], scratch[1]
-    for at in range(len(lines)):
-        replay(before, decks, deals[at], lines[at], depth)
+    for at in range(len(played)):
+        replay(before, decks, deals[at], played[at], depth)
         keys[at], legal[at] = _key(before), legal_actions(before)
         for action in range(NUM_ACTIONS):
             if not legal[at] >> action & 1:

@@ -1,7 +1,8 @@
-"""The solver's compiled loops, each over the histories of one depth.
+"""The compiled loops of the best response, each over all the histories of one depth.
 
-`own` numbers the responder's information states among them, and `other` the player's. A cell is one of the
-responder's states with one of its actions; where the player is to move, the state has the single cell of action 0.
+For each history, `own` has the number of the responder's information state, and `other` that of the player's. Values
+are summed in cells: cell `12 * state + action` belongs to one of the responder's states and one of its actions. Where
+the player is to move, the state uses only the cell of action 0.
 """
 
 from typing import NamedTuple
@@ -11,21 +12,21 @@ import numpy as np
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.kernel.api import compiled, lowest
 from schwimmen_env.state.information import kind_of
-from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
+from schwimmen_env.support.arrays import Array, Floats, Ints
 
 _VIEW_BITS = 26
 PARENT = _VIEW_BITS + 2
-"""A state's key is its parent, then the kind of the last action, then the seat's view. This shift leaves the parent."""
+"""A state's key packs its parent, the kind of the last action and the seat's view. `key >> PARENT` is the parent."""
 
 
 class Histories(NamedTuple):
-    """Deals with a line of play each, all of one depth."""
+    """Histories of one depth: each is a deal, the actions played since, and the position that they lead to."""
 
     deals: Array
-    lines: Ints
+    played: Ints
     positions: Array
     weights: Floats
-    """The probability that the player follows the line."""
+    """The probability that the player makes its moves in the history."""
     own_keys: Ints
     """Equal where the responder has seen the same. The parent is a cell."""
     other_keys: Ints
@@ -33,54 +34,18 @@ class Histories(NamedTuple):
 
     @classmethod
     def empty(cls, size: int) -> "Histories":
-        return cls._make(
-            np.empty(size, kind) for kind in (np.int32, np.int64, np.int32, np.float64, np.int64, np.int64)
-        )
+        kinds = np.int32, np.int64, np.int32, np.float64, np.int64, np.int64
+        return cls._make(np.empty(size, kind) for kind in kinds)
 
     def rows(self, rows: slice | Array) -> "Histories":
         return Histories._make(column[rows] for column in self)
 
 
 @compiled
-def narrow_choices(
-    now: Histories, own: Array, responds: Array, low: Bytes, high: Bytes, bounds: Floats, choices: Array
-) -> None:
-    """In each state where the responder moves, drop the actions whose best case is no better than another's worst."""
-    for at in range(len(own)):
-        state, position = own[at], now.positions[at]
-        if responds[state]:
-            for action in range(NUM_ACTIONS):
-                bounds[state, 0, action] += now.weights[at] * low[position, action]
-                bounds[state, 1, action] += now.weights[at] * high[position, action]
-    for state in range(len(responds)):
-        if not responds[state]:
-            continue
-        safest = lowest(choices[state])
-        for action in range(NUM_ACTIONS):
-            if choices[state] >> action & 1 and bounds[state, 0, action] > bounds[state, 0, safest]:
-                safest = action
-        for action in range(NUM_ACTIONS):
-            if action != safest and bounds[state, 1, action] <= bounds[state, 0, safest]:
-                choices[state] &= ~(1 << action)
-
-
-@compiled
-def branch(
-    now: Histories,
-    own: Array,
-    other: Array,
-    responds: Array,
-    choices: Array,
-    probabilities: Floats,
-    successors: Array,
-    low: Bytes,
-    high: Bytes,
-    own_views: Array,
-    other_views: Array,
-    cells: Floats,
-    later: Histories,
-) -> int:
+def branch(now: Histories, states: tuple[Array, ...], moves: tuple[Array, ...], cells: Floats, later: Histories) -> int:
     """Play every choice. Settled results are added to `cells`; the rest go to `later`. Returns how many those are."""
+    own, other, responds, choices, probabilities = states
+    successors, low, high, own_views, other_views = moves
     size = 0
     for at in range(len(own)):
         state, position, weight = own[at], now.positions[at], now.weights[at]
@@ -93,7 +58,7 @@ def branch(
                 if is_own or shares[action] > 0:
                     successor, kind = successors[position, action], kind_of(action) << _VIEW_BITS
                     cell = NUM_ACTIONS * state + (action if is_own else 0)
-                    later.deals[size], later.lines[size] = now.deals[at], now.lines[at] << 4 | action
+                    later.deals[size], later.played[size] = now.deals[at], now.played[at] << 4 | action
                     later.weights[size] = weight if is_own else weight * shares[action]
                     later.positions[size] = successor
                     later.own_keys[size] = cell << PARENT | kind | own_views[successor]

@@ -11,7 +11,7 @@ from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError, one_of
 from schwimmen_env.rules import RulesLike, as_rules
 from schwimmen_env.support.arrays import Bytes, Floats
-from schwimmen_env.support.files import FilePath, read_settings, write_whole
+from schwimmen_env.support.files import FilePath, check_format, read_settings, write_whole
 
 Entry: TypeAlias = Mapping[Any, float] | Iterable[tuple[int, float]] | Sequence[float] | Floats
 
@@ -92,8 +92,7 @@ class PolicyTable:
         stored = read_settings(path, MAX_TABLE_BYTES)
         if stored.get("format") != FORMAT:
             raise InputError(f"{path} is not a policy table: its format is not {FORMAT!r}")
-        if stored.get("version") != VERSION:
-            raise InputError(f"{path} has version {stored.get('version')!r}, and this release reads version {VERSION}")
+        check_format(path, stored.get("version"), VERSION)
         if not isinstance(stored.get("rules"), dict) or not isinstance(stored.get("entries"), dict):
             raise InputError(f"{path} must hold the objects 'rules' and 'entries'")
         try:

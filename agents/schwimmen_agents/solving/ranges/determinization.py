@@ -1,8 +1,8 @@
-"""Worlds: ways in which the cards might lie at a decision, drawn from the posterior given the play so far.
+"""Determinization: drawing worlds, that is whole game states, from the mover's posterior at a decision.
 
-Each other seat gets a pool of candidates for its hidden cards, weighted by the chance that it would have played as it
-did with them. Where the true cards are in the pool too, a draw from even a small pool
-is exactly as likely as the truth, which keeps AIVAT unbiased.
+Each other seat gets a pool of candidates for its hidden cards. A candidate's weight is the probability that the seat
+would have played as it did with those cards. If the true cards are put into the pool too, then a draw from even a small
+pool is distributed exactly as the truth is, which keeps AIVAT unbiased.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,8 @@ from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
 ALL_HANDS = 5000
 """A pool of this size has every candidate."""
 
-_TRIES = _FEW = 32
+_TRIES = 32  # to draw a candidate that shares no card with the other seats'
+_FEW = 32  # a pool has every candidate if there are at most so many
 _GOLDEN = 0.6180339887498949
 # Random streams, numbered apart from the kernel's own.
 _KEY, _POOL, _PICK, _WORLD, FRESH_DEAL, DRAW = range(100, 106)
@@ -51,9 +52,10 @@ class Ranges:
         modelled: Flags | bool = True,
         noise: float = 0.0,
     ) -> "Ranges":
-        """The posterior at `rows`, if `model` made the moves. A seat that has moved and is not `modelled` is left.
+        """The posterior at `rows` of a history, if `model` made the moves. Without a model it is uniform.
 
-        With `is_true` the hidden cards in `history` are the real ones, and are used. Without, nothing depends on them.
+        A seat that has moved and is not `modelled` keeps its cards. With `is_true`, the hidden cards in `history` are
+        the real ones and join the pools. Otherwise the result does not depend on them.
         """
         positions, remembers = history.positions[rows], bool(model and model.has_memory)
         hidden, sizes = np.zeros((2, len(rows), positions[0, s.NUM_PLAYERS]), np.int64)
@@ -65,16 +67,16 @@ class Ranges:
         if model:
             changes = pools ^ hidden.repeat(sizes.ravel())
             until = rows.repeat(sizes.sum(axis=1)) * ((weights > 0) & ((pools > 0) | remembers))
-            chances, memory = history.likelihoods(model, moves.repeat(sizes.ravel()), until, changes, noise)
-            weights *= np.where(pools, chances, 1)
+            likelihoods, memory = history.likelihoods(model, moves.repeat(sizes.ravel()), until, changes, noise)
+            weights *= np.where(pools, likelihoods, 1)
         return cls(positions, hidden, sizes, pools, weights, memory, is_true)
 
     def worlds(self, counts: Ints, number: int = 0) -> tuple[Ints, Array | None]:
-        """`counts` games for each decision, and the model's `(games, seats)` memories. Each `number` gives others."""
+        """`counts` worlds for each decision, and the model's `(worlds, seats)` memories. `number` seeds the draw."""
         worlds, ends = self.positions.repeat(counts, axis=0), self.sizes.cumsum().reshape(self.sizes.shape)
         chosen = (ends - self.sizes).repeat(counts, axis=0)
-        pool = self.hidden, ends - self.sizes, ends, self.pools, self.weights.copy()
-        _deal_worlds(worlds, counts, *pool, self.hidden.copy(), chosen, self.is_true, number)
+        pool = self.hidden, ends - self.sizes, ends, self.pools, self.weights.copy(), self.hidden.copy()
+        _deal_worlds(worlds, counts, pool, chosen, self.is_true, number)
         return worlds, None if self.memory is None else self.memory[chosen]
 
 
@@ -86,14 +88,14 @@ def decision_key(game: Ints, stream: int) -> int:
 
 @inlined
 def _subsets(cards: int, size: int) -> int:
-    """How many sets of up to three can be taken from `cards`."""
+    """How many sets of `size` cards, at most three, can be taken from `cards`."""
     free = count(cards)
     return (1, free, free * (free - 1) // 2, free * (free - 1) * (free - 2) // 6)[size]
 
 
 @compiled
 def _find_hidden(positions: Ints, redealt: Flags, most: Ints, hidden: Ints, free: Ints, sizes: Ints) -> None:
-    """The cards to replace in each hand, the cards that a candidate may use, and the size of each pool."""
+    """Fill in each hand's `hidden` cards, the `free` cards that candidates may use, and the `sizes` of the pools."""
     for at in range(len(positions)):
         game = positions[at]
         free[at] = k.unplaced_cards(game) | (game[s.TABLE] if game[s.PHASE] == s.DEALERS_CHOICE else 0)
@@ -112,7 +114,7 @@ def _find_hidden(positions: Ints, redealt: Flags, most: Ints, hidden: Ints, free
 def _fill_pools(
     positions: Ints, hidden: Ints, free: Ints, sizes: Ints, is_true: bool, pools: Ints, weights: Floats
 ) -> None:
-    """With every candidate where those are few, or else with random ones, after the truth if that is known."""
+    """Fill each pool with all candidates if they fit, else with random ones. With `is_true` the truth is first."""
     written = 0
     for at in range(len(positions)):
         game = positions[at]
@@ -126,32 +128,23 @@ def _fill_pools(
                         while rank >= _subsets(left & left - 1, wanted - 1):
                             rank, left = rank - _subsets(left & left - 1, wanted - 1), left & left - 1
                         cards, left = cards | left & -left, left & left - 1
+                    elif is_true and index == 0:
+                        cards = given
                     else:
-                        cards |= (
-                            k.random_card(left ^ cards, hashed(key, 3 * index + wanted))
-                            if index or not is_true
-                            else given
-                        )
+                        cards |= k.random_card(left ^ cards, hashed(key, 3 * index + wanted))
                 pools[written] = cards
                 weights[written] = 0.0 if would_have_ended(game, game[seat_at(seat) + s.HAND] ^ given ^ cards) else 1.0
                 written += 1
 
 
 @compiled
-def _deal_worlds(
-    worlds: Ints,
-    counts: Ints,
-    hidden: Ints,
-    starts: Ints,
-    ends: Ints,
-    pools: Ints,
-    weights: Floats,
-    held: Ints,
-    chosen: Ints,
-    gibbs: bool,
-    number: int,
-) -> None:
-    """Gibbs sampling from the truth visits only fair draws. Without the truth, all seats pick afresh in each world."""
+def _deal_worlds(worlds: Ints, counts: Ints, pool: tuple[Array, ...], chosen: Ints, gibbs: bool, number: int) -> None:
+    """Give each other seat a candidate from its pool, note it in `chosen`, and shuffle the unseen cards.
+
+    With `gibbs`, each world follows from the one before by Gibbs sampling. The chain starts at the true cards, so every
+    world is a draw from the posterior. Otherwise all seats draw anew in each world.
+    """
+    hidden, starts, ends, pools, weights, held = pool
     written, seats = 0, hidden.shape[1]
     for at in range(len(counts)):
         for seat in range(seats if counts[at] else 0):
@@ -170,7 +163,7 @@ def _deal_worlds(
                 start, end = starts[at, seat], ends[at, seat]
                 for attempt in range(_TRIES if hidden[at, seat] and weights[end - 1] > 0 else 0):
                     draw = k.unit(hashed(hashed(key, index), _TRIES * seat + attempt))
-                    if seats == 2:  # evenly spread, which one range alone allows
+                    if seats == 2:  # with a single range, evenly spread draws lower the variance
                         draw = (k.unit(key) + index * _GOLDEN) % 1
                     pick = start + np.searchsorted(weights[start : end - 1], draw * weights[end - 1], "right")
                     if not pools[pick] & _held_by_others(held[at], seat):

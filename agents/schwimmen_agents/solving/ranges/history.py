@@ -1,4 +1,4 @@
-"""The one exact weighing of hands: how likely a player was to make a seat's moves with other hidden cards."""
+"""The decisions of some rounds, and how likely a player was to make a seat's moves with other hidden cards."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,15 +15,15 @@ from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 @dataclass(frozen=True)
 class History:
-    """Decisions, a row each. The rows of a round lie together, in order."""
+    """Decisions, one in each row. The rows of a round are next to each other, in the order of play."""
 
     positions: Ints
-    """The kernel's array before each decision."""
+    """The game's state before each decision."""
     actions: Ints
 
     @cached_property
     def _blind(self) -> Flags:
-        """A dealer who took the middle had not seen it, so that move tells nothing of the new hand."""
+        """The rows in which a dealer took the middle unseen. Such a move tells nothing about the new hand."""
         return np.asarray((self.positions[:, s.PHASE] == s.DEALERS_CHOICE) & (self.actions == SWAP_ALL))
 
     @cached_property
@@ -35,28 +35,29 @@ class History:
         return np.minimum.accumulate(own[::-1])[::-1]
 
     def first_moves(self, rows: Ints, with_blind: bool) -> Ints:
-        """`(rows, seats)`: each seat's first row in these rows' rounds. It may be one that is yet to come."""
+        """`(rows, seats)`: each seat's first decision in a row's round. `with_blind` counts taking the middle too."""
         starts = rows - self.positions[rows, s.DECISIONS]
         return np.asarray(self._upcoming[starts if with_blind else starts + (self._blind[starts] & (starts < rows))])
 
     def likelihoods(
         self, model: CheckedPlayer, moves: Ints, until: Ints, changes: Ints, noise: float = 0.0
     ) -> tuple[Floats, Array | None]:
-        """The chance of a seat's moves from row `moves` to before row `until`, had its hand been `^ changes`.
+        """The probability that `model` makes one seat's moves with another hand, and its memory after them.
 
-        A share `noise` of the moves is taken to be random. Also returns what the model would then remember.
+        Each query covers that seat's decisions from row `moves` up to but not including row `until`. The other hand is
+        the recorded one XOR the cards in `changes`. A share `noise` of the moves is taken to be random.
         """
         weights, memory, asked = np.ones(len(moves)), model.initial_memory(len(moves)), np.arange(len(moves))
         while (due := moves < until[asked]).any():
             asked, moves = asked[due], moves[due]
-            observations, masks, actions, possible = self.ask_again(moves, changes[asked] * ~self._blind[moves])
+            observations, masks, actions, possible = self._ask_again(moves, changes[asked] * ~self._blind[moves])
             if not possible.all():
                 weights[asked[~possible]] = 0
                 asked, moves = asked[possible], moves[possible]
                 continue
             choice = model.choose(observations, masks, memory=None if memory is None else memory[asked])
-            chances = choice.chance_of(actions)
-            weights[asked] *= (1 - noise) * chances + noise / masks.sum(axis=1) if noise else chances
+            probabilities = choice.probability_of(actions)
+            weights[asked] *= (1 - noise) * probabilities + noise / masks.sum(axis=1) if noise else probabilities
             moves = self._upcoming[moves + 1, self.positions[moves, s.MOVER]]
             if memory is None:
                 moves[weights[asked] == 0] = len(self.actions)
@@ -64,13 +65,12 @@ class History:
                 memory[asked] = choice.memory
         return weights, memory
 
-    def ask_again(self, rows: Ints, changes: Ints) -> tuple[Bytes, Bytes, Ints, Flags]:
-        """With other hidden cards: the mover's observation and mask, its move's id, and whether the round still ran."""
+    def _ask_again(self, rows: Ints, changes: Ints) -> tuple[Bytes, Bytes, Ints, Flags]:
+        """With a changed hand: the mover's observation and mask, its move's action id, and whether it can hold that."""
         observations = np.empty((len(rows), k.observation_size(self.positions[0, s.NUM_PLAYERS])), np.int8)
-        masks, actions = np.empty((len(rows), NUM_ACTIONS), np.int8), self.actions[rows]
-        possible, scratch = np.empty(len(rows), np.bool_), self.positions[0].copy()
-        _ask_again(self.positions, rows, changes, scratch, observations, masks, actions, possible)
-        return observations, masks, actions, possible
+        asked = observations, np.empty((len(rows), NUM_ACTIONS), np.int8), self.actions[rows], np.empty(len(rows), bool)
+        _change_hands(self.positions, rows, changes, self.positions[0].copy(), asked)
+        return asked
 
 
 @inlined
@@ -80,16 +80,10 @@ def would_have_ended(game: Ints, hand: int) -> bool:
 
 
 @compiled
-def _ask_again(
-    positions: Ints,
-    rows: Ints,
-    changes: Ints,
-    game: Ints,
-    observations: Bytes,
-    masks: Bytes,
-    ids: Ints,
-    possible: Flags,
+def _change_hands(
+    positions: Ints, rows: Ints, changes: Ints, game: Ints, out: tuple[Bytes, Bytes, Ints, Flags]
 ) -> None:
+    observations, masks, ids, possible = out
     for at, row in enumerate(rows):
         for field in range(len(game) if at == 0 or row != rows[at - 1] else 0):
             game[field] = positions[row, field]
@@ -97,6 +91,6 @@ def _ask_again(
         game[field] = positions[row, field] ^ changes[at]
         k.observe_with_mask(game, game[s.MOVER], observations[at], masks[at])
         possible[at] = not would_have_ended(game, game[field])
-        if ids[at] < SWAP_ALL:
+        if ids[at] < SWAP_ALL:  # the card that was laid may have another slot in this hand
             laid = k.card_in_slot(positions[row, field], ids[at] // 3)
             ids[at] = 3 * k.count(game[field] & (laid - 1)) + ids[at] % 3

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from schwimmen_agents.players.loading import PlayerLike, label, load_player
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.ranges.showdown import strengths, weight_below
+from schwimmen_agents.solving.ranges.showdown import hand_at, strengths, weight_below
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import Card, card_ids, card_set, card_text, members
 from schwimmen_env.envs.step import observe_rows
@@ -25,7 +25,7 @@ from schwimmen_env.support.arrays import Bytes, Floats, Ints
 
 _CHOICES = {"keep": PASS, "take": SWAP_ALL}
 _TURNS = {"swap": 0, "swap-all": SWAP_ALL, "pass": PASS, "knock": KNOCK}
-_HANDS = [s.SEATS + s.SEAT_SIZE * seat + s.HAND for seat in range(2)]
+_HANDS = [hand_at(0), hand_at(1)]
 _LOW_CARDS = 0x07070707
 
 
@@ -40,7 +40,7 @@ class PublicState:
         self.options = game_options(2, rules, "round", reward)
         self.moves: tuple[tuple[str, tuple[int, ...]], ...] = ()
         """Each decision's kind, and the table after it."""
-        # The game before each decision and now. A hand holds the cards that have been seen at any time so far.
+        # The game before each decision and now. A hand holds only those of its cards that have been shown by now.
         self._positions = Game(self.options, 0, 0).array[None].copy()
         self._positions[0, [s.TABLE, *_HANDS]] = 0
         self._unseen = card_set(self.options.rules.deck)
@@ -121,7 +121,7 @@ class PublicState:
         return np.nonzero(self.hand_sets(seat)[:, None] >> np.arange(32) & 1)[1].reshape(-1, 3)
 
     def games(self, dealers: Ints, others: Ints) -> Ints:
-        """The kernel's array for each pair of `hand_sets`, for compiled code. Its stock is not dealt."""
+        """The kernel's state for each pair of `hand_sets`, the dealer's and the other's. Its stock is not dealt."""
         games = np.tile(self._positions[-1], (len(dealers), 1))
         games[:, _HANDS[0]], games[:, _HANDS[1]] = dealers, others
         return games
@@ -132,7 +132,7 @@ class PublicState:
         return observe_rows(self.games(hands, hands), np.arange(len(hands)), np.full(len(hands), seat))
 
     def reach(self, seat: int, player: PlayerLike) -> Floats:
-        """For each hand, the chance that `player` makes all the seat's moves with it; 0 if it ends the round sooner.
+        """For each hand, the probability that `player` makes all the seat's moves with it; 0 if it has 31.
 
         A player with a memory is taken through the round with each hand.
         """
@@ -167,7 +167,7 @@ class PublicState:
     def showdown_values(self, seat: int, other_range: ArrayLike) -> Floats:
         """For each hand, its reward at a showdown now, summed over the other seat's range: a counterfactual value.
 
-        Hands that share a card do not meet. A win counts 0.5.
+        Pairs of hands that share a card are left out. A win counts 0.5.
         """
         hands, others = self.hand_sets(seat), self.hand_sets(1 - seat)
         weights = np.ascontiguousarray(other_range, np.float64)
@@ -178,9 +178,9 @@ class PublicState:
         return (wins - losses) / 2
 
 
-def policy_of(player: PlayerLike) -> CheckedPlayer:
-    """A player, loaded, if it has probabilities."""
-    checked = CheckedPlayer(load_player(player, seed=0), label(player))
+def policy_of(player: PlayerLike | CheckedPlayer) -> CheckedPlayer:
+    """Load a player, and refuse it unless it gives probabilities."""
+    checked = player if isinstance(player, CheckedPlayer) else CheckedPlayer(load_player(player, 0), label(player))
     if not checked.gives_probabilities:
         raise InputError(
             f"an exact range or best response needs probabilities, and player {checked.name!r} has only an act method"
@@ -190,6 +190,7 @@ def policy_of(player: PlayerLike) -> CheckedPlayer:
 
 @lru_cache(maxsize=256)
 def _subsets(cards: int, size: int) -> Ints:
+    """Every set of `size` of the `cards`, each with a bit for each card id."""
     return np.array([sum(chosen) for chosen in combinations([1 << card for card in members(cards)], size)], np.int64)
 
 

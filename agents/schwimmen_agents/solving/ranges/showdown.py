@@ -1,16 +1,21 @@
-"""Heads-up showdowns in closed form: of a last turn, and of a range against a range."""
+"""Heads-up showdowns without playing them out: after a last turn, and of one range against another."""
 
 import numpy as np
 
 from schwimmen_env.actions import PASS, SWAP_ALL
-from schwimmen_env.kernel.api import compiled, exchanged, inlined, lowest, seat_at, strength
+from schwimmen_env.kernel.api import compiled, count, exchanged, inlined, lowest, seat_at, strength
 from schwimmen_env.kernel.api import state as s
-from schwimmen_env.support.arrays import Array, Floats, Ints
+from schwimmen_env.support.arrays import Floats, Ints
+
+
+def hand_at(seat: int) -> int:
+    """Where a game's state keeps a seat's hand."""
+    return s.SEATS + s.SEAT_SIZE * seat + s.HAND
 
 
 @inlined
 def copy_game(source: Ints, target: Ints) -> None:
-    """Of two seats."""
+    """Copy a heads-up game's state into `target`."""
     for field in range(s.SEATS + 2 * s.SEAT_SIZE):
         target[field] = source[field]
 
@@ -44,7 +49,7 @@ def last_turn_result(game: Ints, seat: int) -> int:
 
 
 def strengths(hands: Ints, ties: int) -> Ints:
-    """What orders sets of three cards at a showdown."""
+    """A number for each set of three cards, such that the higher number wins a showdown."""
     found = np.empty_like(hands)
     _strengths(hands, ties, found)
     return found
@@ -52,8 +57,9 @@ def strengths(hands: Ints, ties: int) -> Ints:
 
 def weight_below(hands: Ints, keys: Ints, others: Ints, other_keys: Ints, weights: Floats) -> Floats:
     """For each hand, the weight of the `others` that have a lower key and share no card with it."""
-    order, other_order, sums = keys.argsort(), other_keys.argsort(), np.empty(len(hands))
-    _weight_below(hands, keys, order, others, other_keys, other_order, weights, np.zeros((33, 33, 33)), sums)
+    order, sums = other_keys.argsort(), np.empty(len(hands))
+    lower = other_keys[order].searchsorted(keys)
+    _weight_below(hands, lower, lower.argsort(), others[order], weights[order], np.zeros(33**3), sums)
     return sums
 
 
@@ -64,39 +70,31 @@ def _strengths(hands: Ints, ties: int, found: Ints) -> None:
 
 
 @inlined
-def _card(hand: int, slot: int, subset: int) -> int:
-    """The card in a slot if the subset has that slot, or else 32."""
-    for _ in range(slot):
-        hand &= hand - 1
-    return lowest(hand) if subset >> slot & 1 else 32
-
-
-@inlined
-def _cell(hand: int, subset: int) -> tuple[int, int, int]:
-    """The cards of a subset of a hand, ascending."""
-    a, b, c = _card(hand, 0, subset), _card(hand, 1, subset), _card(hand, 2, subset)
-    return min(a, b, c), a + b + c - min(a, b, c) - max(a, b, c), max(a, b, c)
+def _index(cards: int) -> int:
+    """A number below 33 ** 3 for each set of up to three cards."""
+    index = 0
+    while cards:
+        index, cards = 33 * index + lowest(cards) + 1, cards & cards - 1
+    return index
 
 
 @compiled
 def _weight_below(
-    hands: Ints,
-    keys: Ints,
-    order: Ints,
-    others: Ints,
-    other_keys: Ints,
-    other_order: Ints,
-    weights: Floats,
-    holding: Array,
-    sums: Floats,
+    hands: Ints, lower: Ints, order: Ints, others: Ints, weights: Floats, holding: Floats, sums: Floats
 ) -> None:
-    """One sweep by key. `holding` has the weight so far of the hands with some cards, for inclusion and exclusion."""
+    """Go through the hands from the lowest key up. The first `lower[at]` of the sorted `others` are below hand `at`.
+
+    `holding` has, for each set of cards, the weight of the others so far that hold it. Inclusion and exclusion over a
+    hand's eight subsets then leaves the weight of those that hold none of its cards.
+    """
     swept = 0
     for at in order:
-        while swept < len(others) and other_keys[other_order[swept]] < keys[at]:
-            for subset in range(8):
-                holding[_cell(others[other_order[swept]], subset)] += weights[other_order[swept]]
-            swept += 1
-        sums[at] = 0.0
-        for subset in range(8):
-            sums[at] += holding[_cell(hands[at], subset)] * (-1 if 0b10010110 >> subset & 1 else 1)
+        for other in range(swept, lower[at]):
+            subset = others[other]
+            for _ in range(8):
+                holding[_index(subset)] += weights[other]
+                subset = subset - 1 & others[other]
+        swept, subset, sums[at] = lower[at], hands[at], 0.0
+        for _ in range(8):
+            sums[at] += holding[_index(subset)] * (-1 if count(subset) & 1 else 1)
+            subset = subset - 1 & hands[at]

@@ -1,6 +1,6 @@
-"""Search by rollouts from the posterior: as a player, and as an attack on one."""
+"""Search by rollouts from the posterior over the hidden cards."""
 
-from schwimmen_agents.solving.search.lookahead import SURE, WARY, SearchSettings
 from schwimmen_agents.solving.search.player import SearchPlayer
+from schwimmen_agents.solving.search.settings import SearchSettings
 
-__all__ = ["SURE", "WARY", "SearchPlayer", "SearchSettings"]
+__all__ = ["SearchPlayer", "SearchSettings"]

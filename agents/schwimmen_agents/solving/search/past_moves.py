@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from schwimmen_agents.solving.ranges.showdown import hand_at
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
 from schwimmen_env.cards import card_set, members
 from schwimmen_env.errors import InputError
@@ -21,7 +22,7 @@ _ACTIONS = {"swap": None, "swap_all": SWAP_ALL, "pass": PASS, "knock": KNOCK}
 
 
 @dataclass(frozen=True)
-class Move:
+class PublicMove:
     """A move as everyone saw it. `action` is `None` for a single swap, whose id depends on the hidden cards."""
 
     seat: int
@@ -30,18 +31,13 @@ class Move:
     took: int = 0
 
     def action_in(self, game: Ints) -> int:
-        """The id that it has in a game."""
+        """The move's action id with the cards that the mover holds in `game`."""
         hand, table = int(game[hand_at(self.seat)]), int(game[s.TABLE])
         return self.action or 3 * (hand & self.laid - 1).bit_count() + (table & self.took - 1).bit_count()
 
 
-def hand_at(seat: int) -> int:
-    """Where a game keeps a seat's hand."""
-    return s.SEATS + s.SEAT_SIZE * seat + s.HAND
-
-
 def recent_history(observation: Bytes, generator: np.random.Generator) -> list[tuple[Ints, int]]:
-    """`past_moves` with some hidden cards that fit them, and then the present position, with no action of note."""
+    """`past_moves` for random hidden cards that fit them, then the present position with a placeholder action."""
     view = decode(observation)
     world = np.empty(s.game_size(view.num_players), np.int64)
     for _ in range(_TRIES):
@@ -82,13 +78,13 @@ def _recent_turns(view: View) -> tuple[list[tuple[int, Turn]], int]:
     return [(seat, view.seats[seat].recent[back // len(order)]) for back, seat in enumerate(seats)], played
 
 
-def _take_back(view: View, game: Ints) -> list[Move]:
+def _take_back(view: View, game: Ints) -> list[PublicMove]:
     """Turn `game` back, and return the moves that lead from there to the present."""
     if view.phase == "dealers_choice":
         return []
     turns, played = _recent_turns(view)
     players = int(game[s.IN_PLAY]).bit_count()
-    moves: list[Move] = []
+    moves: list[PublicMove] = []
     laid_since = dict.fromkeys(range(view.num_players), 0)
     for back, (seat, turn) in enumerate(turns):
         after_knock = game[s.KNOCKER] not in (s.NOBODY, seat)
@@ -109,7 +105,7 @@ def _take_back(view: View, game: Ints) -> list[Move]:
 
 
 def _passes_before(view: View, turns: list[tuple[int, Turn]], back: int, played: int) -> int | None:
-    """The passes in a row before a turn, up to whole circuits; `None` if the view does not tell."""
+    """How many passes in a row came before `turns[back]`, modulo the seats; `None` if the view does not tell."""
     is_pass = [turn.kind == "pass" for _, turn in turns]
     if not all(is_pass[back + 1 :]):
         return is_pass[back + 1 :].index(False)
@@ -118,21 +114,23 @@ def _passes_before(view: View, turns: list[tuple[int, Turn]], back: int, played:
     return view.passes - back - 1 if all(is_pass) and view.knocker is None else None
 
 
-def _move_of(game: Ints, seat: int, turn: Turn, laid_since: int) -> Move | None:
+def _move_of(game: Ints, seat: int, turn: Turn, laid_since: int) -> PublicMove | None:
     """The cards of a turn, given the game just after it; `None` if they are not certain."""
     if turn.kind == "swap_all":
-        return Move(seat, SWAP_ALL, laid=int(game[s.TABLE]), took=int(game[hand_at(seat)]))
+        return PublicMove(seat, SWAP_ALL, laid=int(game[s.TABLE]), took=int(game[hand_at(seat)]))
     if turn.kind != "swap":
-        return Move(seat, _ACTIONS[turn.kind])
+        return PublicMove(seat, _ACTIONS[turn.kind])
     laid, took = card_set(turn.laid), card_set(turn.took) or laid_since
-    return Move(seat, None, laid, took) if laid.bit_count() == took.bit_count() == 1 else None
+    return PublicMove(seat, None, laid, took) if laid.bit_count() == took.bit_count() == 1 else None
 
 
 def _marks(game: Ints, at: int) -> Array:
+    """The byte for each card that the game keeps from field `at` on, as a view."""
     return game[at : at + 4].view(np.uint8)
 
 
 def _take_back_renewal(game: Ints) -> bool:
+    """Put the last replaced table back. Returns False if the observation no longer tells which cards it had."""
     gone = _marks(game, s.GONE)
     replaced = np.flatnonzero(gone == marks.JUST_REPLACED)
     if len(replaced):
@@ -143,8 +141,8 @@ def _take_back_renewal(game: Ints) -> bool:
     return bool(len(replaced))
 
 
-def _take_back_move(game: Ints, move: Move) -> None:
-    """Marks from before the move are restored as well as can be: that a card was declined twice leaves no trace."""
+def _take_back_move(game: Ints, move: PublicMove) -> None:
+    """Undo a turn. Whether the seat had already declined a card before that turn cannot be told, and is lost."""
     at = hand_at(move.seat) - s.HAND
     holds, declined = _marks(game, at + s.HOLDS), _marks(game, at + s.DECLINED)
     holds[list(members(move.took))] = 0
@@ -160,10 +158,10 @@ def _take_back_move(game: Ints, move: Move) -> None:
         game[s.KNOCKER] = s.NOBODY
 
 
-def _take_back_dealers_choice(game: Ints) -> Move:
+def _take_back_dealers_choice(game: Ints) -> PublicMove:
     dealer, took_middle = int(game[s.DEALER]), game[s.TOOK_MIDDLE]
     game[s.SEATS :].reshape(-1, s.SEAT_SIZE)[:, s.RECENT :] = 0
     if took_middle:
         game[hand_at(dealer)], game[s.TABLE] = game[s.TABLE], game[hand_at(dealer)]
     game[s.MOVER], game[s.PHASE], game[s.TOOK_MIDDLE] = dealer, s.DEALERS_CHOICE, 0
-    return Move(dealer, SWAP_ALL if took_middle else PASS)
+    return PublicMove(dealer, SWAP_ALL if took_middle else PASS)

@@ -1,4 +1,4 @@
-"""`search`: a player that reads the recent moves from its observation, and looks ahead from their posterior."""
+"""The `search` player: it infers the hidden cards from the recent moves in its observation, and looks ahead."""
 
 import itertools
 
@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.search.lookahead import WARY, Lookahead, SearchSettings
+from schwimmen_agents.solving.search.lookahead import Lookahead
 from schwimmen_agents.solving.search.past_moves import recent_history
+from schwimmen_agents.solving.search.settings import PLAY, SearchSettings
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import GameOptions, checked_seed
 from schwimmen_env.players import Player
@@ -22,13 +23,13 @@ _POSITIONS_AT_ONCE = 32
 class SearchPlayer:
     """A local best response to `model`, who is taken to play every other seat.
 
-    `own` plays its later turns in the rollouts, and says which actions are promising; by default that is the model too.
+    `own` ranks the actions to try, and plays the searcher's later turns in the rollouts. By default it is the model.
     """
 
     name = "search"
 
     def __init__(
-        self, model: Player, own: Player | None = None, settings: SearchSettings = WARY, seed: int | None = None
+        self, model: Player, own: Player | None = None, settings: SearchSettings = PLAY, seed: int | None = None
     ) -> None:
         if has_memory(model):
             raise InputError(
@@ -39,19 +40,19 @@ class SearchPlayer:
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike) -> Ints:
         rows, masks = checked_batch(observations, action_masks)
-        chances = CheckedPlayer(self.own).choose(rows, masks).distribution()
-        worth_trying = (masks != 0) & (chances >= self.settings.least_chance)
+        probabilities = CheckedPlayer(self.own).choose(rows, masks).distribution()
+        candidates = (masks != 0) & (probabilities >= self.settings.min_probability)
         by_game: dict[GameOptions, list[int]] = {}
-        for index in np.flatnonzero(worth_trying.sum(axis=1) > 1).tolist():
+        for index in np.flatnonzero(candidates.sum(axis=1) > 1).tolist():
             view = decode(rows[index])
             by_game.setdefault(GameOptions(view.num_players, view.rules, view.episode, view.reward), []).append(index)
-        actions: Ints = chances.argmax(axis=1)
+        actions: Ints = probabilities.argmax(axis=1)
         for options, indices in by_game.items():
             lookahead = Lookahead(options, CheckedPlayer(self.model), CheckedPlayer(self.own), self.settings)
             for start in range(0, len(indices), _POSITIONS_AT_ONCE):
                 part = indices[start : start + _POSITIONS_AT_ONCE]
                 ranges = lookahead.ranges(*self.history(rows[part]))
-                actions[part] = lookahead.choose(ranges, worth_trying[part], chances[part])
+                actions[part] = lookahead.choose(ranges, candidates[part], probabilities[part])
         return actions
 
     def history(self, observations: Bytes) -> tuple[History, Ints]:
