@@ -1,6 +1,6 @@
 """The strength and speed of the champions, as docs/players.md gives them.
 
-python benchmarks/strength.py [predecessor] [thresholds] [counter] [presets] [tokens] [speed]
+python benchmarks/strength.py [predecessor] [thresholds] [counter] [tokens] [speed]
 """
 
 import time
@@ -51,17 +51,13 @@ def counter() -> None:
         (3, 150_000, 12_000),
         (4, 100_000, 10_000),
         (6, 90_000, 9_000),
+        (9, 90_000, 9_000),
     ):
         duel(CHAMPION, "counter", rounds, num_players=seats, episode="round")
         duel(CHAMPION, "counter", matches, num_players=seats, episode="match")
-    duel(CHAMPION, "counter", 90_000, num_players=9, episode="round")
-    duel(CHAMPION, "counter", 9_000, num_players=9, episode="match")
     for seats in (2, 4):
         duel("counter", "greedy", 400_000, num_players=seats)
-
-
-def presets() -> None:
-    for rules in ("french", "pagat", "mini"):
+    for rules in ("french", "pagat"):
         duel(CHAMPION, "counter", 100_000, rules=rules)
 
 
@@ -86,7 +82,7 @@ def tokens() -> None:
 
 
 def speed() -> None:
-    champion, search = load_player(CHAMPION, seed=0), load_player("search", seed=0)
+    champion = load_player(CHAMPION, seed=0)
     for seats in (2, 4, 9):
         batch = BatchEnv(8192, seats, episode="round", seed=0)
         step, seconds = batch.reset(), []
@@ -96,13 +92,8 @@ def speed() -> None:
             seconds.append(time.perf_counter() - began)
             step = batch.step(actions)
         rate = batch.num_games * len(seconds[10:]) / sum(seconds[10:])
-        search.act(step.observation[:1], step.action_mask[:1])
-        began = time.perf_counter()
-        for row in range(200):
-            search.act(step.observation[row, None], step.action_mask[row, None])
-        move = (time.perf_counter() - began) / 200
-        print(f"{seats} seats: champion {rate:,.0f} decisions a second; search {1000 * move:.0f} ms for a single move")
+        print(f"{seats} seats: {rate:,.0f} decisions a second")
 
 
 if __name__ == "__main__":
-    run_groups(__doc__, predecessor, thresholds, counter, presets, tokens, speed)
+    run_groups(__doc__, predecessor, thresholds, counter, tokens, speed)

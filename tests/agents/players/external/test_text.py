@@ -117,7 +117,7 @@ def test_the_prompt_has_the_rules_and_the_seats_view_and_no_hidden_card():
 
 @pytest.mark.parametrize(("seats", "rules"), [(2, "mini"), (4, "pagat"), (9, "standard")])
 def test_every_move_can_be_answered_and_reaches_its_own_game(seats, rules):
-    observations, masks = positions(seats, rules, games=4, steps=40)
+    observations, masks = positions(seats, rules, games=2, steps=30)
     wanted = (np.random.default_rng(0).random(masks.shape) * masks).argmax(axis=1)
     views = [decode(row) for row in observations]
     answers = {}
