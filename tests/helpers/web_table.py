@@ -25,7 +25,7 @@ _OFFLINE = [
     "--disable-quic",
     "--no-first-run",
 ]
-# Without a graphics card Chromium would emulate one, which takes most of these tests' time.
+# Without a graphics card Chromium would emulate one, which is slower than drawing without one.
 _NO_GPU = ["--disable-gpu", "--disable-gpu-rasterization", "--disable-software-rasterizer"]
 _FIREFOX_SETTINGS = {
     "network.dns.disabled": True,

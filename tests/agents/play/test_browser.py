@@ -42,30 +42,49 @@ def site():
         yield site
 
 
-@pytest.fixture
-def visit(browser, site):
-    faults = []
-
-    def visit(room):
-        site.open(room)
-        page = context.new_page()
-        page.goto(site.url)
-        page.wait_for_selector(".seat")
-        return page
+@pytest.fixture(scope="module")
+def window(browser, site):
+    """One for all tests, since a new one costs Chromium a second. Its `faults` must stay empty."""
 
     def check_address(request):
         if not request.url.removeprefix("blob:").startswith(site.url):
             faults.append(request.url)
 
+    def check_message(message):
+        # A refused request is logged too, and the page must handle that. The favicon is asked for between tests.
+        if not any(part in message.location["url"] for part in ("/api/", "/favicon.ico")):
+            faults.append(message.text)
+
     with browser.new_context(**LAPTOP, reduced_motion="reduce") as context:
+        context.faults = faults = []
         context.clock.install(time=0)
         context.clock.pause_at(1000)
         context.on("request", check_address)
         context.on("weberror", lambda fault: faults.append(fault.error))
-        # A refused request is logged too, and the page must handle that.
-        context.on("console", lambda message: "/api/" in message.location["url"] or faults.append(message.text))
-        yield visit
-    assert faults == []
+        context.on("console", check_message)
+        context.new_page()
+        yield context
+
+
+@pytest.fixture
+def visit(window, site):
+    [page] = window.pages
+
+    def visit(room):
+        site.open(room)
+        page.goto(site.url)
+        page.wait_for_selector(".seat")
+        return page
+
+    window.faults.clear()
+    yield visit
+    for other in window.pages[1:]:
+        other.close()
+    window.set_offline(False)
+    page.goto(f"{site.url}icon.svg")  # the page has stopped, and cannot fill its storage again
+    page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    page.set_viewport_size(LAPTOP["viewport"])
+    assert window.faults == []
 
 
 def waiting_for(page):
