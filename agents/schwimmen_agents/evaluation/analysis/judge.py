@@ -15,7 +15,8 @@ from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.solving.caching import CachedPlayer
 from schwimmen_agents.solving.ranges.determinization import ALL_HANDS
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_agents.solving.search.lookahead import Lookahead, SearchSettings
+from schwimmen_agents.solving.search.lookahead import Lookahead
+from schwimmen_agents.solving.search.settings import SearchSettings
 from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.envs.step import observe_rows
@@ -119,8 +120,9 @@ class Judge:
         is_own = self.opponent is None or self.opponent is self.player
         stages = ((NUM_ACTIONS, size // 8), (5, size // 4), (3, size // 2), (2, size))
         noise = NOISE if self.opponent is None else _NO_NOISE
+        pool_size = ALL_HANDS if self.is_thorough else _HANDS
         settings = SearchSettings(
-            stages, ALL_HANDS if self.is_thorough else _HANDS, noise, 0.01, 0.06, 0.0, certainty=2.0
+            stages=stages, pool_size=pool_size, noise=noise, prior_scale=0.01, prior_std=0.06, certainty=2.0
         )
         return Lookahead(options, own if is_own else CachedPlayer(self.opponent or own), own, settings)
 
