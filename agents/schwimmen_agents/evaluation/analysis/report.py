@@ -53,7 +53,7 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     rows: list[tuple[str | Cell, ...]] = [
         (
             move.words,
-            _cell(Estimate(move.value, move.low, move.high), 3),
+            _cell(Estimate(move.value, move.low, move.high), 3, is_signed=True),
             f"{best.value - move.value:.3f}",
             *(f"{move.probabilities[name]:.1%}" for name in names),
         )
@@ -67,9 +67,9 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     ]
 
 
-def _cell(estimate: Estimate, digits: int) -> Cell:
-    """Without plus signs: "loses +0.1" would read as a gain."""
-    mean, interval = (text.replace("+", "") for text in estimate.figures(digits))
+def _cell(estimate: Estimate, digits: int, is_signed: bool = False) -> Cell:
+    """A loss goes without plus signs: "loses +0.1" would read as a gain."""
+    mean, interval = (text if is_signed else text.replace("+", "") for text in estimate.figures(digits))
     return Cell(mean, f"({interval})")
 
 
