@@ -1,8 +1,5 @@
 """The twelve actions. Ids 0 to 8 swap hand slot `id // 3` with table slot `id % 3`."""
 
-from collections.abc import Sequence
-
-from schwimmen_env.cards import card_text
 from schwimmen_env.errors import whole_number
 
 SWAP_ALL = 9
@@ -14,12 +11,3 @@ NUM_ACTIONS = 12
 def swap(hand_slot: int, table_slot: int) -> int:
     """The action that swaps two cards. Slots count from 0, in ascending card id."""
     return 3 * whole_number("hand_slot", hand_slot, 0, 2) + whole_number("table_slot", table_slot, 0, 2)
-
-
-def action_text(action: int, hand: Sequence[int], table: Sequence[int]) -> str:
-    """An action in words. `table` is empty at the dealer's choice."""
-    if not table:
-        return "take the middle" if action == SWAP_ALL else "keep"
-    if action < SWAP_ALL:
-        return f"swap {card_text(hand[action // 3])} {card_text(table[action % 3])}"
-    return {SWAP_ALL: "swap all", PASS: "pass", KNOCK: "knock"}[action]

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
+from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.cards import NUM_CARDS, Card, card_ids, card_set, card_text
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.kernel import state
@@ -79,7 +79,7 @@ class GameOptions:
         return checked
 
     def checked_decks_by_game(self, decks: Any) -> list[Bytes]:
-        """The decks of each game of a batch. A sound array `(games, rounds, cards)` is checked in one go."""
+        """The decks of each game of a batch. A valid array `(games, rounds, cards)` is checked in one go."""
         whole = self.rules.deck
         is_block = isinstance(decks, np.ndarray) and decks.dtype.kind in "iu" and decks.shape[2:] == (len(whole),)
         if is_block and (np.sort(decks) == whole).all():
@@ -145,22 +145,3 @@ def checked_action(action: object) -> int:
     if getattr(action, "ndim", None) == 0 and hasattr(action, "item"):
         action = action.item()
     return whole_number("an action", action, 0, NUM_ACTIONS - 1)
-
-
-def why_illegal(game: Ints, action: int) -> str:
-    """Words for an action that the kernel has found illegal."""
-    if not 0 <= action < NUM_ACTIONS:
-        return f"action {action} is out of range: actions are 0 to {NUM_ACTIONS - 1}"
-    if game[state.PHASE] == state.DEALERS_CHOICE:
-        reason = f"the dealer keeps the hand (PASS, {PASS}) or takes the middle (SWAP_ALL, {SWAP_ALL})"
-    elif game[state.PHASE] == state.KNOCK_DECISION:
-        reason = f"after a move the choice is KNOCK ({KNOCK}) or PASS ({PASS})"
-    elif action == SWAP_ALL:
-        reason = "these rules do not allow swapping all three cards"
-    elif game[state.KNOCKER] != state.NOBODY:
-        reason = f"seat {game[state.KNOCKER]} has knocked already"
-    elif game[state.KNOCK_AFTER_MOVE]:
-        reason = "under these rules a knock comes after the move"
-    else:
-        reason = "these rules do not allow a knock in a player's first turn"
-    return f"action {action} is illegal for seat {game[state.MOVER]}: {reason}"

@@ -15,11 +15,12 @@ from schwimmen_env.features.kinds import PLAIN, observation_kind
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.single import REFUSED, observe_with_mask, try_action
 from schwimmen_env.kernel.state import NOBODY
-from schwimmen_env.options import ILLEGAL, checked_action, game_options, reset_options, why_illegal
+from schwimmen_env.options import ILLEGAL, checked_action, game_options, reset_options
 from schwimmen_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.game import Game
 from schwimmen_env.state.snapshot import Snapshot
+from schwimmen_env.state.words import why_illegal
 from schwimmen_env.support.arrays import Array, Bytes, Ints
 
 Observation = dict[str, Array]

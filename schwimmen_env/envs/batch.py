@@ -16,10 +16,11 @@ from schwimmen_env.kernel import layout, many
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import spread_seed
 from schwimmen_env.kernel.soundness import FAULTS
-from schwimmen_env.options import ILLEGAL, MAX_SEED, checked_seed, game_options, why_illegal
+from schwimmen_env.options import ILLEGAL, MAX_SEED, checked_seed, game_options
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.position import Position
 from schwimmen_env.state.snapshot import Snapshot, snapshot_of
+from schwimmen_env.state.words import why_illegal
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
 from schwimmen_env.support.threads import in_parts, usable_cores
 

@@ -1,4 +1,4 @@
-"""The Gymnasium spaces of the game."""
+"""The mask at an episode's end, and the space of full states."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""What a network reads, computed from an observation alone."""
+"""Inputs for a network, computed from a plain observation alone. `rows.py` assembles them."""

@@ -1,8 +1,9 @@
-"""What an opponent probably holds, from the cards that it took, laid down and left lying.
+"""A belief about an opponent's hand, from the cards that it took, laid down and left lying.
 
-Every hand that it could hold is counted, by the suit in which it has two or three cards, and weighted down by each
-thing it did that a sensible player with that hand would not. The result is an `odds` table: by suit, by the points of
-the best card on offer in that suit, the chance of ending below each rung of the score ladder.
+Every hand that it could hold gets a weight, which is lower for each of its moves that a sensible player with that hand
+would not have made. Hands are grouped by the suit in which they have two or three cards. The result is a table `cdf`:
+its entry for (suit, score bin, offer) is the probability that the hand is in that group, and scores below that bin
+after its best swap for a card of that suit. The offer is that card's points less 6, or 0 for no such card.
 """
 
 import numpy as np
@@ -17,19 +18,20 @@ from schwimmen_env.kernel.scoring import TRIPLE, in_suit, suit_total
 from schwimmen_env.support.arrays import Array, Bytes
 
 MIXED = 4
-"""Stands in for a suit: hands of three different suits."""
+"""The group of the hands with three different suits. It follows the groups of the four suits."""
 
-_LOWEST_RUNG = 14  # every lower score shares it
-_RUNGS = 20
-_OFFERS = 8  # nothing, then 7 to 11 points; padded, so that a rung is one vector
-_SUIT_SIZE = (_RUNGS + 1) * _OFFERS
-_ODDS_SIZE = 5 * _SUIT_SIZE
+_LOWEST_SCORE = 14  # of bin 0, which has every lower score too
+_BINS = 20
+_OFFERS = 8  # nothing, then 7 to 11 points; padded, so that a bin is one vector
+_SUIT_SIZE = (_BINS + 1) * _OFFERS
+_CDF_SIZE = 5 * _SUIT_SIZE
 
+# Factors on a hand's weight, for a move that does not fit it.
 _CLEAR_MISTAKE = 0.05
 _DOUBTFUL = 0.4
 _TOOK_ANOTHER_SUIT = 0.15
 _SWAPPED, _PASSED, _KNOCKED = range(3)
-# How well each score fits what a seat did last. Nobody holds 31: it would have ended the round.
+# By the seat's last move and its score, a factor on the weight. Nobody holds 31: it would have ended the round.
 _FITS = np.array(
     [
         np.interp(np.arange(32), [30, 31], [1.0, 0.0]),
@@ -41,7 +43,10 @@ _PASSED_FLAG = 2
 
 
 def _picks() -> Array:
-    """For each set of ranks and number to pick: rows of (ranks, ways), one for each multiset of points, then zeros."""
+    """The ways to pick up to three from a set of ranks, with picks of equal points counted together.
+
+    `table[ranks, number]` has a row (the ranks of one such pick, how many picks have its points), then rows of zeros.
+    """
     table = np.zeros((256, 4, 24, 2), np.uint8)
     subsets = [subset for subset in range(256) if subset.bit_count() <= 3]
     points = {subset: tuple(POINTS[rank] for rank in range(8) if subset >> rank & 1) for subset in subsets}
@@ -60,26 +65,27 @@ def _picks() -> Array:
 _PICKS = _picks()
 
 
-def empty_odds() -> Array:
-    """Room for one opponent's odds."""
-    return np.zeros(_ODDS_SIZE, np.float32)
+def empty_cdf() -> Array:
+    """An array for `weigh_hands` to fill."""
+    return np.zeros(_CDF_SIZE, np.float32)
 
 
 @inlined
-def _rung(half_points: int) -> int:
+def _score_bin(half_points: int) -> int:
+    """A bin for each whole score up to 30, and then one each for 30.5, 31 and Feuer."""
     whole = half_points >> 1 if half_points < TRIPLE else half_points - 30
-    return min(max(whole - _LOWEST_RUNG, 0), _RUNGS - 1)
+    return min(max(whole - _LOWEST_SCORE, 0), _BINS - 1)
 
 
 @inlined
-def _cell(suit: int, rung: int, offer: int) -> int:
-    return (suit * _SUIT_SIZE + rung * _OFFERS + offer) & 1023
+def _cell(suit: int, score_bin: int, offer: int) -> int:
+    return (suit * _SUIT_SIZE + score_bin * _OFFERS + offer) & 1023
 
 
 @compiled
-def weigh_hands(observation: Bytes, seat: int, unseen: int, odds: Array) -> None:
-    """Fill `odds` for the opponent at `seat`."""
-    odds.fill(0)
+def weigh_hands(observation: Bytes, seat: int, unseen: int, cdf: Array) -> None:
+    """Fill `cdf` for the opponent at `seat`, whose hidden cards are among the set `unseen`."""
+    cdf.fill(0)
     known = known_cards(observation, seat)
     hidden = 3 - count(known)
     latest = 0
@@ -90,21 +96,24 @@ def weigh_hands(observation: Bytes, seat: int, unseen: int, odds: Array) -> None
     for picked in range(hidden):
         mixed_ways *= (count(unseen) - picked) / (picked + 1)
     for suit in range(4):
-        ways, weight = _weigh_suit(observation, seat, suit, known, unseen, chosen, odds)
+        ways, weight = _weigh_suit(observation, seat, suit, known, unseen, chosen, cdf)
         mixed_ways -= ways
         total += weight
-    total += _weigh_mixed(observation, seat, known, unseen, max(mixed_ways, 0.0), odds)
+    total += _weigh_mixed(observation, seat, known, unseen, max(mixed_ways, 0.0), cdf)
     scale = np.float32(1 / total)
     for suit in range(5):
-        for cell in range(suit * _SUIT_SIZE, suit * _SUIT_SIZE + _RUNGS * _OFFERS):
-            odds[cell + _OFFERS] = odds[cell] + odds[cell + _OFFERS] * scale
+        for cell in range(suit * _SUIT_SIZE, suit * _SUIT_SIZE + _BINS * _OFFERS):
+            cdf[cell + _OFFERS] = cdf[cell] + cdf[cell + _OFFERS] * scale
 
 
 @inlined
 def _weigh_suit(
-    observation: Bytes, seat: int, suit: int, known: int, unseen: int, chosen: int, odds: Array
+    observation: Bytes, seat: int, suit: int, known: int, unseen: int, chosen: int, cdf: Array
 ) -> tuple[float, float]:
-    """Add the hands with two or three cards of one suit. Returns how many there are, and their weight."""
+    """Add the hands with two or three cards of one suit. Returns how many there are, and their weight.
+
+    `chosen` is the card that the seat last took in a single swap, if it still has it.
+    """
     held, hidden = in_suit(known, suit), 3 - count(known)
     laid = best_card(declined_cards(observation, seat, marks.LAID_EARLIER) & ~known, suit)
     left = best_card(declined_cards(observation, seat, marks.LEFT_LYING) & ~known, suit)
@@ -127,15 +136,15 @@ def _weigh_suit(
             elif left > total - kept:
                 weight *= _CLEAR_MISTAKE if left > best_card(known, suit) else _DOUBTFUL
             all_weight += weight
-            odds[_cell(suit, _rung(2 * total) + 1, 0)] += weight
+            cdf[_cell(suit, _score_bin(2 * total) + 1, 0)] += weight
             for offer in range(1, 6):
-                odds[_cell(suit, _rung(2 * max(total, kept + offer + 6)) + 1, offer)] += weight
+                cdf[_cell(suit, _score_bin(2 * max(total, kept + offer + 6)) + 1, offer)] += weight
     return all_ways, all_weight
 
 
 @inlined
-def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: float, odds: Array) -> float:
-    """Add the hands of three suits: weak ones, or three of a kind. Returns their weight."""
+def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: float, cdf: Array) -> float:
+    """Add the `ways` hands of three suits, which are weak or three of a kind. Returns their weight."""
     pair = paired_rank(known)
     triples = count(pair & unseen) if count(known) == 2 else 0
     triple_weight = triples * _FITS[_last_turn(observation, seat), 30]
@@ -143,11 +152,11 @@ def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: f
     if known and not pair:
         weight *= _TOOK_ANOTHER_SUIT
     for offer in range(2):
-        odds[_cell(MIXED, _rung(TRIPLE) + 1, offer)] += triple_weight
-    odds[_cell(MIXED, 1, 0)] += weight
+        cdf[_cell(MIXED, _score_bin(TRIPLE) + 1, offer)] += triple_weight
+    cdf[_cell(MIXED, 1, 0)] += weight
     for points in range(17, 22):
         # With a turn left, such a hand pairs up some suit. If all of it is known, `sure_half_points` says how well.
-        odds[_cell(MIXED, _rung(2 * points if count(known) < 3 else 0) + 1, 1)] += weight / 5
+        cdf[_cell(MIXED, _score_bin(2 * points if count(known) < 3 else 0) + 1, 1)] += weight / 5
     return float(weight + triple_weight)
 
 
@@ -165,41 +174,44 @@ def sure_half_points(known: int, table: int, may_swap_all: int) -> int:
 
 
 @inlined
-def _chance_below_rung(odds: Array, table: int, rung: int) -> float:
-    chance = float(odds[_cell(MIXED, rung, 1 if table else 0)])
+def _prob_below_bin(cdf: Array, table: int, score_bin: int) -> float:
+    probability = float(cdf[_cell(MIXED, score_bin, 1 if table else 0)])
     for suit in range(4):
-        chance += odds[_cell(suit, rung, max(best_card(table, suit) - 6, 0))]
-    return chance
+        probability += cdf[_cell(suit, score_bin, max(best_card(table, suit) - 6, 0))]
+    return probability
 
 
 @inlined
-def _chances_below_and_up_to(odds: Array, table: int, sure: int, half_points: int) -> tuple[float, float]:
-    rung, floor = _rung(half_points), _rung(sure)
-    below = _chance_below_rung(odds, table, rung) * (floor < rung)
-    return below, _chance_below_rung(odds, table, rung + 1) * (floor <= rung)
+def _probs_below_and_up_to(cdf: Array, table: int, sure: int, half_points: int) -> tuple[float, float]:
+    score_bin, floor = _score_bin(half_points), _score_bin(sure)
+    below = _prob_below_bin(cdf, table, score_bin) * (floor < score_bin)
+    return below, _prob_below_bin(cdf, table, score_bin + 1) * (floor <= score_bin)
 
 
 @inlined
-def chance_below(odds: Array, table: int, sure: int, half_points: int) -> float:
-    """The chance that it is below a score after its best swap with `table` (0 for no swap). A tie counts half."""
-    below, up_to = _chances_below_and_up_to(odds, table, sure, half_points)
+def prob_below(cdf: Array, table: int, sure: int, half_points: int) -> float:
+    """P(the opponent's score < `half_points` / 2) after its best swap with `table`. A tie counts half.
+
+    `table` is 0 for no swap. `sure` is the least that it reaches, from `sure_half_points`.
+    """
+    below, up_to = _probs_below_and_up_to(cdf, table, sure, half_points)
     return (below + up_to) / 2
 
 
 @inlined
-def chance_to_tie(odds: Array, table: int, sure: int, half_points: int) -> float:
-    """The chance that it has just that score after its best swap with `table`."""
-    below, up_to = _chances_below_and_up_to(odds, table, sure, half_points)
+def prob_to_tie(cdf: Array, table: int, sure: int, half_points: int) -> float:
+    """P(the opponent's score = `half_points` / 2), with the arguments of `prob_below`."""
+    below, up_to = _probs_below_and_up_to(cdf, table, sure, half_points)
     return up_to - below
 
 
 @inlined
-def chance_to_reach(odds: Array, table: int, sure: int, half_points: int) -> float:
-    """The chance that it has a score or more after its best swap with `table`."""
-    return 1.0 if sure >= half_points else 1 - _chance_below_rung(odds, table, _rung(half_points))
+def prob_to_reach(cdf: Array, table: int, sure: int, half_points: int) -> float:
+    """P(the opponent's score >= `half_points` / 2), with the arguments of `prob_below`."""
+    return 1.0 if sure >= half_points else 1 - _prob_below_bin(cdf, table, _score_bin(half_points))
 
 
 @inlined
-def chance_of_suit(odds: Array, suit: int) -> float:
-    """The chance that it has two or three cards of a suit."""
-    return float(odds[_cell(suit, _RUNGS, 0)])
+def prob_of_suit(cdf: Array, suit: int) -> float:
+    """The probability that the opponent has two or three cards of a suit, or for MIXED three different suits."""
+    return float(cdf[_cell(suit, _BINS, 0)])

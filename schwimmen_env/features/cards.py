@@ -1,7 +1,7 @@
-"""Features that name every card, so that a network can learn what the other features leave out.
+"""Computes the card features, which have an input for every card, so that a network can learn what the others omit.
 
-Suits and ten-point ranks are put in a canonical order, so positions that differ only by their names look alike.
-Like the other features, a change here is a new FEATURE_SET.
+Cards are put in a canonical order: the suits, and the four ten-point ranks, are sorted by where their cards lie. Two
+positions that differ only by a renaming of those then get the same features. A change needs a new FEATURE_SET.
 """
 
 from schwimmen_env.actions import NUM_ACTIONS, SWAP_ALL
@@ -33,7 +33,7 @@ _EVERY_BYTE = 0x01010101
 
 @compiled
 def write_cards(observation: Bytes, seat: int, row: Bytes) -> None:
-    """Fill a row's card features, once its others are stored. The next seat in play is `seat`."""
+    """Fill a row's card features, after its other features. `seat` is the next seat in play."""
     out = row[TACTICS_SIZE : TACTICS_SIZE + CARDS_SIZE]
     out[:] = 0
     hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
@@ -61,6 +61,7 @@ def write_cards(observation: Bytes, seat: int, row: Bytes) -> None:
         (Plane.WE_TOOK_LATELY.value, _shown(observation, hand, marks.JUST_TAKEN - 1), _HALF),
         (Plane.WE_TOOK_LATELY.value, _shown(observation, hand, marks.JUST_TAKEN), _HALF),
     )
+    # A hash of all that the planes say about each suit breaks ties in their order.
     clubs = spades = hearts = diamonds = 0
     for _, cards, _ in layers:
         clubs = multiply_add(clubs, _MIXER, in_suit(cards, 0))
@@ -91,6 +92,7 @@ def write_cards(observation: Bytes, seat: int, row: Bytes) -> None:
 
 @inlined
 def _shown(observation: Bytes, hand: int, mark: int) -> int:
+    """The cards of the hand that the observer took from the table, as recently as `mark` or more so."""
     cards = 0
     for slot in range(3):
         cards |= card_in_slot(hand, slot) * (observation[o.SHOWN + slot] >= mark)
@@ -104,7 +106,7 @@ def _byte(word: int, index: int) -> int:
 
 @inlined
 def _suit_key(sets: tuple[int, int, int, int, int], suit: int, by_suit: int, everything: int) -> int:
-    """Two suits have one key only if nothing tells them apart."""
+    """A suit's sort key: its points in each of `sets`, then its hash `everything`, or its rank if that breaks ties."""
     key = 0
     for cards in sets:
         key = 64 * key + min(suit_total(cards, suit), 63)
@@ -113,6 +115,7 @@ def _suit_key(sets: tuple[int, int, int, int, int], suit: int, by_suit: int, eve
 
 @inlined
 def _rank_keys(sets: tuple[int, int, int, int, int]) -> tuple[int, int, int, int]:
+    """The sort keys of the ten-point ranks: how many cards of each are in each of `sets`."""
     tens = jacks = queens = kings = 0
     for cards in sets:
         tens, jacks = 8 * tens + count(cards >> 3 & EVERY_SUIT), 8 * jacks + count(cards >> 4 & EVERY_SUIT)
@@ -122,7 +125,7 @@ def _rank_keys(sets: tuple[int, int, int, int, int]) -> tuple[int, int, int, int
 
 @inlined
 def _order(first: int, second: int, third: int, fourth: int) -> tuple[int, int]:
-    """A byte for each of four keys: its place from the highest down, and the first place among its equals."""
+    """Sort four keys, highest first. Returns two words with a byte per key: its place, and that of its first equal."""
     keys, places, likes = (first, second, third, fourth), 0, 0
     for own in range(4):
         for other in range(4):
@@ -133,7 +136,10 @@ def _order(first: int, second: int, third: int, fourth: int) -> tuple[int, int]:
 
 @inlined
 def canonical_slots(row: Bytes, cards: int, likes: int) -> int:
-    """A byte for each slot of three cards: its slot in the canonical order. `likes` lets like suits share one."""
+    """A word with a byte for each slot of three `cards`: the slot that it has in the canonical order.
+
+    `likes` is -1, or the second word from `_order`, with which cards of interchangeable suits share a slot.
+    """
     places = slots = 0
     for slot in range(3):
         card = lowest(card_in_slot(cards, slot)) & 31
@@ -147,12 +153,13 @@ def canonical_slots(row: Bytes, cards: int, likes: int) -> int:
 
 @inlined
 def canonical_action(action: int, hand_slots: int, table_slots: int) -> int:
-    """An action's id, given the `canonical_slots` of the hand and the table."""
+    """An action's id in the canonical order, given the `canonical_slots` of the hand and the table."""
     return 3 * _byte(hand_slots, action // 3) + _byte(table_slots, action % 3) if action < SWAP_ALL else action
 
 
 @inlined
 def _write_swaps(hand: int, table: int, likes: int, row: Bytes, out: Bytes) -> None:
+    """Write the parts at NAMES_AT, SLOTS_AT and SWAPS_AT."""
     slots = canonical_slots(row, hand, -1), canonical_slots(row, table, -1)
     shared = canonical_slots(row, hand, likes), canonical_slots(row, table, likes)
     for action in range(NUM_ACTIONS):

@@ -1,4 +1,4 @@
-"""Sums about sets of cards that rule players and features share. Points are whole unless a name says half."""
+"""Scores of sets of cards, for rule players and features. A set is a bit mask; half points are twice the score."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from schwimmen_env.kernel.jit import inlined
 from schwimmen_env.kernel.scoring import ACE, FEUER, TRIPLE, half_points, in_suit, suit_total
 
 EVERY_SUIT = 0x01010101
-"""Shifted by a rank, the four cards of that rank."""
+"""`EVERY_SUIT << rank` is the set of the four cards of a rank."""
 
 THREE_SUITED = 48
 """In half points: the least that three cards of a suit score, and more than any two."""
@@ -63,7 +63,7 @@ def top_total(cards: int) -> int:
 
 @inlined
 def paired_rank(cards: int) -> int:
-    """The four cards of a rank that up to three `cards` hold twice, or none."""
+    """If two of up to three `cards` share a rank, the set of all four cards of that rank; else 0."""
     twice = (cards & cards >> 8 | cards & cards >> 16 | cards & cards >> 24) & 0xFFFFFF
     return EVERY_SUIT << (lowest(twice) & 7) if twice else 0
 

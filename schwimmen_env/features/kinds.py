@@ -17,12 +17,12 @@ from schwimmen_env.support.arrays import Array, Bytes
 from schwimmen_env.support.threads import in_parts
 
 _FEATURES_COST = 16
-"""The work on one row of features, in steps of a game."""
+"""One row of features takes about as long as this many steps of a game."""
 
 
 @dataclass(frozen=True)
 class ObservationKind:
-    """The game's own observations, flags and small counts, as `dtype`. Get a kind with `observation_kind`."""
+    """A form of observation: its size, its space, and how it is made. Get one with `observation_kind`."""
 
     name: str
     """What `observation=` takes for it, with the version if it has one."""
@@ -38,16 +38,16 @@ class ObservationKind:
         return Box(np.zeros_like(highs), highs, dtype=self.dtype)
 
     def convert(self, plain: Bytes, threads: int = 1) -> Array:
-        """`(B, D)` plain observations, as the environment made them, in this kind."""
+        """Turn `(B, D)` plain observations into this kind. They are not checked."""
         return plain.astype(self.dtype, copy=False)
 
     def converter(self, num_players: int) -> Callable[[Bytes], Array]:
-        """`convert` for one observation after another, on one thread."""
+        """A quicker `convert` for single observations. Threads must not share it."""
         return methodcaller("astype", self.dtype)
 
 
 class _Features(ObservationKind):
-    """Their code is imported by need, which spares a game without them a tenth of its start."""
+    """The features. Their code is imported on first use, so that a game without them starts a tenth sooner."""
 
     def size(self, num_players: int) -> int:
         return feature_size(num_players)

@@ -1,4 +1,8 @@
-"""Where each feature lies in a row. A feature is stored as a byte: its value times SCALE."""
+"""Where each feature lies in a row, and what it means. A feature is stored as a byte: its value times SCALE.
+
+`level(score)` is `(score - 21) / 7`. `P` is a probability under the belief of `beliefs.py`. The manual's tables are
+made from the docstrings here.
+"""
 
 from enum import IntEnum
 from typing import Any
@@ -22,134 +26,134 @@ class Action(IntEnum):
     """The hand and table that an action would leave. NEXT is the next seat in play."""
 
     SWAP = 0
-    """flag: a single swap"""
+    """flag: the action is a single swap"""
     SWAP_ALL = 1
-    """flag"""
+    """flag: it swaps all three cards"""
     PASS = 2
-    """flag"""
+    """flag: it is a pass"""
     KNOCK = 3
-    """flag"""
+    """flag: it is a knock"""
     SCORE = 4
-    """the hand's score, as a level"""
+    """`level(score)` of the hand"""
     ENDS_ROUND = 5
-    """flag: it is 31 or Feuer"""
+    """flag: the hand is 31 or Feuer"""
     HIGH_SCORE = 6
-    """what it has above 26, over 3"""
+    """`max(score - 26, 0) / 3`"""
     GAIN = 7
-    """what the action adds to it, over 7"""
+    """`(score - score before the action) / 7`"""
     SUITED_CARDS = 8
-    """cards in its best suit, less 2"""
+    """`n - 2`, for the hand's `n` cards in its best suit"""
     BEST_PAIR = 9
-    """the most points of two cards of a suit, less 18, over 4"""
+    """`(points - 18) / 4`, for the hand's best two cards of one suit"""
     BEST_NEXT_SWAP = 10
-    """the best score after at most one more swap with that table, as a level"""
+    """`level` of the best score after at most one more single swap with that table"""
     TRIPLE_WAITING = 11
     """flag: such a swap reaches three of a kind or better"""
     OUTS_TO_31 = 12
-    """unseen cards that would make 31, over 2"""
+    """`n / 2`, for the `n` unseen cards that would make 31"""
     MEAN_GAIN_FROM_A_CARD = 13
-    """about two thirds of the points that an unseen card would add in a suit, on average"""
+    """`2 * sum(gain) / (3 * n + 1)`, over the `n` unseen cards and what each would add to the score in a suit"""
     OUTS_TO_TRIPLE = 14
-    """unseen cards that would make three of a kind, over 2"""
+    """`n / 2`, for the `n` unseen cards that would make three of a kind"""
     OWN_SUIT_LEFT = 15
-    """table cards of the hand's best suit, over 1.5"""
+    """`n / 1.5`, for the `n` table cards of the hand's best suit"""
     TABLE_SCORE = 16
-    """the table's score, as a level"""
+    """`level(score)` of the table"""
     HIGH_TABLE_SCORE = 17
-    """what it has above 23, over 4"""
+    """`max(score - 23, 0) / 4` of the table"""
     BEST_CARD_LEFT = 18
-    """points of the table's best card, less 9.5, over 1.5"""
+    """`(points - 9.5) / 1.5`, for the table's best card"""
     CARD_LAID = 19
-    """points of the best card laid down, less 9, over 2"""
+    """`(points - 9) / 2`, for the best card that the action lays down; 0 for none"""
     CARDS_SHOWN = 20
-    """cards of the hand that the others know, over 2"""
+    """`n / 2`, for the `n` cards of the hand that the others know"""
     POINTS_SHOWN = 21
-    """their best total in a suit, over 20"""
+    """`points / 20`, for the best total of those cards in one suit"""
     NEXT_IS_SURE_OF = 22
-    """the score that NEXT reaches with its known cards and a swap, as a level"""
+    """`level` of the score that NEXT reaches with its known cards and one single swap"""
     NEXT_SUIT_LEFT = 23
-    """points above 6 of the best table card in NEXT's known suit, over 4"""
+    """`max(points - 6, 0) / 4`, for the best table card of NEXT's known suit"""
     NEXT_REACHES_31 = 24
-    """belief: twice the chance that NEXT has 31 after its best swap"""
+    """`2 * P(NEXT has 31 or more after its best swap)`"""
     NEXT_REACHES_29 = 25
-    """belief: the same for 29 or more"""
+    """`2 * P(NEXT has 29 or more after its best swap)`"""
     NEXT_REACHES_24 = 26
-    """belief: the same for 24 or more, less 1"""
+    """`2 * P(NEXT has 24 or more after its best swap) - 1`"""
     NEXT_ENDS_LOWER = 27
-    """belief: twice the chance that NEXT is then below the hand, less 1"""
+    """`2 * P(NEXT is below this hand after its best swap) - 1`"""
     NEXT_SHARES_SUIT = 28
-    """belief: twice the chance that NEXT collects the hand's best suit"""
+    """`2 * P(NEXT has two or three cards of this hand's best suit)`"""
     NEXT_WANTS_THE_SAME = 29
-    """belief: twice the chance that NEXT collects the suit of the best next swap"""
+    """`2 * P(NEXT has two or three cards of the suit of this hand's best next swap)`"""
     SAFE_AFTER_SWAPS = 30
-    """belief: 1.5 less three times the root of the chance to be lowest after the others' best swaps"""
+    """`1.5 - 3 * sqrt(P(this hand is the lowest after every opponent has made its best swap))`"""
     SAFE_NOW = 31
-    """belief: the same against their present hands"""
+    """`1.5 - 3 * sqrt(P(this hand is the lowest against the opponents' present hands))`"""
 
 
 class Situation(IntEnum):
-    """The round, the rules and the match."""
+    """The round, the rules and the match. `seats` is the number of seats in play."""
 
     DEALERS_CHOICE = 0
-    """flag of the phase"""
+    """flag: the phase is the dealer's choice"""
     KNOCK_DECISION = 1
-    """flag of the phase"""
+    """flag: the phase is the knock decision"""
     KNOCKED = 2
     """flag: a seat has knocked"""
     LAST_TURNS_LEFT = 3
-    """seats between the observer and the knocker, over half the seats in play"""
+    """`2 * n / seats`, for the `n` seats that move after the observer and before the knocker"""
     DEALER_KEPT = 4
-    """if the observer dealt: -1 once it has taken the middle, else 1"""
+    """0 unless the observer dealt; then -1 if it has taken the middle, and else 1"""
     TURNS_TO_DEALER = 5
-    """turns until the dealer's, over half the seats in play"""
+    """`2 * n / seats`, where the dealer's turn is the `n`th from now; 0 for the dealer"""
     FIRST_CIRCUIT = 6
-    """flag"""
+    """flag: no circuit is complete"""
     CIRCUITS = 7
-    """circuits completed, up to 8, over 4"""
+    """`min(circuits completed, 8) / 4`"""
     CIRCUITS_RUN_OUT = 8
     """0.5 in the last circuit but one, 1 in the last"""
     PASSES = 9
-    """passes in a row, over the number of opponents in play"""
+    """`passes in a row / (seats - 1)`"""
     PASS_RENEWS = 10
     """flag: one more pass renews the table"""
     STOCK = 11
-    """cards in the stock and a face-down middle, over 15"""
+    """`n / 15`, for the `n` cards in the stock and in a face-down middle"""
     STOCK_IS_OUT = 12
-    """flag: fewer than three"""
+    """flag: those are fewer than three"""
     HEADS_UP = 13
     """flag: two seats are in play"""
     PLAYERS = 14
-    """seats in play, less 2, over 4"""
+    """`(seats - 2) / 4`"""
     SHARE_OF_TABLE = 15
-    """4 over the seats in play, less 1"""
+    """`4 / seats - 1`"""
     NO_SWAP_ALL = 16
-    """flag of a rule"""
+    """flag: the rules have `swap_all=False`"""
     KNOCK_AFTER_MOVE = 17
-    """flag of a rule"""
+    """flag: they have `knock="after_move"`"""
     NO_LAST_TURN = 18
-    """flag of a rule"""
+    """flag: they have `last_turn=False`"""
     TIES_BROKEN = 19
-    """flag of a rule"""
+    """flag: they break ties, by rank or by suit"""
     BEST_SCORE = 20
-    """the best `score` of a pass or a swap that the rules have"""
+    """the highest `score` feature among the pass and the swaps that the rules have"""
     BEST_SAFETY = 21
-    """belief: the best `safe_after_swaps` of those"""
+    """the highest `safe_after_swaps` among those"""
     OWN_LAST_TURN = 22
-    """flags: swapped one, swapped all, passed"""
+    """three flags for the observer's last turn: swapped one, swapped all, passed"""
     IS_MATCH = 25
     """flag: a match with `reward="win"`. Otherwise the rest of this block is 0"""
     LOSSES_LEFT = 26
-    """lost rounds that would put the observer out, over 4"""
+    """`n / 4`, where `n` more lost rounds would put the observer out"""
     WOULD_GO_OUT = 27
-    """flag: one would"""
+    """flag: that `n` is 1"""
     FEWEST_OF_OTHERS = 28
-    """the lowest such count among the opponents, over 4"""
+    """`n / 4`, for the lowest such `n` among the opponents in play"""
     MOST_OF_OTHERS = 29
-    """the highest, over 4"""
+    """`n / 4`, for the highest"""
     CHANCE_TO_WIN = 30
-    """twice the observer's share of the squares of these counts"""
+    """`2 * n^2 / sum(m^2)`, for the observer's `n` and the like number `m` of every seat in play"""
     SHARE_OF_MATCH = 31
-    """2 over `num_players`"""
+    """`2 / num_players`"""
 
 
 class Opponent(IntEnum):
@@ -158,51 +162,51 @@ class Opponent(IntEnum):
     PRESENT = 0
     """flag: this block has an opponent"""
     IS_NEXT = 1
-    """flag"""
+    """flag: it moves right after the observer"""
     IS_PREVIOUS = 2
-    """flag"""
+    """flag: it moves right before the observer"""
     HAS_TURN = 3
     """flag: no knock keeps it from another turn"""
     DEALER_KEPT = 4
-    """if it dealt: -1 once it has taken the middle, else 1"""
+    """0 unless it dealt; then -1 if it has taken the middle, and else 1"""
     KNOCKED = 5
-    """flag"""
+    """flag: it has knocked"""
     TOKENS_AHEAD = 6
-    """with `is_match`: its tokens less the observer's, over 2"""
+    """with `is_match`: `(its tokens - the observer's) / 2`"""
     WOULD_GO_OUT = 7
     """with `is_match`, a flag: one lost round would put it out"""
     KNOWN_CARDS = 8
-    """cards that it is known to hold, over 2"""
+    """`n / 2`, for the `n` cards that it is known to hold"""
     KNOWN_POINTS = 9
-    """their score, over 20"""
+    """`score / 20` of those cards"""
     KNOWN_SUITED = 10
-    """those in its known suit, where they have most points, over 2"""
+    """`n / 2`, for the `n` of them in its known suit, which is the one where they have most points"""
     KNOWN_PAIR = 11
     """flag: two of them have one rank"""
     RECENT = 12
     """its last three turns, latest first, each as flags: swapped one, swapped all, passed"""
     LAST_LAID = 21
-    """points of the best card that it laid down in its last turn, less 9, over 2"""
+    """`(points - 9) / 2`, for the best card that it laid down in its last turn; 0 for none"""
     LAST_TAKEN = 22
-    """the same for the cards that it took"""
+    """the same for the best card that it took then"""
     LAID_OWN_SUIT = 23
     """flag: it laid down a card of its known suit then"""
     DECLINED_IN_SUIT = 24
-    """points above 6 of the best card of that suit that it laid down or left lying, over 4"""
+    """`max(points - 6, 0) / 4`, for the best card of that suit that it laid down or left lying"""
     SUIT_IN_OUR_HAND = 25
-    """the observer's cards of that suit, over 2"""
+    """`n / 2`, for the observer's `n` cards of that suit"""
     SUIT_ON_TABLE = 26
-    """points above 6 of the best table card of that suit, over 4"""
+    """`max(points - 6, 0) / 4`, for the best table card of that suit"""
     ENDS_LOWER = 27
-    """belief: twice the chance that it is below the observer after its best swap, less 1"""
+    """`2 * P(it is below the observer after its best swap) - 1`"""
     IS_LOWER = 28
-    """belief: the same for its present hand"""
+    """`2 * P(it is below the observer now) - 1`"""
     HAS_24 = 29
-    """belief: twice the chance that it has 24 or more"""
+    """`2 * P(it has 24 or more)`"""
     HAS_29 = 30
-    """belief: the same for 29"""
+    """`2 * P(it has 29 or more)`"""
     HAS_THREE_SUITS = 31
-    """belief: twice the chance that its cards are of three suits"""
+    """`2 * P(its cards are of three suits)`"""
 
 
 def feature_size(num_players: int) -> int:
@@ -212,18 +216,18 @@ def feature_size(num_players: int) -> int:
 
 @inlined
 def as_byte(value: float) -> Any:
-    """A feature as it is stored. The odd half keeps round fractions off the boundary, where a sum's order shows."""
+    """Round a feature to its byte. With 0.4999 for 0.5, rounding errors in a sum cannot tip a round value over."""
     return np.int8(np.int32(min(max(value * SCALE + 128.4999, 1.0), 255.0)) - np.int32(128))
 
 
 @inlined
 def store_and_clear(values: Floats, row: Bytes) -> None:
-    """Features are gathered as numbers and stored in one pass, which can use vector instructions."""
+    """Round `values` into `row`, and set them to 0. One pass for all can use vector instructions."""
     for at in range(len(values)):
         row[at], values[at] = as_byte(values[at]), 0.0
 
 
 @inlined
 def level(half_points: int) -> float:
-    """A score, centred on 21."""
+    """`(score - 21) / 7`."""
     return (half_points - 42) * (1 / 14)

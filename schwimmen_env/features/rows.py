@@ -1,7 +1,8 @@
-"""What the network reads: the hand and table that each action would leave, the situation, and each opponent.
+"""Computes rows of features: the hand and table that each action would leave, the situation, and each opponent.
 
-No feature names a suit, so a network on them cannot care which suit is which. Opponents in play come first, clockwise.
-Weights depend on every line here: a change is a new FEATURE_SET.
+`layout.py` says what each feature means. Our own networks also read the tactical features (`tactics.py`) and the card
+features (`cards.py`), which then come first in the row. Stored weights depend on every number here, so a change needs
+a new FEATURE_SET.
 """
 
 import numpy as np
@@ -36,10 +37,10 @@ from schwimmen_env.kernel.scoring import SCHNAUZ, TRIPLE, in_suit, suit_total
 from schwimmen_env.state.view import plain_observations, table_size
 from schwimmen_env.support.arrays import Array, Bytes, Floats
 
-# Columns of the room for each action.
+# The columns of `scratch`, which has a row for each action. A risk is a probability times _CERTAIN.
 _HAND, _TABLE, _SCORE, _MAIN_SUITS, _WANTED_SUITS, _RISK_AFTER, _RISK_NOW = range(7)
 _CERTAIN = 1 << 30
-_POINT_CLASSES = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])
+_RANKS_BY_POINTS = np.array([0b1, 0b10, 0b100, 0b1111000, 0b10000000])  # for 7 to 11 points
 
 
 def feature_bytes(
@@ -49,15 +50,18 @@ def feature_bytes(
     use_tactics: bool = False,
     use_cards: bool = False,
 ) -> Bytes:
-    """The features of `(B, D)` int8 observations. `out` is room for them, and may be wider."""
+    """The features of `(B, D)` int8 observations, as bytes. They are written to `out` if given, which may be wider.
+
+    Without `use_beliefs`, the features that rest on a belief about the other hands are constant.
+    """
     if use_cards and not use_tactics:
         raise InputError("the card features need the tactical ones")
     start = TACTICS_SIZE * use_tactics + CARDS_SIZE * use_cards
     size = start + feature_size(table_size(observations.shape[1]))
     rows = np.empty((len(observations), size), np.int8) if out is None else out
     if rows.shape[0] != len(observations) or rows.shape[1] < size:
-        raise InputError(f"features need room of shape ({len(observations)}, {size}), not {rows.shape}")
-    _write_all(observations, use_beliefs, start, rows, *_room(size))
+        raise InputError(f"features need an array of shape ({len(observations)}, {size}), not {rows.shape}")
+    _write_all(observations, use_beliefs, start, rows, *_scratch(size))
     return rows
 
 
@@ -67,44 +71,44 @@ def features(observations: ArrayLike) -> NDArray[np.float32]:
 
 
 class FeaturesOfOne:
-    """Gives the features of one plain observation. It keeps its room, since making that takes longer than they do."""
+    """Gives the features of one plain observation. It keeps its scratch buffers, which are slow to allocate."""
 
     def __init__(self, num_players: int) -> None:
         self._size = feature_size(num_players)
-        self._room = np.empty((1, self._size), np.int8), *_room(self._size)
+        self._scratch = np.empty((1, self._size), np.int8), *_scratch(self._size)
 
     def __call__(self, observation: Bytes) -> NDArray[np.float32]:
         numbers = np.empty(self._size, np.float32)
-        _write_one(observation[None], numbers, *self._room)
+        _write_one(observation[None], numbers, *self._scratch)
         return numbers
 
 
 def as_numbers(rows: Bytes, out: Array | None = None) -> NDArray[np.float32]:
-    """What feature bytes stand for."""
+    """Feature bytes as float32 values."""
     return np.multiply(rows, 1 / SCALE, out=out, dtype=np.float32)
 
 
-def _room(size: int) -> tuple[Floats, Array, Array]:
-    return np.zeros(size), np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_odds()
+def _scratch(size: int) -> tuple[Floats, Array, Array]:
+    return np.zeros(size), np.zeros((NUM_ACTIONS, 7), np.int64), beliefs.empty_cdf()
 
 
 @compiled
-def _write_one(observations: Bytes, numbers: Array, rows: Bytes, values: Floats, room: Array, odds: Array) -> None:
+def _write_one(observations: Bytes, numbers: Array, rows: Bytes, values: Floats, scratch: Array, cdf: Array) -> None:
     # With Python's literals, Numba would compile it a second time.
-    _write_all(observations, np.bool_(True), np.int64(0), rows, values, room, odds)  # type: ignore[arg-type]
+    _write_all(observations, np.bool_(True), np.int64(0), rows, values, scratch, cdf)  # type: ignore[arg-type]
     for at in range(len(numbers)):
         numbers[at] = np.float32(rows[0, at]) * np.float32(1 / SCALE)
 
 
 @compiled
 def _write_all(
-    observations: Bytes, use_beliefs: bool, lead: int, rows: Bytes, values: Floats, room: Array, odds: Array
+    observations: Bytes, use_beliefs: bool, lead: int, rows: Bytes, values: Floats, scratch: Array, cdf: Array
 ) -> None:
-    """`lead` is the size of the tactical and card features, which come first."""
+    """Fill `rows`. `lead` is the size of the tactical and card features, which come first, or 0 without them."""
     for at in range(len(rows)):
         observation, row = observations[at], values[lead:]
         unseen = reading.unseen_cards(observation)
-        first = _write_actions(observation, unseen, row, room)
+        first = _write_actions(observation, unseen, row, scratch)
         in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
         knocker = lowest(knockers)
         index = 0
@@ -113,12 +117,12 @@ def _write_all(
                 start = OPPONENTS_AT + PER_OPPONENT * index
                 _write_opponent(observation, seat, index == 0, in_play >> seat == 1, seat < knocker, row, start)
                 if use_beliefs:
-                    beliefs.weigh_hands(observation, seat, unseen, odds)
-                    _write_beliefs(observation, seat, index == 0, seat < knocker, first, odds, room, row, start)
+                    beliefs.weigh_hands(observation, seat, unseen, cdf)
+                    _write_beliefs(observation, seat, index == 0, seat < knocker, first, cdf, scratch, row, start)
                     if lead and index == 0:
-                        write_tactics(observation, seat, unseen, odds, values)
+                        write_tactics(observation, seat, unseen, cdf, values)
                 index += 1
-        _write_situation(observation, unseen, first, room, row)
+        _write_situation(observation, unseen, first, scratch, row)
         store_and_clear(row, rows[at, lead:])
         if lead:
             store_and_clear(values[:TACTICS_SIZE], rows[at])
@@ -128,8 +132,8 @@ def _write_all(
 
 
 @inlined
-def _write_actions(observation: Bytes, unseen: int, row: Floats, room: Array) -> int:
-    """Returns the first action that this phase can have."""
+def _write_actions(observation: Bytes, unseen: int, row: Floats, scratch: Array) -> int:
+    """Write the `Action` features that need no opponent. Returns the first action that this phase can have."""
     hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
     shown = reading.known_cards(observation, 0) | table
     first = 0 if observation[o.PHASE + 1] else SWAP_ALL
@@ -150,12 +154,12 @@ def _write_actions(observation: Bytes, unseen: int, row: Floats, room: Array) ->
             if 2 * (two + hands.best_card(left, suit)) == next_best > score:
                 wanted |= 255 << 8 * suit
             for points in range(7, 12):
-                cards = count(in_suit(unseen, suit) & _POINT_CLASSES[points - 7])
+                cards = count(in_suit(unseen, suit) & _RANKS_BY_POINTS[points - 7])
                 gains += cards * max(2 * (two + points) - score, 0)
                 outs += cards * (two + points == 31)
-        room[action, _HAND], room[action, _TABLE], room[action, _SCORE] = kept, left, score
-        room[action, _MAIN_SUITS], room[action, _WANTED_SUITS] = main, wanted
-        room[action, _RISK_AFTER] = room[action, _RISK_NOW] = _CERTAIN
+        scratch[action, _HAND], scratch[action, _TABLE], scratch[action, _SCORE] = kept, left, score
+        scratch[action, _MAIN_SUITS], scratch[action, _WANTED_SUITS] = main, wanted
+        scratch[action, _RISK_AFTER] = scratch[action, _RISK_NOW] = _CERTAIN
         at = PER_ACTION * action
         row[at + Action.SWAP + max(action - SWAP_ALL + 1, 0)] = 1.0
         row[at + Action.SCORE] = level(score) if kept else 0.0
@@ -183,6 +187,7 @@ def _write_actions(observation: Bytes, unseen: int, row: Floats, room: Array) ->
 def _write_opponent(
     observation: Bytes, seat: int, is_next: bool, is_previous: bool, has_turn: bool, row: Floats, at: int
 ) -> None:
+    """Write the `Opponent` block that starts at `at`, but for its beliefs."""
     known, block = reading.known_cards(observation, seat), reading.block_of(seat)
     taken = marks.marked(observation, block + o.HOLDS, marks.JUST_TAKEN)
     laid = reading.declined_cards(observation, seat, marks.JUST_LAID)
@@ -228,43 +233,50 @@ def _write_beliefs(
     is_next: bool,
     has_turn: bool,
     first: int,
-    odds: Array,
-    room: Array,
+    cdf: Array,
+    scratch: Array,
     row: Floats,
     start: int,
 ) -> None:
+    """Write the beliefs about one opponent, and multiply each action's risks by P(this opponent is not lower)."""
     known = reading.known_cards(observation, seat)
     sure_now = hands.half_points_of_any(known)
     for action in range(first, NUM_ACTIONS):
         gets_to_swap = has_turn and (action != KNOCK or observation[o.LAST_TURN] != 0)
-        left, score = room[action, _TABLE] if gets_to_swap else 0, room[action, _SCORE]
+        left, score = scratch[action, _TABLE] if gets_to_swap else 0, scratch[action, _SCORE]
         sure = beliefs.sure_half_points(known, left, observation[o.MAY_SWAP_ALL])
-        lower_after = beliefs.chance_below(odds, left, sure, score)
-        lower_now = beliefs.chance_below(odds, 0, sure_now, score)
-        room[action, _RISK_AFTER] *= 1 - lower_after
-        room[action, _RISK_NOW] *= 1 - lower_now
+        lower_after = beliefs.prob_below(cdf, left, sure, score)
+        lower_now = beliefs.prob_below(cdf, 0, sure_now, score)
+        scratch[action, _RISK_AFTER] *= 1 - lower_after
+        scratch[action, _RISK_NOW] *= 1 - lower_now
         if action == PASS:
             row[start + Opponent.ENDS_LOWER] = 2 * lower_after - 1
             row[start + Opponent.IS_LOWER] = 2 * lower_now - 1
         if is_next:
             at = PER_ACTION * action
-            row[at + Action.NEXT_REACHES_31] = 2 * beliefs.chance_to_reach(odds, left, sure, SCHNAUZ)
-            row[at + Action.NEXT_REACHES_29] = 2 * beliefs.chance_to_reach(odds, left, sure, 58)
-            row[at + Action.NEXT_REACHES_24] = 2 * beliefs.chance_to_reach(odds, left, sure, 48) - 1
+            row[at + Action.NEXT_REACHES_31] = 2 * beliefs.prob_to_reach(cdf, left, sure, SCHNAUZ)
+            row[at + Action.NEXT_REACHES_29] = 2 * beliefs.prob_to_reach(cdf, left, sure, 58)
+            row[at + Action.NEXT_REACHES_24] = 2 * beliefs.prob_to_reach(cdf, left, sure, 48) - 1
             row[at + Action.NEXT_ENDS_LOWER] = 2 * lower_after - 1
-            row[at + Action.NEXT_SHARES_SUIT] = 2 * _chance_of_suits(odds, room[action, _MAIN_SUITS])
-            row[at + Action.NEXT_WANTS_THE_SAME] = 2 * _chance_of_suits(odds, room[action, _WANTED_SUITS])
-    row[start + Opponent.HAS_24] = 2 * beliefs.chance_to_reach(odds, 0, sure_now, 48)
-    row[start + Opponent.HAS_29] = 2 * beliefs.chance_to_reach(odds, 0, sure_now, 58)
-    row[start + Opponent.HAS_THREE_SUITS] = 2 * beliefs.chance_of_suit(odds, beliefs.MIXED)
+            row[at + Action.NEXT_SHARES_SUIT] = 2 * _prob_of_suits(cdf, scratch[action, _MAIN_SUITS])
+            row[at + Action.NEXT_WANTS_THE_SAME] = 2 * _prob_of_suits(cdf, scratch[action, _WANTED_SUITS])
+    row[start + Opponent.HAS_24] = 2 * beliefs.prob_to_reach(cdf, 0, sure_now, 48)
+    row[start + Opponent.HAS_29] = 2 * beliefs.prob_to_reach(cdf, 0, sure_now, 58)
+    row[start + Opponent.HAS_THREE_SUITS] = 2 * beliefs.prob_of_suit(cdf, beliefs.MIXED)
 
 
 @inlined
-def _chance_of_suits(odds: Array, cards: int) -> float:
-    chance = 0.0
+def _prob_of_suits(cdf: Array, cards: int) -> float:
+    probability = 0.0
     for suit in range(4):
-        chance += beliefs.chance_of_suit(odds, suit) * (cards >> 8 * suit & 1)
-    return chance
+        probability += beliefs.prob_of_suit(cdf, suit) * (cards >> 8 * suit & 1)
+    return probability
+
+
+@inlined
+def _safety(risk: int) -> float:
+    """The root spreads out the small risks of a large table."""
+    return float(1.5 - 3 * np.sqrt(max(risk, 0) / _CERTAIN))
 
 
 @inlined
@@ -278,16 +290,17 @@ def _losses_left(observation: Bytes, seat: int) -> int:
 
 
 @inlined
-def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, row: Floats) -> None:
+def _write_situation(observation: Bytes, unseen: int, first: int, scratch: Array, row: Floats) -> None:
+    """Write the `Situation` block, and each action's safety, now that the risks cover all opponents."""
     best_score, least_risk = 0, _CERTAIN
     for action in range(first, NUM_ACTIONS):
-        # The root spreads out the small risks of a large table.
-        row[PER_ACTION * action + Action.SAFE_AFTER_SWAPS] = 1.5 - 3 * np.sqrt(
-            max(room[action, _RISK_AFTER], 0) / _CERTAIN
-        )
-        row[PER_ACTION * action + Action.SAFE_NOW] = 1.5 - 3 * np.sqrt(max(room[action, _RISK_NOW], 0) / _CERTAIN)
+        row[PER_ACTION * action + Action.SAFE_AFTER_SWAPS] = _safety(scratch[action, _RISK_AFTER])
+        row[PER_ACTION * action + Action.SAFE_NOW] = _safety(scratch[action, _RISK_NOW])
         if action != KNOCK and (action != SWAP_ALL or observation[o.MAY_SWAP_ALL]):
-            best_score, least_risk = max(best_score, room[action, _SCORE]), min(least_risk, room[action, _RISK_AFTER])
+            best_score, least_risk = (
+                max(best_score, scratch[action, _SCORE]),
+                min(least_risk, scratch[action, _RISK_AFTER]),
+            )
     in_play, knockers = reading.seats_with(observation, o.IN_PLAY), reading.seats_with(observation, o.KNOCKER)
     players, hidden = count(in_play), 0
     for seat in range(1, reading.num_seats(observation)):
@@ -321,7 +334,7 @@ def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, r
     row[at + Situation.NO_LAST_TURN] = 1 - observation[o.LAST_TURN]
     row[at + Situation.TIES_BROKEN] = observation[o.TIES] + observation[o.TIES + 1]
     row[at + Situation.BEST_SCORE] = level(best_score)
-    row[at + Situation.BEST_SAFETY] = 1.5 - 3 * np.sqrt(max(least_risk, 0) / _CERTAIN)
+    row[at + Situation.BEST_SAFETY] = _safety(least_risk)
     for kind in range(3):
         row[at + Situation.OWN_LAST_TURN + kind] = observation[o.OWN_SEAT + o.RECENT + kind]
     if _plays_to_win_a_match(observation):
@@ -330,7 +343,7 @@ def _write_situation(observation: Bytes, unseen: int, first: int, room: Array, r
 
 @inlined
 def _write_standing(observation: Bytes, in_play: int, row: Floats, at: int) -> None:
-    """How the match stands. In a single round, or with the round reward, tokens do not matter."""
+    """Write how the match stands. In a single round, or with the round reward, tokens do not matter."""
     own, fewest, most, squares = _losses_left(observation, 0), 10, 0, 0
     for seat in range(1, reading.num_seats(observation)):
         if in_play >> seat & 1:

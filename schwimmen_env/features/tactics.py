@@ -1,6 +1,7 @@
-"""Features for the duel with the next seat: threats, blocks, and which cards neither side dares to lay down.
+"""Computes the tactical features, which look one exchange ahead against the next seat in play.
 
-Like the other features they name no suit, and a change here is a new FEATURE_SET.
+`tactics_layout.py` says what each means. Like the other features they name no suit, and a change needs a new
+FEATURE_SET. In this file `known` is the set of cards that the next seat is known to hold.
 """
 
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
@@ -11,8 +12,8 @@ from schwimmen_env.features.tactics_layout import (
     PER_SUIT,
     SUITS_AT,
     TACTICS_PER_ACTION,
-    Card,
     Line,
+    MovedCard,
     Outlook,
     Suit,
 )
@@ -25,29 +26,29 @@ from schwimmen_env.kernel.round import exchanged
 from schwimmen_env.kernel.scoring import ACE, FEUER, card_in_slot, in_suit, ranks_of, suit_total
 from schwimmen_env.support.arrays import Array, Bytes, Floats
 
-_MARKS_OF_A_HAND = (34, 40, 42, 54, 60)
+_THRESHOLDS = (34, 40, 42, 54, 60)  # in half points
 _TENS = 0b1111000
 _MIDDLING_CARD = 9
 
 
 @compiled
-def write_tactics(observation: Bytes, seat: int, unseen: int, odds: Array, row: Floats) -> None:
-    """Fill a cleared row. `odds` are those of the next seat in play, which is `seat`."""
+def write_tactics(observation: Bytes, seat: int, unseen: int, cdf: Array, row: Floats) -> None:
+    """Fill a row of zeros. `seat` is the next seat in play, and `cdf` the belief about its hand."""
     hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
     known = reading.known_cards(observation, seat)
     if observation[o.PHASE + 1]:
-        _write_cards(observation, seat, hand, table, known, unseen, odds, row)
+        _write_cards(observation, seat, hand, table, known, unseen, cdf, row)
     for action in range(0 if observation[o.PHASE + 1] else SWAP_ALL, KNOCK):
         moved = exchanged(hand, table, action)
         at = TACTICS_PER_ACTION * action
-        _write_line(hand ^ moved, table ^ moved, known, unseen, int(observation[o.MAY_SWAP_ALL]), odds, row, at)
-    _write_suits(observation, seat, hand, table, known, unseen, odds, row)
-    _write_outlook(observation, seat, hand, known, unseen, odds, row)
+        _write_line(hand ^ moved, table ^ moved, known, unseen, int(observation[o.MAY_SWAP_ALL]), cdf, row, at)
+    _write_suits(observation, seat, hand, table, known, unseen, cdf, row)
+    _write_outlook(observation, seat, hand, known, unseen, cdf, row)
 
 
 @compiled
 def finish_tactics(row: Bytes) -> None:
-    """Once the row is stored: copy what several actions share, and sort the suits."""
+    """Once the row is bytes: copy what several actions share, and sort the suits' blocks, so that none is named."""
     for swap in range(SWAP_ALL):
         at = TACTICS_PER_ACTION * swap
         store_word(row, at + Line.LAID, load_word(row, TACTICS_PER_ACTION * (swap - swap % 3) + Line.LAID))
@@ -65,8 +66,9 @@ def finish_tactics(row: Bytes) -> None:
 
 @inlined
 def _write_line(
-    kept: int, left: int, known: int, unseen: int, may_swap_all: int, odds: Array, row: Floats, at: int
+    kept: int, left: int, known: int, unseen: int, may_swap_all: int, cdf: Array, row: Floats, at: int
 ) -> None:
+    """Write the `Line` of an action that leaves the hand `kept` and the table `left`."""
     score, pair = hands.half_points_of_any(kept), hands.top_two(kept)
     next_best = max(score, hands.half_points_of_any(left) * may_swap_all)
     best = second = 0
@@ -81,22 +83,22 @@ def _write_line(
     drawing = hands.drawing_suits(kept)
     sure_now, sure_after = hands.half_points_of_any(known), beliefs.sure_half_points(known, left, may_swap_all)
     with_ours, spare = hands.half_points_with(known, kept), kept & ~drawing
-    row[at + Line.THEIR_KNOCK_FAILS] = 2 * beliefs.chance_below(odds, 0, sure_now, next_best) - 1
-    row[at + Line.AHEAD_AFTER_BOTH_SWAP] = 2 * beliefs.chance_below(odds, left, sure_after, next_best) - 1
+    row[at + Line.THEIR_KNOCK_FAILS] = 2 * beliefs.prob_below(cdf, 0, sure_now, next_best) - 1
+    row[at + Line.AHEAD_AFTER_BOTH_SWAP] = 2 * beliefs.prob_below(cdf, left, sure_after, next_best) - 1
     row[at + Line.NEXT_SWAP_IF_BLOCKED] = level(if_blocked)
-    row[at + Line.AHEAD_IF_BLOCKED] = 2 * beliefs.chance_below(odds, 0, sure_now, if_blocked) - 1
+    row[at + Line.AHEAD_IF_BLOCKED] = 2 * beliefs.prob_below(cdf, 0, sure_now, if_blocked) - 1
     row[at + Line.WITH_THEIR_BEST_CARD] = max(their_best - score, 0) * (1 / 14)
     row[at + Line.WITH_THEIR_SAFEST_CARD] = max(their_safest - score, 0) * (1 / 14) * (known != 0)
     row[at + Line.THEY_WITH_OUR_CARD] = max(with_ours - sure_now, 0) * (1 / 14) * (known != 0)
-    row[at + Line.THEY_NEED_OUR_SPARE] = 2 * beliefs.chance_to_reach(odds, spare, 0, hands.THREE_SUITED) * (spare != 0)
-    row[at + Line.THEY_NEED_ANY_OF_OURS] = 2 * beliefs.chance_to_reach(odds, kept, with_ours, hands.THREE_SUITED) - 1
+    row[at + Line.THEY_NEED_OUR_SPARE] = 2 * beliefs.prob_to_reach(cdf, spare, 0, hands.THREE_SUITED) * (spare != 0)
+    row[at + Line.THEY_NEED_ANY_OF_OURS] = 2 * beliefs.prob_to_reach(cdf, kept, with_ours, hands.THREE_SUITED) - 1
     row[at + Line.TABLE_PAIR] = max(hands.top_two(left) - 12, 0) / 8
     row[at + Line.THEIR_RANKS_LEFT] = count(left & _same_ranks(known)) / 1.5
     row[at + Line.OWN_RANKS_LEFT] = count(left & _same_ranks(kept)) / 1.5
     row[at + Line.HOLDS_A_PAIR] = hands.paired_rank(kept) != 0
     row[at + Line.OUTS_TO_A_SUIT] = (count(unseen & drawing) / 2 - 2) if pair > 11 else -2.0
-    row[at + Line.AHEAD_WITH_AN_OUT] = 2 * beliefs.chance_below(odds, left, sure_after, 2 * (pair + _MIDDLING_CARD)) - 1
-    row[at + Line.TIE_AFTER_THEIR_SWAP] = 2.5 * beliefs.chance_to_tie(odds, left, sure_after, score)
+    row[at + Line.AHEAD_WITH_AN_OUT] = 2 * beliefs.prob_below(cdf, left, sure_after, 2 * (pair + _MIDDLING_CARD)) - 1
+    row[at + Line.TIE_AFTER_THEIR_SWAP] = 2.5 * beliefs.prob_to_tie(cdf, left, sure_after, score)
 
 
 @inlined
@@ -106,28 +108,28 @@ def _same_ranks(cards: int) -> int:
 
 @inlined
 def _write_cards(
-    observation: Bytes, seat: int, hand: int, table: int, known: int, unseen: int, odds: Array, row: Floats
+    observation: Bytes, seat: int, hand: int, table: int, known: int, unseen: int, cdf: Array, row: Floats
 ) -> None:
-    """Each card is described at the first swap that moves it."""
+    """Write each card's `MovedCard` at the first swap that moves it. `finish_tactics` copies it to the others."""
     for index in range(6):
         slot, is_laid = index % 3, index < 3
         card = lowest(card_in_slot(hand if is_laid else table, slot)) & 31
         rank, suit = _same_ranks(1 << card), card >> 3
         at = TACTICS_PER_ACTION * 3 * slot + Line.LAID if is_laid else TACTICS_PER_ACTION * slot + Line.TAKEN
         showed = observation[o.SHOWN + slot] if is_laid else observation[o.OWN_SEAT + o.DECLINED + card]
-        row[at + Card.POINTS] = (hands.top_card(1 << card) - 9) / 2
-        row[at + Card.THEY_HOLD_ITS_SUIT] = count(in_suit(known, suit)) / 1.5
-        row[at + Card.THEY_HOLD_ITS_RANK] = count(known & rank)
-        row[at + Card.THEY_COLLECT_ITS_SUIT] = 2 * beliefs.chance_of_suit(odds, suit)
-        row[at + Card.THEY_DECLINED] = observation[reading.block_of(seat) + o.DECLINED + card] / 3
-        row[at + Card.WE_SHOWED] = showed / 3
-        row[at + Card.RANK_UNSEEN] = count(unseen & rank) - 2.0
-        row[at + Card.RANK_IN_SIGHT] = count((hand | table) & rank) - 1.0
+        row[at + MovedCard.POINTS] = (hands.top_card(1 << card) - 9) / 2
+        row[at + MovedCard.THEY_HOLD_ITS_SUIT] = count(in_suit(known, suit)) / 1.5
+        row[at + MovedCard.THEY_HOLD_ITS_RANK] = count(known & rank)
+        row[at + MovedCard.THEY_COLLECT_ITS_SUIT] = 2 * beliefs.prob_of_suit(cdf, suit)
+        row[at + MovedCard.THEY_DECLINED] = observation[reading.block_of(seat) + o.DECLINED + card] / 3
+        row[at + MovedCard.WE_SHOWED] = showed / 3
+        row[at + MovedCard.RANK_UNSEEN] = count(unseen & rank) - 2.0
+        row[at + MovedCard.RANK_IN_SIGHT] = count((hand | table) & rank) - 1.0
 
 
 @inlined
 def _write_suits(
-    observation: Bytes, seat: int, hand: int, table: int, known: int, unseen: int, odds: Array, row: Floats
+    observation: Bytes, seat: int, hand: int, table: int, known: int, unseen: int, cdf: Array, row: Floats
 ) -> None:
     shown = reading.known_cards(observation, 0)
     laid = reading.declined_cards(observation, seat, marks.LAID_EARLIER)
@@ -146,16 +148,16 @@ def _write_suits(
         row[at + Suit.UNSEEN_CARDS] = count(in_suit(unseen, suit)) / 2 - 2.5
         row[at + Suit.ACE_UNSEEN] = in_suit(unseen, suit) >> ACE
         row[at + Suit.TENS_UNSEEN] = count(in_suit(unseen, suit) & _TENS) / 2 - 1.5
-        row[at + Suit.THEY_LAID] = _height(laid & ~known, suit)
-        row[at + Suit.THEY_LEFT] = _height(left, suit)
-        row[at + Suit.THEY_JUST_TOOK] = _height(just_took, suit)
-        row[at + Suit.THEY_JUST_LAID] = _height(just_laid, suit)
+        row[at + Suit.THEY_LAID] = _best_points(laid & ~known, suit)
+        row[at + Suit.THEY_LEFT] = _best_points(left, suit)
+        row[at + Suit.THEY_JUST_TOOK] = _best_points(just_took, suit)
+        row[at + Suit.THEY_JUST_LAID] = _best_points(just_laid, suit)
         row[at + Suit.THEIR_CARDS_RETAKEN] = count(in_suit(known & laid, suit))
-        row[at + Suit.THEY_COLLECT] = 2 * beliefs.chance_of_suit(odds, suit)
+        row[at + Suit.THEY_COLLECT] = 2 * beliefs.prob_of_suit(cdf, suit)
 
 
 @inlined
-def _height(cards: int, suit: int) -> float:
+def _best_points(cards: int, suit: int) -> float:
     return max(hands.best_card(cards, suit) - 5, 0) / 4
 
 
@@ -168,12 +170,12 @@ def _comes_before(row: Bytes, first: int, second: int) -> bool:
 
 
 @inlined
-def _write_outlook(observation: Bytes, seat: int, hand: int, known: int, unseen: int, odds: Array, row: Floats) -> None:
+def _write_outlook(observation: Bytes, seat: int, hand: int, known: int, unseen: int, cdf: Array, row: Floats) -> None:
     at, sure, outs, their_lowest = OUTLOOK_AT, hands.half_points_of_any(known), 0.0, 12
-    for index, half_points in enumerate(_MARKS_OF_A_HAND):
-        row[at + Outlook.THEY_REACH + index] = 2 * beliefs.chance_to_reach(odds, 0, sure, half_points) - 1
+    for index, half_points in enumerate(_THRESHOLDS):
+        row[at + Outlook.THEY_REACH + index] = 2 * beliefs.prob_to_reach(cdf, 0, sure, half_points) - 1
     for suit in range(4):
-        outs += beliefs.chance_of_suit(odds, suit) * count(in_suit(unseen, suit))
+        outs += beliefs.prob_of_suit(cdf, suit) * count(in_suit(unseen, suit))
     for slot in range(count(known)):
         their_lowest = min(their_lowest, hands.top_card(card_in_slot(known, slot)))
     declined = reading.declined_cards(observation, seat, marks.LEFT_LYING) & ~known

@@ -1,5 +1,9 @@
 """All of the kernel that compiled code outside `schwimmen_env` may use. None of it checks its arguments."""
 
+# Every import here is for others to use.
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from schwimmen_env.kernel import layout, marks, state
 from schwimmen_env.kernel.chance import decision_draw, deck_card, shuffle, unit
 from schwimmen_env.kernel.episode import start
@@ -15,51 +19,3 @@ from schwimmen_env.kernel.scoring import ACE, FEUER, SCHNAUZ, TRIPLE, card_in_sl
 from schwimmen_env.kernel.showdown import reward
 from schwimmen_env.kernel.single import observe_with_mask, try_action
 from schwimmen_env.kernel.state import NOBODY, next_seat, seat_at
-
-__all__ = [
-    "ACE",
-    "FEUER",
-    "NOBODY",
-    "SCHNAUZ",
-    "TRIPLE",
-    "card_in_slot",
-    "compiled",
-    "compiled_form",
-    "count",
-    "deal",
-    "deal_unseen",
-    "decision_draw",
-    "deck_card",
-    "exchanged",
-    "half_points",
-    "hashed",
-    "inlined",
-    "known_cards",
-    "layout",
-    "legal_actions",
-    "load_word",
-    "lowest",
-    "marks",
-    "next_seat",
-    "num_seats",
-    "observation_size",
-    "observe_with_mask",
-    "play",
-    "random_card",
-    "ranks_of",
-    "rebuild",
-    "reward",
-    "score_hands",
-    "seat_at",
-    "seats_with",
-    "shuffle",
-    "slot_cards",
-    "start",
-    "state",
-    "strength",
-    "tens_and_units",
-    "try_action",
-    "unit",
-    "unplaced_cards",
-    "unseen_cards",
-]

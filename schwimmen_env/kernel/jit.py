@@ -27,7 +27,7 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Like `compiled`, for a small function that should melt into its callers."""
+    """Like `compiled`, for a small function that is to be inlined in its callers."""
     return _compile(function, forceinline=True)
 
 
@@ -38,7 +38,7 @@ def _compile(function: Function, **options: object) -> Function:
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
     dispatcher = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
-        dispatcher._cache = _MendingCache(function)
+        dispatcher._cache = _TolerantCache(function)
     return cast(Function, dispatcher)
 
 
@@ -63,8 +63,8 @@ def _read_source(file: str) -> tuple[str, list[str]]:
     return hashlib.sha256(source).hexdigest(), imports
 
 
-class _MendingCache(caching.FunctionCache):  # type: ignore[misc]
-    """Compiles again where Numba's own would fail at every start."""
+class _TolerantCache(caching.FunctionCache):  # type: ignore[misc]
+    """Compiles again if a cache file is damaged, where Numba's own cache would fail at every start."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

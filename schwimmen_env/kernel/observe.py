@@ -104,7 +104,7 @@ def write_twelve_flags(out: Bytes, start: int, bits: int) -> None:
 
 @compiled
 def write_state(game: Ints, out: Bytes) -> None:
-    """The whole truth: seat 0's observation, then by card id each hand, the middle, and the position in the stock."""
+    """The full state: seat 0's observation, then by card id each hand, the middle, and the position in the stock."""
     observe(game, 0, out)
     players = game[s.NUM_PLAYERS]
     start = o.COMMON_SIZE + o.OPPONENT_SIZE * (players - 1)

@@ -1,4 +1,4 @@
-"""What a hand is worth. Scores are in half points, so that 30.5 is an integer."""
+"""The score of a hand. Scores are in half points, so that 30.5 is an integer."""
 
 import numpy as np
 

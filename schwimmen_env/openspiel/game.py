@@ -7,14 +7,15 @@ from typing import Any
 
 import pyspiel
 
-from schwimmen_env.actions import NUM_ACTIONS, SWAP_ALL, action_text
+from schwimmen_env.actions import NUM_ACTIONS, SWAP_ALL
 from schwimmen_env.cards import NUM_CARDS, Card, card_text
 from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.kernel import state as s
-from schwimmen_env.openspiel.history import History
+from schwimmen_env.openspiel.history import Node
 from schwimmen_env.openspiel.observers import Observer, RecallingObserver, max_decisions
 from schwimmen_env.openspiel.resampling import Sampler, resampled_moves
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
+from schwimmen_env.render.moves import action_text
 from schwimmen_env.render.text import cards_text
 from schwimmen_env.rules import Rules, RulesLike, as_rules, rules_name
 from schwimmen_env.state.snapshot import snapshot_of
@@ -93,7 +94,7 @@ class SchwimmenGame(pyspiel.Game):  # type: ignore[misc]
             max_game_length=max_decisions(options),
         )
         super().__init__(_GAME_TYPE, facts, given)
-        self.start = History(options, tuple(map(tuple, decks[:, :cards].tolist())))
+        self.start = Node(options, tuple(map(tuple, decks[:, :cards].tolist())))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # pyspiel's own pickling loses the attributes of a Python game.
@@ -135,7 +136,7 @@ class SchwimmenState(pyspiel.State):  # type: ignore[misc]
         return self.now.returns()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        return self.now.chances() if self.now.is_chance else []
+        return self.now.chance_outcomes() if self.now.is_chance else []
 
     def resample_from_infostate(self, player_id: int, probability_sampler: Sampler) -> "SchwimmenState":
         seat = whole_number("player_id", player_id, 0, self.now.options.num_players - 1)

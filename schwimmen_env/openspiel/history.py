@@ -17,15 +17,16 @@ from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.chance import set_deck_card
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.round import legal_actions
-from schwimmen_env.options import GameOptions, checked_action, why_illegal
+from schwimmen_env.options import GameOptions, checked_action
 from schwimmen_env.state.information import dealt_sight, information_state, sight_after
+from schwimmen_env.state.words import why_illegal
 from schwimmen_env.support.arrays import Bytes, Ints
 
 DEALER = 0
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class Node:
     """One node of the game tree. It never changes, so clones share it."""
 
     options: GameOptions
@@ -41,7 +42,7 @@ class History:
     waiting: int | None = None
     """An action that renews the table, and is played once chance has drawn the cards."""
 
-    def __deepcopy__(self, memo: Any) -> "History":
+    def __deepcopy__(self, memo: Any) -> "Node":
         return self
 
     @property
@@ -60,7 +61,7 @@ class History:
     def legal_actions(self) -> tuple[int, ...]:
         return () if self.game is None or self.is_chance else members(legal_actions(self.game))
 
-    def chances(self) -> list[tuple[int, float]]:
+    def chance_outcomes(self) -> list[tuple[int, float]]:
         """Cards come in threes, each three in ascending order, so that no two histories differ by order alone."""
         if self.decks:
             return [(index, 1 / len(self.decks)) for index in range(len(self.decks))]
@@ -76,9 +77,9 @@ class History:
     def undrawn(self) -> list[int]:
         return [card for card in self.options.rules.deck if card not in self.cards]
 
-    def after_chance(self, outcome: int) -> "History":
-        if outcome not in dict(self.chances()):
-            raise InputError(f"chance cannot bring {outcome} here, only one of {list(dict(self.chances()))}")
+    def after_chance(self, outcome: int) -> "Node":
+        if outcome not in dict(self.chance_outcomes()):
+            raise InputError(f"chance cannot bring {outcome} here, only one of {list(dict(self.chance_outcomes()))}")
         drawn = replace(self, cards=self.decks[outcome] if self.decks else (*self.cards, outcome))
         if self.game is None:
             return drawn._dealt() if len(drawn.cards) >= 3 * self.options.num_players + 3 else drawn
@@ -89,13 +90,13 @@ class History:
             set_deck_card(game, position, card)
         return replace(drawn, game=game, waiting=None).after_action(self.waiting)
 
-    def _dealt(self) -> "History":
+    def _dealt(self) -> "Node":
         game = self.options.blank_game()
         episode.start(game, 0, DEALER, np.array([[*self.cards, *self.undrawn()]], np.int8), 1)
         seen = tuple(dealt_sight(game, seat) for seat in range(self.options.num_players))
         return replace(self, game=game, sights=(seen,))
 
-    def after_action(self, action: int) -> "History":
+    def after_action(self, action: int) -> "Node":
         if self.game is None or self.to_move is None:
             raise InputError("no seat is to move")
         game, action = self.game.copy(), checked_action(action)
@@ -104,7 +105,7 @@ class History:
         if game[s.DRAWN] > len(self.cards):
             return replace(self, waiting=action)
         seen = tuple([sight_after(game, seat, action) for seat in range(self.options.num_players)])
-        return History(self.options, self.decks, self.cards, (*self.actions, action), game, (*self.sights, seen))
+        return Node(self.options, self.decks, self.cards, (*self.actions, action), game, (*self.sights, seen))
 
     def returns(self) -> list[float]:
         seats = range(self.options.num_players)

@@ -6,13 +6,13 @@ from schwimmen_env.actions import SWAP_ALL
 from schwimmen_env.cards import card_set
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.round import exchanged
-from schwimmen_env.openspiel.history import History
+from schwimmen_env.openspiel.history import Node
 from schwimmen_env.state.information import read_sight
 
 Sampler = Callable[[], float]
 
 
-def resampled_moves(now: History, moves: Sequence[int], seat: int, sampler: Sampler) -> list[int]:
+def resampled_moves(now: Node, moves: Sequence[int], seat: int, sampler: Sampler) -> list[int]:
     """Moves like `moves`, which led to `now`, with the cards that `seat` has not seen dealt anew.
 
     Every deal that fits is equally likely. A deal under which the round would have ended by now is drawn again.
@@ -29,7 +29,7 @@ def _below(bound: int, sampler: Sampler) -> int:
     return min(int(sampler() * bound), bound - 1)
 
 
-def _unseen_shuffled(now: History, seat: int, sampler: Sampler) -> list[int]:
+def _unseen_shuffled(now: Node, seat: int, sampler: Sampler) -> list[int]:
     """A whole deck, in ascending threes. A card that has been seen was dealt where it was: the play tells where."""
     seen = {card for _, hand, table in map(read_sight, now.sights_of(seat)) for card in hand + table}
     deck = [*now.cards, *now.undrawn()]
@@ -38,8 +38,8 @@ def _unseen_shuffled(now: History, seat: int, sampler: Sampler) -> list[int]:
     return [card for start in range(0, len(deck), 3) for card in sorted(deck[start : start + 3])]
 
 
-def _moves_if_alike(now: History, length: int, seat: int, outcomes: list[int]) -> list[int] | None:
-    other, moves, chance = History(now.options, now.decks), [], iter(outcomes)
+def _moves_if_alike(now: Node, length: int, seat: int, outcomes: list[int]) -> list[int] | None:
+    other, moves, chance = Node(now.options, now.decks), [], iter(outcomes)
     actions = (*now.actions, now.waiting)
     for _ in range(length):
         if other.is_chance:
@@ -55,7 +55,7 @@ def _moves_if_alike(now: History, length: int, seat: int, outcomes: list[int]) -
     return moves if other.sights_of(seat) == now.sights_of(seat) and not other.is_over else None
 
 
-def _same_swap(other: History, sight: int) -> int | None:
+def _same_swap(other: Node, sight: int) -> int | None:
     """The swap that leaves the table as it was seen. Its id depends on the hidden cards."""
     assert other.game is not None
     hand, table = other.game[s.seat_at(other.game[s.MOVER]) + s.HAND], other.game[s.TABLE]

@@ -1,8 +1,8 @@
-"""Records as arrays, for imitation and offline reinforcement learning."""
+"""Records as episodes and as arrays, for imitation and offline reinforcement learning."""
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -45,6 +45,40 @@ class Decisions:
         return len(self.actions)
 
 
+@dataclass
+class SeatEpisode:
+    """One seat's part in a recorded game."""
+
+    moves: list[int] = field(default_factory=list)
+    """Which of the record's actions are its decisions."""
+    observed: list[tuple[Bytes, Bytes]] = field(default_factory=list)
+    """Its observation and mask at each decision, and then where its episode or the record ends."""
+    rewards: list[float] = field(default_factory=lambda: [0.0])
+    """What it was paid before its first decision, and then after each."""
+    terminated: bool = False
+
+
+def episodes_of(record: Record) -> list[SeatEpisode]:
+    """The episode of each seat."""
+    episodes, move = [SeatEpisode() for _ in record.players], 0
+    for game, action in record.replay():
+        if (seat := game.to_move) is None:
+            for episode, reward in zip(episodes, game.rewards(), strict=True):
+                episode.rewards[-1] += reward
+            for finished in game.finished_seats():
+                episodes[finished].observed.append(game.observe(finished))
+                episodes[finished].terminated = True
+        elif action is not None:
+            episodes[seat].moves.append(move)
+            episodes[seat].observed.append(game.observe(seat))
+            episodes[seat].rewards.append(0.0)
+            move += 1
+    for seat, episode in enumerate(episodes):
+        if not episode.terminated:
+            episode.observed.append(game.observe(seat))
+    return episodes
+
+
 def to_arrays(records: FilePath | Iterable[Record]) -> Decisions:
     """Every decision in a record file, or in some records. They must share one table size."""
     games, size = _gathered(read_records(records) if isinstance(records, str | os.PathLike) else records)
@@ -52,11 +86,11 @@ def to_arrays(records: FilePath | Iterable[Record]) -> Decisions:
     decisions = Decisions(
         observations=np.empty((size, observation_size(games[0].options.num_players)), np.int8),
         action_masks=np.empty((size, NUM_ACTIONS), np.int8),
-        actions=np.empty(size, np.int64),
+        actions=np.array([action for record in games for action in record.actions], np.int64),
         returns=np.empty(size),
-        rewards=np.zeros(size),
-        terminated=np.zeros(size, bool),
-        next_rows=np.full(size, -1),
+        rewards=np.empty(size),
+        terminated=np.empty(size, bool),
+        next_rows=np.empty(size, np.int64),
         games=np.repeat(np.arange(len(games)), [len(record.actions) for record in games]),
         seats=np.empty(size, np.int64),
         players=np.empty(size, np.int64),
@@ -64,11 +98,9 @@ def to_arrays(records: FilePath | Iterable[Record]) -> Decisions:
     )
     indices, start = {name: index for index, name in enumerate(names)}, 0
     for record in games:
-        rows = range(start, start + len(record.actions))
-        _fill_in(decisions, record, start)
-        _sum_returns(decisions, rows)
-        decisions.players[rows] = [indices[record.players[seat]] for seat in decisions.seats[rows]]
-        start = rows.stop
+        for seat, episode in enumerate(episodes_of(record)):
+            _fill_in(decisions, episode, start, seat, indices[record.players[seat]])
+        start += len(record.actions)
     return decisions
 
 
@@ -92,26 +124,14 @@ def _gathered(records: Iterable[Record]) -> tuple[list[Record], int]:
     return games, size
 
 
-def _fill_in(decisions: Decisions, record: Record, row: int) -> None:
-    latest: dict[int, int] = {}  # each seat's latest row, which takes its rewards
-    for game, action in record.replay():
-        seat = game.to_move
-        if seat is None:
-            rewards, finished = game.rewards(), game.finished_seats()
-            for paid, at in latest.items():
-                decisions.rewards[at] += rewards[paid]
-                decisions.terminated[at] |= paid in finished
-        elif action is not None:
-            decisions.observations[row], decisions.action_masks[row] = game.observe(seat)
-            decisions.actions[row], decisions.seats[row] = action, seat
-            if seat in latest:
-                decisions.next_rows[latest[seat]] = row
-            latest[seat] = row
-            row += 1
-
-
-def _sum_returns(decisions: Decisions, rows: range) -> None:
-    for row in reversed(rows):
-        following = decisions.next_rows[row]
-        later = decisions.returns[following] if following >= 0 else 0.0 if decisions.terminated[row] else np.nan
-        decisions.returns[row] = decisions.rewards[row] + later
+def _fill_in(decisions: Decisions, episode: SeatEpisode, start: int, seat: int, player: int) -> None:
+    """Write an episode's rows, from its last decision backwards. `start` is the first row of its game."""
+    next_row, total = -1, 0.0 if episode.terminated else np.nan
+    for index, move in reversed(list(enumerate(episode.moves))):
+        row, reward = start + move, episode.rewards[index + 1]
+        total += reward
+        decisions.observations[row], decisions.action_masks[row] = episode.observed[index]
+        decisions.rewards[row], decisions.returns[row] = reward, total
+        decisions.next_rows[row], decisions.terminated[row] = next_row, episode.terminated and next_row < 0
+        decisions.seats[row], decisions.players[row] = seat, player
+        next_row = row

@@ -10,6 +10,7 @@ from schwimmen_env.errors import InputError, one_of, whole_number
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
 from schwimmen_env.records.record import Record
 from schwimmen_env.rules import PRESETS, Rules, as_rules
+from schwimmen_env.support.files import check_format
 
 FORMAT = 1
 ENV = "schwimmen-v0"
@@ -21,7 +22,7 @@ _IDS = {text: card for card, text in enumerate(_TEXTS)}
 _MAX_RETURN = 10**6
 
 
-def record_line(record: Record, **more: str) -> str:
+def record_line(record: Record) -> str:
     """A record as one line of ASCII, with its line end."""
     fields = {
         "format": FORMAT,
@@ -35,7 +36,7 @@ def record_line(record: Record, **more: str) -> str:
         "actions": list(map(int, record.actions)),
         "returns": None if record.returns is None else list(map(float, record.returns)),
     }
-    return json.dumps(fields | more, separators=(",", ":"), allow_nan=False) + "\n"
+    return json.dumps(fields, separators=(",", ":"), allow_nan=False) + "\n"
 
 
 def parse_record(given: object) -> Record:
@@ -57,14 +58,12 @@ def _fields(given: object) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise InputError("this is not a Schwimmen record: each line must be a JSON object")
     # A later format may have other keys, so its number is looked at first.
-    if type(given.get("format")) is int and given["format"] > FORMAT:
-        raise InputError(f"it has record format {given['format']}, and this release reads up to {FORMAT}: upgrade")
+    check_format("the record", {key.strip().lower(): value for key, value in given.items()}.get("format", 1), FORMAT)
     fields = {key if key in _KEYS else one_of("key", key, _KEYS): value for key, value in given.items()}
     if len(fields) != len(given):
         raise InputError(f"a key is given twice among {', '.join(map(repr, given))}")
     if missing := [key for key in _REQUIRED if key not in fields]:
         raise InputError(f"the record lacks {', '.join(missing)}")
-    whole_number("format", fields["format"], 1, FORMAT)
     one_of("env", fields["env"], [ENV])
     return fields
 

@@ -1,21 +1,22 @@
 """Records as a Minari dataset: an episode for each seat of each game, as the Gymnasium environment would give it."""
 
 import os
-import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, fields, replace
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
 
 import gymnasium
 import numpy as np
 
-from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.actions import PASS
 from schwimmen_env.errors import InputError, missing_library, unknown
+from schwimmen_env.records.dataset import SeatEpisode, episodes_of
 from schwimmen_env.records.reading import read_records
 from schwimmen_env.records.record import Record
-from schwimmen_env.state.game import Game
-from schwimmen_env.support.arrays import Bytes
 from schwimmen_env.support.files import FilePath
 
 if TYPE_CHECKING:
@@ -37,9 +38,14 @@ def to_minari(
     if find_spec("minari") is None:
         raise InputError(missing_library("Minari", "minari"))
     import minari
+    from minari.dataset.minari_dataset import parse_dataset_id
+    from minari.namespace import create_namespace, list_local_namespaces
     from minari.storage import get_dataset_path
 
-    _check_id(dataset_id)
+    try:
+        namespace = parse_dataset_id(dataset_id)[0]
+    except (ValueError, TypeError):
+        raise InputError(f'a dataset id is a name and a version, as "schwimmen/mine-v0", not {dataset_id!r}') from None
     if not (folder := get_dataset_path(dataset_id)).is_absolute():
         raise InputError("MINARI_DATASETS_PATH must be an absolute path: Minari fails to write under a relative one")
     if folder.exists():
@@ -54,36 +60,29 @@ def to_minari(
 
     def buffers() -> Iterator[Any]:
         for index, record in enumerate(games):
-            for seat, episode in enumerate(_episodes(record)):
-                if episode.actions and player in (None, record.players[seat]):
+            for seat, episode in enumerate(episodes_of(record)):
+                if (episode.moves or episode.terminated) and player in (None, record.players[seat]):
                     sources.append({"game": index, "seat": seat, "player": record.players[seat]})
-                    yield episode.buffer(kind.convert(np.array(episode.observations)))
+                    yield _buffer(record, episode, kind)
 
     described = {
         "algorithm_name": player or ", ".join(names),
         "description": f"{len(games):,} recorded games of Schwimmen between {', '.join(names)}.",
     }
-    try:
-        dataset = minari.create_dataset_from_buffers(
-            dataset_id, buffers(), env=spec, **{"eval_env": spec, **described, **metadata}
-        )
+    # Minari writes in place, under the folder that this variable names. A hidden one keeps a killed process from
+    # leaving half a dataset, which would block the id.
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=get_dataset_path()) as draft:
+        with patch.dict(os.environ, MINARI_DATASETS_PATH=draft):
+            dataset = minari.create_dataset_from_buffers(
+                dataset_id, buffers(), env=spec, **{"eval_env": spec, **described, **metadata}
+            )
         if not sources:
             raise InputError(f"these records hold no decision{'' if player is None else f' by {player!r}'}")
         dataset.storage.update_episode_metadata(sources)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)  # half a dataset would load as if it were whole
-        raise
-    return dataset
-
-
-def _check_id(dataset_id: str) -> None:
-    """Minari makes the folder first and looks at the id afterwards."""
-    from minari.dataset.minari_dataset import parse_dataset_id
-
-    try:
-        parse_dataset_id(dataset_id)
-    except (ValueError, TypeError):
-        raise InputError(f'a dataset id is a name and a version, as "schwimmen/mine-v0", not {dataset_id!r}') from None
+        if namespace is not None and namespace not in list_local_namespaces():
+            create_namespace(namespace)
+        Path(draft, dataset_id).rename(folder)
+    return minari.load_dataset(dataset_id)
 
 
 def _one_game(records: Iterable[Record]) -> list[Record]:
@@ -97,51 +96,23 @@ def _one_game(records: Iterable[Record]) -> list[Record]:
     return games
 
 
-@dataclass
-class _Episode:
-    """One seat's part in a game."""
+def _buffer(record: Record, episode: SeatEpisode, kind: Any) -> Any:
+    """An episode in Minari's form, with observations of the `ObservationKind` `kind`."""
+    from minari.data_collector import EpisodeBuffer
 
-    observations: list[Bytes] = field(default_factory=list)
-    masks: list[Bytes] = field(default_factory=list)
-    actions: list[int] = field(default_factory=list)
-    rewards: list[float] = field(default_factory=lambda: [0.0])
-    """The first takes in the rounds that ended before the seat's first decision."""
-    terminated: bool = False
-
-    def see(self, game: Game, seat: int) -> None:
-        observation, mask = game.observe(seat)
-        self.observations.append(observation)
-        self.masks.append(mask if mask.any() else np.eye(NUM_ACTIONS, dtype=np.int8)[PASS])
-
-    def buffer(self, observations: Any) -> Any:
-        from minari.data_collector import EpisodeBuffer
-
-        is_last = np.arange(len(self.actions)) == len(self.actions) - 1
-        return EpisodeBuffer(
-            observations=observations,
-            actions=np.array(self.actions),
-            rewards=np.array(self.rewards),
-            terminations=is_last & self.terminated,
-            truncations=is_last & (not self.terminated),
-            infos={"action_mask": np.array(self.masks)},
-        )
-
-
-def _episodes(record: Record) -> list[_Episode]:
-    episodes = [_Episode() for _ in record.players]
-    for game, action in record.replay():
-        if game.to_move is None:
-            for episode, reward in zip(episodes, game.rewards(), strict=True):
-                episode.rewards[-1] += reward
-            for seat in game.finished_seats():
-                episodes[seat].see(game, seat)
-                episodes[seat].terminated = True
-        elif action is not None:
-            episode = episodes[game.to_move]
-            episode.see(game, game.to_move)
-            episode.rewards += [0.0] * bool(episode.actions)
-            episode.actions.append(action)
-    for seat, episode in enumerate(episodes):
-        if not episode.terminated:
-            episode.see(game, seat)
-    return episodes
+    observed, (early, *rewards) = episode.observed, episode.rewards
+    actions = [record.actions[move] for move in episode.moves]
+    if not actions:  # it was over before the seat's first decision, and has the one step that the environment gives
+        observed, actions, rewards = 2 * observed, [PASS], [0.0]
+    rewards[0] += early
+    observations, masks = map(np.array, zip(*observed, strict=True))
+    masks[:, PASS] = 1  # also where the seat is not to move
+    is_last = np.arange(len(actions)) == len(actions) - 1
+    return EpisodeBuffer(
+        observations=kind.convert(observations),
+        actions=np.array(actions),
+        rewards=np.array(rewards),
+        terminations=is_last & episode.terminated,
+        truncations=is_last & (not episode.terminated),
+        infos={"action_mask": masks},
+    )

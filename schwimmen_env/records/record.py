@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from schwimmen_env.errors import InputError
-from schwimmen_env.options import GameOptions, why_illegal
+from schwimmen_env.options import GameOptions
 from schwimmen_env.state.game import Game
+from schwimmen_env.state.words import why_illegal
 
 _ROUNDING = 1e-6
 

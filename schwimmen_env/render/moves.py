@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
-from schwimmen_env.cards import RANKS, SUIT_SYMBOLS
+from schwimmen_env.cards import RANKS, SUIT_SYMBOLS, card_text
 from schwimmen_env.state.snapshot import Snapshot
 from schwimmen_env.state.view import View
 
@@ -36,6 +36,15 @@ def rank_label(card: int) -> str:
 def card_labels(cards: Iterable[int]) -> str:
     """`10♥ A♠`."""
     return " ".join(rank_label(card) + SUIT_SYMBOLS[card // 8] for card in cards)
+
+
+def action_text(action: int, hand: Sequence[int], table: Sequence[int]) -> str:
+    """An action as a typed position and JSON have it: `swap 7D JH`. `table` is empty at the dealer's choice."""
+    if not table:
+        return "take the middle" if action == SWAP_ALL else "keep"
+    if action < SWAP_ALL:
+        return f"swap {card_text(hand[action // 3])} {card_text(table[action % 3])}"
+    return {SWAP_ALL: "swap all", PASS: "pass", KNOCK: "knock"}[action]
 
 
 def move_words(view: View, action: int) -> str:

@@ -10,7 +10,8 @@ from schwimmen_env.render.moves import Move, card_labels, move_between
 from schwimmen_env.render.names import seat_names
 from schwimmen_env.render.verdict import verdict
 from schwimmen_env.state.game import Game
-from schwimmen_env.state.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.state.result import result_of
+from schwimmen_env.state.snapshot import Snapshot, score, snapshot_of
 from schwimmen_env.support.arrays import Ints
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from schwimmen_env.cards import card_text
-from schwimmen_env.state.snapshot import Snapshot, result_of, score, snapshot_of
+from schwimmen_env.state.result import result_of
+from schwimmen_env.state.snapshot import Snapshot, score, snapshot_of
 from schwimmen_env.support.arrays import Ints
 
 _PHASE_WORDS = {

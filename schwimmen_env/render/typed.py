@@ -8,7 +8,7 @@ from schwimmen_env.cards import card_id
 from schwimmen_env.errors import InputError
 from schwimmen_env.render.moves import card_labels
 from schwimmen_env.state.view import View
-from schwimmen_env.state.words import MOVE_WORDS, words_of
+from schwimmen_env.state.words import MOVE_WORDS, why_not, words_of
 
 
 def offer(view: View, legal: tuple[int, ...]) -> str:
@@ -27,7 +27,8 @@ def typed_action(line: str, view: View, legal: tuple[int, ...], commands: Collec
     text, known = " ".join(words), MOVE_WORDS[view.phase]
     if text in known:
         if known[text] not in legal:
-            raise InputError(_why_not(view, known[text]))
+            reason = why_not(known[text], view.phase, view.knocker is not None, view.rules.knock == "after_move")
+            raise InputError(f"{reason.capitalize()}.")
         return known[text]
     if nearest := get_close_matches(text, [word for word in [*known, *commands] if len(word) > 2], n=1, cutoff=0.7):
         raise InputError(f"{text!r} is not a move. Did you mean {nearest[0]!r}?")
@@ -44,13 +45,3 @@ def _swap(view: View, first: int, second: int) -> int:
     if other not in view.table:
         raise InputError(f"{card_labels([other])} is not on the table, which is {card_labels(view.table)}.")
     return swap(view.hand.index(own), view.table.index(other))
-
-
-def _why_not(view: View, action: int) -> str:
-    if action == SWAP_ALL:
-        return "These rules do not allow swapping all three cards."
-    if view.knocker is not None:
-        return "Somebody has knocked already: this is your last turn."
-    if view.rules.knock == "after_move":
-        return "Under these rules you knock after your move: swap or pass first."
-    return "These rules do not allow a knock in your first turn."

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from schwimmen_env.kernel import state as s
-from schwimmen_env.state.snapshot import result_of
+from schwimmen_env.state.result import result_of
 from schwimmen_env.support.arrays import Ints
 
 _TRIPLE, _SCHNAUZ, _FEUER = 30.5, 31, 32

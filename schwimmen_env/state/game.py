@@ -1,4 +1,4 @@
-"""One game, step by step, with checked input: what the AEC environment and a replay stand on."""
+"""One game, step by step, with checked input: the AEC environment and a replay are built on it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,8 +12,10 @@ from schwimmen_env.kernel import chance, episode, layout, showdown, single
 from schwimmen_env.kernel import state as s
 from schwimmen_env.kernel.observe import write_state
 from schwimmen_env.kernel.round import legal_actions
-from schwimmen_env.options import GameOptions, checked_action, checked_seed, why_illegal
-from schwimmen_env.state.snapshot import Snapshot, result_of, snapshot_of
+from schwimmen_env.options import GameOptions, checked_action, checked_seed
+from schwimmen_env.state.result import result_of
+from schwimmen_env.state.snapshot import Snapshot, snapshot_of
+from schwimmen_env.state.words import why_illegal
 from schwimmen_env.support.arrays import Bytes
 
 
@@ -77,13 +79,13 @@ class Game:
         return int(chance.next_episode_seed(self.array))
 
     def state(self) -> Bytes:
-        """The whole truth as flat int8."""
+        """The whole game as flat int8."""
         state = np.empty(layout.state_size(self.options.num_players), np.int8)
         write_state(self.array, state)
         return state
 
     def snapshot(self) -> Snapshot:
-        """The whole truth as Python values."""
+        """The whole game as Python values."""
         return snapshot_of(self.array)
 
     def result(self) -> dict[str, Any]:

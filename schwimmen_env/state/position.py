@@ -9,10 +9,11 @@ import numpy as np
 from schwimmen_env.actions import KNOCK, SWAP_ALL, swap
 from schwimmen_env.cards import Card, card_text
 from schwimmen_env.errors import InputError
-from schwimmen_env.options import GameOptions, checked_seed, why_illegal
+from schwimmen_env.options import GameOptions, checked_seed
 from schwimmen_env.state.game import Game
 from schwimmen_env.state.snapshot import score
 from schwimmen_env.state.typed_moves import SWAP_ONE, TypedMove, naming, read_moves, typed_cards
+from schwimmen_env.state.words import why_illegal
 
 Cards: TypeAlias = str | Sequence[Card]
 

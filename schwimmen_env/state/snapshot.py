@@ -1,8 +1,7 @@
-"""The whole truth about a game, in plain Python values."""
+"""A whole game, hidden cards included, in plain Python values."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -55,44 +54,18 @@ def snapshot_of(game: Ints) -> Snapshot:
     fields = game.tolist()
     deck = game[s.DECK : s.SEATS].view(np.uint8)[: fields[s.CARDS].bit_count()].tolist()
     return Snapshot(
-        hands=[list(members(hand)) for hand in _by_seat(fields, s.HAND)],
+        hands=[list(members(hand)) for hand in fields[s.SEATS + s.HAND :: s.SEAT_SIZE]],
         table=list(members(fields[s.TABLE])),
         stock=deck[fields[s.DRAWN] :],
         gone=np.flatnonzero(game[s.GONE : s.DECK].view(np.uint8) >= marks.REPLACED_EARLIER).tolist(),
         deck=deck,
-        lives=_by_seat(fields, s.TOKENS),
+        lives=fields[s.SEATS + s.TOKENS :: s.SEAT_SIZE],
         in_play=[bool(fields[s.IN_PLAY] >> seat & 1) for seat in range(fields[s.NUM_PLAYERS])],
         dealer=fields[s.DEALER],
         to_move=fields[s.MOVER] if fields[s.PHASE] < s.ROUND_OVER else None,
-        knocker=_knocker(fields),
+        knocker=None if fields[s.KNOCKER] == s.NOBODY else fields[s.KNOCKER],
         phase=PHASES[fields[s.PHASE]],
         passes=fields[s.PASSES],
         circuits=fields[s.CIRCUITS],
         round=fields[s.ROUND],
     )
-
-
-def result_of(game: Ints) -> dict[str, Any]:
-    """How the round ended, from a kernel game at its showdown. This is what `info` holds."""
-    fields = game.tolist()
-    hands = _by_seat(fields, s.HAND)
-    return {
-        "round": fields[s.ROUND],
-        "dealer": fields[s.DEALER],
-        "knocker": _knocker(fields),
-        "hands": [list(members(hand)) for hand in hands],
-        "table": list(members(fields[s.TABLE])),
-        "scores": [float(half_points(hand) / 2) if hand else None for hand in hands],
-        "losers": list(members(fields[s.LOSERS])),
-        "tokens": _by_seat(fields, s.TOKENS),
-        "went_out": list(members(fields[s.DEALT_IN] ^ fields[s.IN_PLAY])),
-        "placing": [place or None for place in _by_seat(fields, s.PLACE)],
-    }
-
-
-def _by_seat(fields: list[int], field: int) -> list[int]:
-    return fields[s.SEATS + field :: s.SEAT_SIZE]
-
-
-def _knocker(fields: list[int]) -> int | None:
-    return None if fields[s.KNOCKER] == s.NOBODY else fields[s.KNOCKER]

@@ -102,13 +102,11 @@ class View:
         return [card for card in self.rules.deck if card not in seen]
 
 
+@cache
 def observation_highs(num_players: int) -> Bytes:
-    """The largest value of each byte of an observation."""
+    """The largest value of each byte of an observation. The array is shared: do not write to it."""
     fields = o.COMMON_FIELDS + o.OPPONENT_FIELDS * (num_players - 1)
     return np.repeat([field.high for field in fields], [field.size for field in fields]).astype(np.int8)
-
-
-_highs = cache(observation_highs)
 
 
 def plain_observations(observations: ArrayLike) -> Bytes:
@@ -116,7 +114,7 @@ def plain_observations(observations: ArrayLike) -> Bytes:
     rows = np.asarray(observations)
     if rows.ndim != 2 or rows.dtype.kind not in "iuf":
         raise InputError(f"expected observations of shape (B, D), not {rows.dtype} of shape {rows.shape}")
-    highs = _highs(table_size(rows.shape[1]))
+    highs = observation_highs(table_size(rows.shape[1]))
     if rows.dtype != np.int8 and not ((rows >= 0) & (rows <= highs) & (rows == rows.round())).all():
         raise InputError(
             "these are not plain Schwimmen observations: they have fractions or values out of range, as if they were "
@@ -168,7 +166,7 @@ def _checked(observation: ArrayLike) -> Bytes:
         raise InputError("decode takes one flat row of numbers, not rows of different lengths") from None
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise InputError(f"decode takes one flat row of numbers, not {array.dtype} of shape {array.shape}")
-    if not ((array >= 0) & (array <= _highs(table_size(len(array))))).all() or not array[o.LIVES]:
+    if not ((array >= 0) & (array <= observation_highs(table_size(len(array))))).all() or not array[o.LIVES]:
         raise InputError("this is not a Schwimmen observation: it has values out of range")
     if array.dtype.kind == "f" and (array % 1).any():
         raise InputError("this is not a plain Schwimmen observation: it has fractions, as if it were normalised")

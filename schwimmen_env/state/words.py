@@ -1,8 +1,11 @@
-"""The words that people type for moves and cards."""
+"""The words that people type for moves and cards, and the reasons why a move is refused."""
 
 import re
 
-from schwimmen_env.actions import KNOCK, PASS, SWAP_ALL
+from schwimmen_env.actions import KNOCK, NUM_ACTIONS, PASS, SWAP_ALL
+from schwimmen_env.kernel import state as s
+from schwimmen_env.state.snapshot import PHASES
+from schwimmen_env.support.arrays import Ints
 
 MOVE_WORDS = {
     "dealers_choice": dict.fromkeys(("keep", "k", "keep hand", "keep my hand", "keep your hand", "pass", "p"), PASS)
@@ -33,3 +36,26 @@ def words_of(line: str) -> list[str]:
         elif word not in _FILLERS:
             words.append(_PRESENT.get(word, word))
     return words
+
+
+def why_not(action: int, phase: str, knocked: bool, knock_after_move: bool) -> str:
+    """Why the rules refuse an action that is known to be illegal. `knocked` is whether any seat has."""
+    if phase == "dealers_choice":
+        return f"the dealer keeps the hand (PASS, {PASS}) or takes the middle (SWAP_ALL, {SWAP_ALL})"
+    if phase == "knock_decision":
+        return f"after a move the choice is KNOCK ({KNOCK}) or PASS ({PASS})"
+    if action == SWAP_ALL:
+        return "these rules do not allow swapping all three cards"
+    if knocked:
+        return "somebody has knocked already"
+    if knock_after_move:
+        return "under these rules you knock after your move"
+    return "these rules do not allow a knock in your first turn"
+
+
+def why_illegal(game: Ints, action: int) -> str:
+    """The error message for an action that the kernel has refused."""
+    if not 0 <= action < NUM_ACTIONS:
+        return f"action {action} is out of range: actions are 0 to {NUM_ACTIONS - 1}"
+    reason = why_not(action, PHASES[game[s.PHASE]], game[s.KNOCKER] != s.NOBODY, game[s.KNOCK_AFTER_MOVE])
+    return f"action {action} is illegal for seat {game[s.MOVER]}: {reason}"

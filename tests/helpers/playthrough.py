@@ -10,7 +10,7 @@ import zlib
 import numpy as np
 
 from schwimmen_env import decode, schwimmen_v0
-from schwimmen_env.actions import action_text
+from schwimmen_env.render.moves import action_text
 from scripted_game import text
 
 

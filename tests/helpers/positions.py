@@ -4,7 +4,7 @@ import numpy as np
 
 from schwimmen_agents import load_player
 from schwimmen_env import BatchEnv, decode
-from schwimmen_env.actions import action_text
+from schwimmen_env.render.moves import action_text
 from scripted_game import stacked
 
 

@@ -155,22 +155,22 @@ def test_the_best_swap_is_found_as_by_trying_all():
 
 def test_without_evidence_the_odds_count_every_hand_once():
     observations, _ = position(["7C 9S KH", "8C 8S 9H"], "AD TC 7D", 1, ["keep"])
-    unseen, odds = decode(observations[0]).unseen, beliefs.empty_odds()
+    unseen, odds = decode(observations[0]).unseen, beliefs.empty_cdf()
     beliefs.weigh_hands(observations[0], 1, card_set(unseen), odds)
     # Three of a kind is the one thing that it overlooks without a known pair.
     scores = np.array([score(hand) % 30.5 for hand in combinations(unseen, 3) if score(hand) != 31])
     for points in (17, 21, 28):
-        assert beliefs.chance_to_reach(odds, 0, 0, 2 * points) == pytest.approx((scores >= points).mean(), abs=1e-5)
+        assert beliefs.prob_to_reach(odds, 0, 0, 2 * points) == pytest.approx((scores >= points).mean(), abs=1e-5)
 
 
 def test_the_odds_follow_the_cards_that_a_seat_takes():
     observations, _ = position(["7C 9S KC", "8C 8S 9H"], "AH TC 7D", 0, ["keep", "swap 8S AH"])
-    odds = beliefs.empty_odds()
+    odds = beliefs.empty_cdf()
     beliefs.weigh_hands(observations[0], 1, card_set(decode(observations[0]).unseen), odds)
-    assert beliefs.chance_of_suit(odds, 2) > 0.7
-    assert beliefs.chance_of_suit(odds, 1) < 0.01
+    assert beliefs.prob_of_suit(odds, 2) > 0.7
+    assert beliefs.prob_of_suit(odds, 1) < 0.01
     offers = [card_set(card_ids(table)) for table in ("KH 7C 7S", "KD 7C 7S")]
-    assert beliefs.chance_to_reach(odds, offers[0], 0, 62) > 0.3 > beliefs.chance_to_reach(odds, offers[1], 0, 62)
+    assert beliefs.prob_to_reach(odds, offers[0], 0, 62) > 0.3 > beliefs.prob_to_reach(odds, offers[1], 0, 62)
 
 
 @pytest.fixture

@@ -161,10 +161,10 @@ def test_bad_arguments(make, message):
     [
         ({}, [], 0, "dealer keeps"),
         ({}, [], KNOCK, "dealer keeps"),
-        ({}, ["keep", "knock"], KNOCK, "seat 1 has knocked already"),
+        ({}, ["keep", "knock"], KNOCK, "has knocked already"),
         ({"swap_all": False}, ["keep"], SWAP_ALL, "do not allow swapping all"),
         ({"first_turn_knock": False}, ["keep"], KNOCK, "first turn"),
-        ({"knock": "after_move"}, ["keep"], KNOCK, "comes after the move"),
+        ({"knock": "after_move"}, ["keep"], KNOCK, "after your move"),
         ({"knock": "after_move"}, ["keep", "pass"], 4, "the choice is KNOCK"),
     ],
 )

@@ -1,15 +1,20 @@
+import os
 import runpy
 from dataclasses import replace
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
+import gymnasium
 import minari
 import numpy as np
 import pytest
 
 from schwimmen_agents import evaluate
-from schwimmen_env import KNOCK, PASS, GreedyPlayer, InputError
+from schwimmen_env import KNOCK, PASS, GreedyPlayer, InputError, schwimmen_v0
 from schwimmen_env.options import game_options
 from schwimmen_env.records import Record, read_records, to_minari
+from schwimmen_env.wrappers import SingleSeat
 from scripted_game import stacked
 
 pytestmark = pytest.mark.filterwarnings("ignore:`.*` is set to None")
@@ -87,6 +92,43 @@ def test_a_relative_folder_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", "datasets")
     with pytest.raises(InputError, match="MINARI_DATASETS_PATH must be an absolute path"):
         to_minari([ROUND], "mine-v0")
+
+
+def test_an_episode_without_a_decision_has_the_environments_one_step():
+    deal = {"dealer": 1, "decks": [stacked(["7C 8S 9H", "JH QH AH"], "JC QS KD")]}
+    dataset = to_minari([replace(ROUND, **deal, actions=[PASS])], "short-v0", "Ann")
+    env = dataset.recover_environment()
+    observations = env.reset(options=deal)[0], env.step(PASS)[0]
+    assert np.array_equal(dataset[0].observations, observations)
+    assert [part.tolist() for part in (dataset[0].actions, dataset[0].rewards)] == [[PASS], [-0.5]]
+    assert dataset[0].terminations.all() and dataset[0].infos["action_mask"].sum() == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_killed_conversion_leaves_no_dataset_and_does_not_block_the_next():
+    class Fatal(Record):
+        def replay(self):
+            os._exit(9)
+
+    worker = get_context("fork").Process(target=to_minari, args=([ROUND, Fatal(**vars(ROUND))], "games/mine-v0"))
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 9 and not minari.list_local_datasets()
+    assert to_minari([ROUND], "games/mine-v0").total_steps == 3
+    assert list(minari.list_local_datasets()) == ["games/mine-v0"]
+
+
+@pytest.mark.parametrize("make", [partial(gymnasium.make, "Schwimmen-v0"), lambda: SingleSeat(schwimmen_v0.env())])
+def test_minaris_collector_stores_the_infos(make):
+    env = minari.DataCollector(make(), record_infos=True)
+    for seed in range(2):
+        env.reset(seed=seed)
+        while not env.step(PASS)[2]:
+            pass
+    for episode in env.create_dataset("collected-v0"):
+        rounds = episode.infos["round"]
+        assert len(rounds) == len(episode.observations) and rounds[0] == -1 < rounds[-1]
+        assert episode.infos["placing"][-1, 0] > 0
 
 
 def test_a_dataset_is_never_replaced():

@@ -140,7 +140,7 @@ def test_a_knock_after_the_move_is_asked_for_or_passed_over():
         ({"moves": "knock, knock", "seats": 3}, "move 2 .* has knocked already"),
         ({"moves": "knock", "rules": "french"}, "no last turn after a knock"),
         ({"moves": "all 7C 7D 9H", "rules": "french"}, "do not allow swapping all three"),
-        ({"moves": "knock", "rules": "pagat"}, "a knock comes after the move"),
+        ({"moves": "knock", "rules": "pagat"}, "you knock after your move"),
         ({"moves": "pass, knock?"}, "must follow a move after which a knock is allowed"),
         ({"moves": "all AH KH QH"}, "seat 1 holds QH KH AH, which is 31"),
         ({"moves": "swap 8C AS, pass", "rules": {"max_circuits": 1}}, "each seat has had its 1 turns"),

@@ -10,10 +10,11 @@ import numpy as np
 from schwimmen_agents.evaluation.analysis.judge import Costs, mean_of
 from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake
 from schwimmen_agents.solving.ranges.history import History
-from schwimmen_env.actions import KNOCK, action_text
+from schwimmen_env.actions import KNOCK
 from schwimmen_env.cards import card_text
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.records import Record
+from schwimmen_env.render.moves import action_text
 from schwimmen_env.render.scene import record_scenes
 from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
 from schwimmen_env.support.files import FilePath

@@ -13,7 +13,7 @@ from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.evaluation.results import FORMAT_VERSION
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.players.trained_on import warn_of_another_game
-from schwimmen_env.actions import PASS, action_text
+from schwimmen_env.actions import PASS
 from schwimmen_env.cards import card_text
 from schwimmen_env.envs.step import observe_rows
 from schwimmen_env.errors import InputError
@@ -21,6 +21,7 @@ from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.players.checked import SeatedPlayer
 from schwimmen_env.records import Record
+from schwimmen_env.render.moves import action_text
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.position import Cards, read_position
 from schwimmen_env.state.view import decode

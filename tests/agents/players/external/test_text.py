@@ -14,9 +14,9 @@ from schwimmen_agents import evaluate
 from schwimmen_agents.cli import main
 from schwimmen_agents.players.external.text import AnswerCounts, TextPlayer
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode
-from schwimmen_env.actions import action_text
 from schwimmen_env.options import game_options
 from schwimmen_env.records import to_arrays
+from schwimmen_env.render.moves import action_text
 from schwimmen_env.state.position import read_position
 
 pytestmark = pytest.mark.filterwarnings("ignore:player .* (passes where|will ask again)")
