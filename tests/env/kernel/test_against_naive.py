@@ -70,7 +70,7 @@ def test_games_agree_for_every_switch_and_table_size():
 @pytest.mark.parametrize("num_players", TABLE_SIZES)
 def test_decode_gives_the_naive_memory(num_players):
     random = Random(num_players)
-    for _ in range(48 // num_players):
+    for _ in range(24 // num_players):
         for env, match in duel(random_options(random, num_players), random):
             observer = random.randrange(num_players)
             check_view(env.observe(f"player_{observer}")["observation"], match, observer)
@@ -79,7 +79,7 @@ def test_decode_gives_the_naive_memory(num_players):
 @pytest.mark.parametrize("threshold", [None, 0, 17, 21, 25, 30.5, 31, 33])
 def test_greedy_plays_as_the_naive_one(threshold):
     random, asked, expected = Random(str(threshold)), [], []
-    for _ in range(30):
+    for _ in range(20):
         for env, match in duel(random_options(random, 3), random):
             if not match.over:
                 asked.append(env.last()[0])

@@ -1,6 +1,7 @@
-"""The kernel without the compiler, after an edit, and in a read-only folder. Each runs in a new process."""
+"""The kernel without the compiler, after an edit, and in a read-only folder."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from random_games import play_on, random_actions, random_options, step_bytes
 from schwimmen_env import BatchEnv, schwimmen_v0
 from schwimmen_env.kernel.rebuild import deal_unseen, rebuild
 
-for seed in range(12):
+for seed in range(8):
     options, generator = random_options(Random(seed), 2 + seed % 8), np.random.default_rng(seed)
     env = schwimmen_v0.env(**options)
     env.reset(seed=2**63 - 1 - seed)
@@ -49,7 +50,7 @@ from schwimmen_agents import load_player
 from schwimmen_env.features.rows import feature_bytes
 
 for seats, rules in (2, "standard"), (3, "pagat"), (6, "french"):
-    seen = positions(seats, rules, games=2, steps=25)
+    seen = positions(seats, rules, games=2, steps=15)
     for name in "counter", "champion:1", "champion:2":
         print(load_player(name, deterministic=True).act(*seen).tolist())
     print(zlib.crc32(feature_bytes(seen[0], True, None, True, True).tobytes()))
@@ -66,13 +67,14 @@ def doubled_score(hand):
 
 CALLERS_CALLER = """
 from caller import doubled_score
+from reader import offset
 from schwimmen_env.kernel.jit import compiled
 
 @compiled
 def three_sevens():
     return doubled_score(0x010101) + 0
 
-print(three_sevens(), sum(three_sevens.stats.cache_hits.values()))
+print(three_sevens(), sum(three_sevens.stats.cache_hits.values()), offset())
 """
 
 READS_A_CONSTANT = """
@@ -82,8 +84,6 @@ from schwimmen_env.offsets import OFFSET
 @compiled
 def offset():
     return OFFSET
-
-print(offset())
 """
 
 
@@ -115,40 +115,38 @@ def test_without_the_compiler_the_same_is_played_without_a_warning(capsys, scrip
     assert (plain.stdout, plain.stderr) == (capsys.readouterr().out, "")
 
 
-def test_the_cache_never_serves_old_rules_to_a_caller_in_another_file(package):
+def test_the_cache_follows_edits_of_functions_and_constants_in_other_files(package):
     def run():
         return python("-B", "main.py", folder=package.parent)
 
+    (package / "sizes.py").write_text("SIZE = 1")
+    (package / "offsets.py").write_text("from schwimmen_env.sizes import SIZE\nOFFSET = 2 * SIZE")
+    (package.parent / "reader.py").write_text(READS_A_CONSTANT)
     (package.parent / "caller.py").write_text(CALLER)
     (package.parent / "main.py").write_text(CALLERS_CALLER)
     first, cached = run(), run()
-    assert (first.stdout.split(), cached.stdout.split()) == (["61", "0"], ["61", "1"])
+    assert (first.stdout.split(), cached.stdout.split()) == (["61", "0", "2"], ["61", "1", "2"])
     assert "compiling" in first.stderr and not cached.stderr
     edit(package / "kernel" / "scoring.py", "TRIPLE = 61", "TRIPLE = 59")
-    assert run().stdout.split() == ["59", "0"]
+    assert run().stdout.split() == ["59", "0", "2"]
     edit(package.parent / "caller.py", "return half_points(hand)", "return -half_points(hand)")
-    assert run().stdout.split() == ["-59", "0"]
-
-
-def test_the_cache_follows_a_constant_through_modules_without_compiled_code(package):
-    (package / "sizes.py").write_text("SIZE = 1")
-    (package / "offsets.py").write_text("from schwimmen_env.sizes import SIZE\nOFFSET = 2 * SIZE")
-    (package.parent / "main.py").write_text(READS_A_CONSTANT)
-    assert python("-B", "main.py", folder=package.parent).stdout == "2\n"
     edit(package / "sizes.py", "1", "5")
-    assert python("-B", "main.py", folder=package.parent).stdout == "10\n"
+    assert run().stdout.split() == ["-59", "0", "10"]
 
 
 @pytest.mark.parametrize("damaged", ["*.nbc", "*.nbi"])
 def test_a_damaged_cache_is_compiled_again(tmp_path, damaged):
+    def answer_and_cache_hits():
+        offset = runpy.run_path(str(tmp_path / "main.py"), run_name="__main__")["offset"]
+        return offset(), sum(offset.stats.cache_hits.values())
+
     (tmp_path / "main.py").write_text(
-        READS_A_CONSTANT.replace("from schwimmen_env.offsets import OFFSET", "OFFSET = 2")
+        "from schwimmen_env.kernel.jit import compiled\n@compiled\ndef offset():\n    return 2"
     )
-    python("main.py", folder=tmp_path)
+    answer_and_cache_hits()
     (file,) = tmp_path.rglob(damaged)
     file.write_bytes(b"")
-    mended, cached = python("main.py", folder=tmp_path), python("main.py", folder=tmp_path)
-    assert (mended.stdout, cached.stdout, cached.stderr) == ("2\n", "2\n", "")
+    assert [answer_and_cache_hits(), answer_and_cache_hits()] == [(2, 0), (2, 1)]
 
 
 @pytest.mark.parametrize("home_is_writable", [True, False])

@@ -93,7 +93,7 @@ def test_rules_may_be_a_preset_and_a_deck_a_list(tmp_path):
         (changed(action=[1]), "unknown key 'action'. Did you mean 'actions'"),
         (changed(rules={"live": 2}), "unknown rule 'live'. Did you mean 'lives'"),
         (changed(rules="pyproject.toml"), "unknown rules preset"),
-        (changed(format=2, moves=[]), "record format 2.*upgrade"),
+        (changed(format=2, moves=[]), "format version 2.*upgrade"),
         (changed(env="schwimmen-v1"), "unknown env"),
         (changed(dealer=..., decks=...), "lacks dealer, decks"),
         (changed(dealer=2), "dealer must be a whole number from 0 to 1"),

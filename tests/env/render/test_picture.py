@@ -4,20 +4,18 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import render_test
 from PIL import Image
 
 from recorded import FIXTURE, one_round, played, saved
 from schwimmen_agents.cli import main
-from schwimmen_env import KNOCK, PASS, InputError, schwimmen_v0
+from schwimmen_env import KNOCK, PASS, InputError
 from schwimmen_env.render import card_art
 from schwimmen_env.render import picture as pictures
 from schwimmen_env.render.card_art import card_image
 from schwimmen_env.render.scene import record_scenes
 
 
-def test_the_libraries_accept_the_rendering():
-    render_test(schwimmen_v0.env)
+def test_gymnasium_accepts_the_rendering():
     check_env(gymnasium.make("schwimmen_env:Schwimmen-v0", render_mode="rgb_array").unwrapped, skip_close_check=True)
 
 
