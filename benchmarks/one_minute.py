@@ -1,21 +1,19 @@
-"""What one minute of default training gives, for three seeds: `python benchmarks/one_minute.py OUT`."""
+"""What one minute of training gives, for three seeds: `python benchmarks/one_minute.py OUT`."""
 
 import argparse
-import json
 import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from schwimmen_agents import evaluate
+from schwimmen_agents import TrainConfig, evaluate, train
 from schwimmen_env import SWAP_ALL, GreedyPlayer
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import DeterministicPlayer
 from schwimmen_env.support.arrays import Ints
 
+CONFIG = TrainConfig(seconds=60, n_steps=16, pool_every=8, gae_lambda=0.8)
 GAMES = 100_000
 SEED = 2026
 
@@ -45,16 +43,12 @@ def main() -> None:
         "greedy:21 to 29": [GreedyPlayer(threshold) for threshold in range(21, 30)],
         "moving thresholds": [MovingThreshold(28, -2), MovingThreshold(19, +3), MovingThreshold(20, +1)],
     }
-    for seed in ("0", "1", "2"):
-        flags = ["--players", "2", "--seconds", "60", "--seed", seed, "--out", str(out / seed), "--json"]
-        done = subprocess.run(
-            [sys.executable, "-m", "schwimmen_agents", "train", *flags], check=True, capture_output=True
-        )
-        result = json.loads(done.stdout)
-        memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
-        print(f"seed {seed}: {result['steps'] / result['seconds']:,.0f} decisions a second, {memory:.2f} GB at most")
+    for seed in range(3):
+        run = train(CONFIG.changed(seed=seed), out / str(seed))
+        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        print(f"seed {seed}: {run.steps / run.seconds:,.0f} decisions a second, {memory:.2f} GB at most")
         for name, bots in groups.items():
-            worst = min((evaluate(out / seed, bot, games=GAMES, seed=SEED) for bot in bots), key=lambda duel: duel.mean)
+            worst = min((evaluate(run.out, bot, games=GAMES, seed=SEED) for bot in bots), key=lambda duel: duel.mean)
             print(f"  worst of {name}: {worst.opponent} {worst.mean:+.4f} ({worst.low:+.4f} to {worst.high:+.4f})")
 
 

@@ -8,7 +8,6 @@ Each run has one thread. Its seconds cover building the model and `learn`.
 import argparse
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import torch
@@ -44,7 +43,7 @@ def defaults(seed: int) -> MaskablePPO:
     return MaskablePPO("MlpPolicy", seat(), seed=seed).learn(200_000)
 
 
-def self_play(seed: int, greedy_share: float) -> MaskablePPO:
+def self_play(seed: int) -> MaskablePPO:
     end = time.monotonic() + SELF_PLAY_SECONDS
 
     def left() -> float:
@@ -52,21 +51,11 @@ def self_play(seed: int, greedy_share: float) -> MaskablePPO:
 
     env = SchwimmenVecEnv(512, observation="features")
     model = tuned(env, seed, lambda _: 6e-3 * left(), [64], batch_size=1024, n_epochs=3, ent_coef=0.01)
-    opponents = SelfPlay(others=["greedy"], others_share=greedy_share)
+    opponents = SelfPlay(others=["greedy"], others_share=0.5)
     return model.learn(10**9, [opponents, ConvertCallback(lambda *_: left() > 0)])
 
 
-def plain(seed: int, steps: int, layers: list[int]) -> MaskablePPO:
-    env = SchwimmenVecEnv(512, observation="plain-float32")
-    return tuned(env, seed, lambda left: 3e-3 * left, layers, batch_size=1024, n_epochs=2, ent_coef=0.01).learn(steps)
-
-
-PATHS: dict[str, Callable[[int], MaskablePPO]] = {
-    "readme": readme,
-    "defaults": defaults,
-    "self-play": partial(self_play, greedy_share=0.5),
-    "pure-self-play": partial(self_play, greedy_share=0.0),
-}
+PATHS: dict[str, Callable[[int], MaskablePPO]] = {"readme": readme, "defaults": defaults, "self-play": self_play}
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def load_network(path: FilePath) -> Weights:
 
 
 def write_tensors(path: FilePath, kind: str, header: dict[str, Any], tensors: dict[str, Array]) -> None:
-    """Write the file whole or not at all."""
+    """Write a safetensors file of this `kind`, whole or not at all."""
     write_whole(path, tensors_file(kind, header, tensors))
 
 

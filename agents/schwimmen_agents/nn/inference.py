@@ -29,7 +29,7 @@ class _Layers(NamedTuple):
 
 
 class InferenceNetwork:
-    """Weights, laid out for the compiled forward pass."""
+    """A network's weights, laid out for the compiled forward pass."""
 
     def __init__(self, weights: Weights) -> None:
         shape, arrays = weights.shape, weights.arrays
@@ -41,21 +41,21 @@ class InferenceNetwork:
         self._head = Head.of(arrays["action.weight"], shape.layers["steer"][1])
         self._layers = _Layers(opponent, shape.opponent_width, first, deeper, steer, shape.tactics_size)
         # An odd number of cache lines keeps the rows from evicting each other.
-        self._room = padded(max(map(max, shape.layers.values())) + _SPARE) + 16
+        self._row_size = padded(max(map(max, shape.layers.values())) + _SPARE) + 16
 
     def write_probabilities(self, rows: Bytes, masks: Bytes, probabilities: Floats) -> None:
-        """From rows of feature bytes. Several threads may call it at once."""
-        head = self._head._replace(room=aligned_zeros(*self._head.room.shape))
-        room = aligned_zeros(3, min(len(rows), _ROWS_AT_ONCE), self._room)
-        _forward(self._layers, head, rows, masks, room, probabilities)
+        """Fill in the action probabilities for rows of feature bytes. Several threads may call it at once."""
+        head = self._head._replace(scratch=aligned_zeros(*self._head.scratch.shape))
+        scratch = aligned_zeros(3, min(len(rows), _ROWS_AT_ONCE), self._row_size)
+        _forward(self._layers, head, rows, masks, scratch, probabilities)
 
 
 @compiled
-def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, room: Array, probabilities: Floats) -> None:
+def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, scratch: Array, probabilities: Floats) -> None:
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        inputs, outputs, count = room[0], room[1], min(len(rows) - start, _ROWS_AT_ONCE)
+        inputs, outputs, count = scratch[0], scratch[1], min(len(rows) - start, _ROWS_AT_ONCE)
         for at in range(count):
-            _gather(layers, rows[start + at], inputs[at], outputs, room[2])
+            _gather(layers, rows[start + at], inputs[at], outputs, scratch[2])
         apply_layer(layers.first, inputs, outputs, count, True)
         for layer in range(len(layers.deeper)):
             inputs, outputs = outputs, inputs
@@ -68,7 +68,7 @@ def _forward(layers: _Layers, head: Head, rows: Bytes, masks: Bytes, room: Array
 
 @inlined
 def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, readings: Array) -> None:
-    """The first layer's inputs, in the order of `FeatureNetwork.summarise`. The last two arrays are scratch buffers."""
+    """The first layer's inputs, in the order of `FeatureNetwork.inputs`. The last two arrays are scratch buffers."""
     start, width, reading = layers.tactics_size, layers.opponent_width, readings[0]
     widen(inputs, 0, row, start + PER_ACTION * PASS)
     widen(inputs, PER_ACTION, row, start + SITUATION_AT)

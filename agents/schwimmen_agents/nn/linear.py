@@ -1,7 +1,8 @@
 """Linear layers in compiled code. A row's result does not depend on the batch around it.
 
-They skip inputs of 0 and sum in registers. `champion:1` takes 4.9 µs a position, against 8.7 in PyTorch and 10.8 with
-the same sums as plain Numba loops.
+They skip inputs of 0 and sum in vector registers. Each vector operation has a NumPy form, which says what it does and
+runs without the compiler, and an `_emit` form, which writes its LLVM code. `champion:1` takes 4.9 µs a position,
+against 8.7 in PyTorch and 10.8 with the same sums as plain Numba loops.
 """
 
 import math
@@ -35,10 +36,10 @@ def padded(size: int) -> int:
 
 
 def aligned_zeros(*shape: int) -> Array:
-    """Floats that begin at a cache line: a vector across two lines takes two loads."""
-    room = np.zeros(math.prod(shape) + _CACHE_LINE, np.float32)
-    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[start : start + math.prod(shape)].reshape(shape)
+    """Zeros whose memory begins at a cache line, since a vector that lies across two lines takes two loads."""
+    buffer = np.zeros(math.prod(shape) + _CACHE_LINE, np.float32)
+    start = -buffer.ctypes.data % _CACHE_LINE // buffer.itemsize
+    return buffer[start : start + math.prod(shape)].reshape(shape)
 
 
 def by_input(weight: Array, bias: Array | float = 0) -> Array:
@@ -51,7 +52,7 @@ def by_input(weight: Array, bias: Array | float = 0) -> Array:
 
 
 def sum_block(sums: Array, bias: Array, weights: Array, inputs: Array, size: int) -> None:
-    """The first block of `sums` becomes that of `bias`, plus each row of `weights` times its input.
+    """One block of a layer's outputs, from its first `size` inputs.
 
     The compiled form skips inputs of 0, which most are. It looks at whole blocks, so `inputs` must be padded.
     """
@@ -64,7 +65,7 @@ def dot_block(left: Array, right: Array, at: int, rectified: int) -> Any:
 
 
 def widen(numbers: Array, to: int, row: Bytes, at: int) -> None:
-    """32 feature bytes as the numbers that they stand for. As a plain loop, `champion:1` takes 16% longer."""
+    """Convert 32 feature bytes to floats. With a plain loop for this, `champion:1` takes 16% longer."""
     numbers[to : to + _WIDENED] = row[at : at + _WIDENED] * np.float32(1 / SCALE)
 
 
@@ -130,7 +131,7 @@ def _emit_widen(builder: Any, numbers: Any, to: Any, row: Any, at: Any) -> None:
 
 @compiled
 def apply_layer(weights: Array, inputs: Array, sums: Array, rows: int, rectified: bool) -> None:
-    """The first `rows` of `sums` become the outputs of a layer from `by_input`, after a ReLU if `rectified`."""
+    """Write a layer's outputs into the first `rows` of `sums`, after a ReLU if `rectified`. `by_input` lays it out."""
     size = weights.shape[1] - 1
     for block in range(len(weights)):
         for start in range(0, size, _INPUTS_AT_ONCE):

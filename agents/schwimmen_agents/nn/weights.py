@@ -29,7 +29,7 @@ class NetworkShape(CheckedSettings):
     opponent_width: Width = 32
     """Units in the layer that reads an opponent."""
     beliefs: Flag = True
-    """Whether its features include the odds of the other hands."""
+    """Whether its features include estimates of the other hands."""
     tactics: Flag = False
     """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
     cards: Flag = False

@@ -55,10 +55,6 @@ class BaseLearner(ABC):
         return {**statistics, "train/entropy_bonus": entropy_bonus}
 
     @abstractmethod
-    def warm_up(self) -> None:
-        """Compile all that an update needs, so that a fresh install does not spend its budget on that."""
-
-    @abstractmethod
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]: ...
 
     def _generator(self) -> np.random.Generator:

@@ -1,6 +1,7 @@
 """The optimisers of a run."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,10 +11,11 @@ from torch.optim import Adam, Optimizer
 _MOMENTUM, _WEIGHT_DECAY = 0.95, 0.03
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 _ADAMS_STEP = 0.2  # its root mean square, so that both take the same learning rate
+_adam = partial(Adam, eps=1e-5, fused=True)
 
 
 def make_optimiser(name: str, parameters: Iterable[Tensor], rate: float | Tensor, bfloat16: bool) -> Optimizer:
-    """`adam` or `muon`. With a rate on the GPU, its steps can be part of a CUDA graph."""
+    """`adam` or `muon`. A tensor as the rate may be changed in place."""
     return _adam(parameters, rate) if name == "adam" else _MuonAndAdam(list(parameters), rate, bfloat16)
 
 
@@ -25,10 +27,6 @@ def moment_shapes(name: str, parameter: Tensor) -> dict[str, tuple[int, ...]]:
     return {"step": (), "exp_avg": shape, "exp_avg_sq": shape}
 
 
-def _adam(parameters: Iterable[Tensor], rate: float | Tensor) -> Adam:
-    return Adam(parameters, lr=rate, eps=1e-5, fused=True, capturable=isinstance(rate, Tensor) and rate.is_cuda)
-
-
 def _is_matrix(parameter: Tensor) -> bool:
     return parameter.ndim == 2 and min(parameter.shape) > 1
 
@@ -36,7 +34,7 @@ def _is_matrix(parameter: Tensor) -> bool:
 class _MuonAndAdam(Optimizer):
     """Muon (Jordan et al. 2024) for the matrices and Adam for the rest, as the one optimiser that SB3 expects.
 
-    PyTorch's Muon fits in no CUDA graph, and always computes in bfloat16, which most processors only emulate.
+    PyTorch's Muon always computes in bfloat16, which most processors only emulate.
     """
 
     def __init__(self, parameters: list[Tensor], rate: float | Tensor, bfloat16: bool) -> None:

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
+from onnx.reference import ReferenceEvaluator
+from onnxruntime import InferenceSession
 
 from positions import position, positions
 from schwimmen_agents import load_player
@@ -16,6 +18,7 @@ from schwimmen_agents.nn.checkpoints import read_tensors, save_network, write_te
 from schwimmen_agents.nn.linear import dot_block, sum_block, widen
 from schwimmen_agents.nn.network import FeatureNetwork, FusedLogits, plain_logits
 from schwimmen_agents.nn.weights import NetworkShape
+from schwimmen_agents.players.exporting import export
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env import PASS, BatchEnv, InputError, decode, score
 from schwimmen_env.cards import card_ids, card_set
@@ -27,27 +30,27 @@ from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 
 
-@pytest.mark.parametrize(("units", "features", "own_scores"), [(24, 32, 0), (70, 64, 0), (70, 64, 12)])
-def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features, own_scores):
+@pytest.mark.parametrize(("units", "features", "biases"), [(24, 32, 0), (70, 64, 0), (70, 64, 12)])
+def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features, biases):
     generator = torch.Generator().manual_seed(0)
     rows = torch.randint(-60, 60, (50, 1464), generator=generator, dtype=torch.int8)
     rows[:, TACTICS_SIZE + NAMES_AT :][:, :12] %= 12
     masks = torch.rand(50, 12, generator=generator) > 0.2
-    shapes = [(units, features), (50, 2 * units + features + own_scores)]
+    shapes = [(units, features), (50, 2 * units + features + biases)]
     parameters = [torch.randn(shape, generator=generator, requires_grad=True) for shape in shapes]
-    pull = torch.randn(50, 12, generator=generator)
+    gradient = torch.randn(50, 12, generator=generator)
     fused, plain = FusedLogits.apply(rows, masks, *parameters), plain_logits(rows, masks, *parameters)
     torch.testing.assert_close(fused, plain, atol=1e-3, rtol=1e-4)
-    gradients = [torch.autograd.grad(logits, parameters, pull) for logits in (fused, plain)]
+    gradients = [torch.autograd.grad(logits, parameters, gradient) for logits in (fused, plain)]
     torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-4)
 
 
 def test_a_small_gradient_beside_a_large_one_is_passed_back():
     rows, masks = torch.zeros((1, 456), dtype=torch.int8), torch.ones((1, 12), dtype=torch.bool)
-    rows[0, PER_ACTION] = SCALE  # only action 1 has a feature, so only its pull reaches that feature's worth
-    steering, pull = torch.zeros((1, 8 + PER_ACTION), requires_grad=True), torch.tensor([[1, 1e-7] + [0] * 10])
-    FusedLogits.apply(rows, masks, torch.zeros(4, PER_ACTION), steering).backward(pull)
-    assert steering.grad[0, 8].item() == pytest.approx(1e-7, rel=1e-5)
+    rows[0, PER_ACTION] = SCALE  # only action 1 has a feature, so only its gradient reaches that feature's gain
+    conditioning, gradient = torch.zeros((1, 8 + PER_ACTION), requires_grad=True), torch.tensor([[1, 1e-7] + [0] * 10])
+    FusedLogits.apply(rows, masks, torch.zeros(4, PER_ACTION), conditioning).backward(gradient)
+    assert conditioning.grad[0, 8].item() == pytest.approx(1e-7, rel=1e-5)
 
 
 def test_the_champion_and_a_checkpoint_play_without_pytorch(checkpoint):
@@ -71,6 +74,19 @@ def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
     features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
     expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
     np.testing.assert_allclose(NeuralPlayer(network).probabilities(observations, masks), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [NetworkShape(), NetworkShape(tactics=True), NetworkShape(tactics=True, cards=True)])
+def test_an_export_runs_in_onnxs_reference_and_in_onnxruntime(tmp_path, shape):
+    torch.manual_seed(0)
+    network, (observations, masks) = FeatureNetwork(shape).requires_grad_(False), positions(3, games=2, steps=4)
+    network.steer.weight *= 30
+    file = str(export(NeuralPlayer(network), tmp_path / "run.onnx"))
+    features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
+    expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
+    inputs = {"observation": features / np.float32(SCALE), "action_mask": masks.astype(np.float32)}
+    for runtime in (ReferenceEvaluator, InferenceSession):
+        torch.testing.assert_close(torch.tensor(runtime(file).run(None, inputs)[0]).softmax(1), expected)
 
 
 def test_the_plain_forms_of_the_vector_operations_agree_with_the_compiled_ones():
@@ -124,7 +140,10 @@ def test_a_network_does_not_care_which_suit_is_which(seats, cards):
 
 def test_every_opponent_is_read_with_the_same_weights_and_padding_changes_nothing():
     observations, masks = positions(5, episode="round")
-    network, features = load_player("champion:1").network, feature_bytes(observations, use_tactics=True)
+    network, features = (
+        FeatureNetwork.of(load_player("champion:1").weights),
+        feature_bytes(observations, use_tactics=True),
+    )
     start = TACTICS_SIZE + OPPONENTS_AT
     blocks = features[:, start:].reshape(len(features), 4, PER_OPPONENT)
     reordered = np.hstack([features[:, :start], *(blocks[:, index] for index in (0, 3, 1, 2)), 0 * blocks[:, 0]])
@@ -182,7 +201,7 @@ def checkpoint(tmp_path):
 
 def test_loading_leaves_the_global_generator_alone(checkpoint):
     before = torch.get_rng_state()
-    assert load_player(checkpoint).network.shape.width == 4
+    assert FeatureNetwork.of(load_player(checkpoint).weights).shape.width == 4
     assert (torch.get_rng_state() == before).all()
 
 

@@ -135,7 +135,7 @@ def test_a_bad_setting_is_named(tmp_path, text, words):
 
 def test_the_champions_configuration_is_what_made_it():
     runs = [TrainConfig.from_file(CHAMPIONS / f"1-{run}.toml") for run in ("first", "second", "third")]
-    assert runs[-1].network == load_player("champion:1").network.shape
+    assert runs[-1].network == load_player("champion:1").weights.shape
     assert sum(run.seconds for run in runs) <= 2 * 3600
     second = TrainConfig.from_file(CHAMPIONS / "2.toml")
     assert (second.network, *schedules(second)) == (load_player("champion:2").weights.shape, 8e-4, 1e-5, 0.016, 0.004)

@@ -1,8 +1,9 @@
 import errno
 import os
+import shutil
 import signal
-import subprocess
-import sys
+from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -14,42 +15,27 @@ from schwimmen_agents.training.runs.folder import RunFolder
 from schwimmen_env import InputError
 from small_runs import ROLLOUT, small
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
-# Forks a run for each rename that it makes, and kills it just before that one: in the middle of a save.
-KILL_IN_EACH_SAVE = """
-import os, pathlib, signal, sys
-import torch._dynamo
-from small_runs import small
-from schwimmen_agents import train
-from schwimmen_agents.training.runs import run
+def test_a_run_killed_during_any_save_resumes_and_finishes_its_budget(tmp_path, monkeypatch):
+    rename, moments = Path.replace, count()
 
-run._CURVE_GAMES = run._FINAL_GAMES = 100
-train(small(), f"{sys.argv[1]}/whole")
-rename = pathlib.Path.replace
-for fatal in range(9):
-    if os.fork() == 0:
-        renames = iter(range(99))
-        pathlib.Path.replace = lambda *paths: (
-            os.kill(os.getpid(), signal.SIGKILL) if next(renames) == fatal else rename(*paths)
-        )
-        train(small(checkpoint_every=1e-6), f"{sys.argv[1]}/{fatal}")
-        os._exit(0)
-    assert os.WTERMSIG(os.wait()[1]) == signal.SIGKILL
-"""
+    def copy_what_a_kill_would_leave(draft, file):
+        shutil.copytree(tmp_path / "whole", tmp_path / str(next(moments)))
+        return rename(draft, file)
 
-
-def test_a_run_killed_during_any_save_resumes_and_finishes_its_budget(tmp_path):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"}
-    subprocess.run([sys.executable, "-c", KILL_IN_EACH_SAVE, tmp_path], check=True, env=environment, timeout=300)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", copy_what_a_kill_would_leave)
+        train(small(checkpoint_every=1e-6), tmp_path / "whole")
     assert train(small(), tmp_path / "0").steps == 3 * ROLLOUT, "killed before it had a configuration"
     for fatal in range(1, 9):
         run = tmp_path / str(fatal)
         assert list(run.rglob("*.tmp"))
-        saved = {path: load_player(path).network.steer.weight for path in run.glob("checkpoints/*.safetensors")}
+        saved = {
+            path: load_player(path).weights.arrays["steer.weight"] for path in run.glob("checkpoints/*.safetensors")
+        }
         assert resume(run).steps == 3 * ROLLOUT
         assert len(run_checkpoints(run)) == 3
-        assert all((load_player(path).network.steer.weight == weight).all() for path, weight in saved.items())
+        assert all((load_player(path).weights.arrays["steer.weight"] == weight).all() for path, weight in saved.items())
         assert not list(run.rglob("*.tmp"))
 
 
@@ -131,4 +117,4 @@ def test_a_damaged_state_is_named_and_the_checkpoints_still_play(tmp_path, damag
         RunFolder(tmp_path).write_config(small(network={"width": 3}))
     with pytest.raises(InputError, match=r"resume\.safetensors"):
         resume(tmp_path)
-    assert load_player(tmp_path).network.shape.width == 16
+    assert load_player(tmp_path).weights.shape.width == 16

@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 import torch
@@ -7,11 +5,10 @@ import torch
 from schwimmen_agents import TrainConfig, exploit, load_player, train
 from schwimmen_agents.nn.checkpoints import run_checkpoints
 from schwimmen_agents.training import resume
+from schwimmen_agents.training.envs.privileged import QPG_SIZE
 from schwimmen_agents.training.optimisers import make_optimiser
-from schwimmen_agents.training.qpg.critic import TRUTH_SIZE
-from schwimmen_agents.training.qpg.games import Games
 from schwimmen_agents.training.qpg.learner import QpgLearner
-from schwimmen_agents.training.qpg.traces import Traces
+from schwimmen_agents.training.qpg.retrace import RetraceTargets
 from schwimmen_env import PASS, BatchEnv, InputError
 from schwimmen_env.features.rows import feature_bytes
 
@@ -31,15 +28,15 @@ def retrace(steps, first, heads_up, decay):
             return steps[later]["rewards"][seat]
         if later + 1 < len(steps) and (heads_up or steps[later + 1]["seat"] == seat):
             then = steps[later + 1]
-            surprise = retrace(steps, later + 1, heads_up, decay) - then["action_value"]
-            return (then["value"] + decay * min(then["ratio"], 1) * surprise) * (1 if then["seat"] == seat else -1)
+            error = retrace(steps, later + 1, heads_up, decay) - then["action_value"]
+            return (then["value"] + decay * min(then["ratio"], 1) * error) * (1 if then["seat"] == seat else -1)
     return steps[first]["action_value"]
 
 
 @pytest.mark.parametrize("seats", [2, 4])
 def test_the_targets_are_those_of_retrace(seats):
     generator, length, steps = np.random.default_rng(0), 6, []
-    traces = Traces(length, torch.tensor([seats == 2]), 0.7)
+    traces = RetraceTargets(length, torch.tensor([seats == 2]), 0.7)
     for at in range(300):
         rewards = generator.normal(size=seats).astype(np.float32)
         step = dict(zip(("value", "action_value", "ratio"), generator.uniform(0, 2, 3).tolist(), strict=True))
@@ -58,18 +55,19 @@ def test_it_nears_an_equilibrium(tmp_path):
     assert exploit(tmp_path, "exact", rules="tiny").value < 0.02
 
 
-def test_the_policy_reads_only_the_movers_features_and_the_critic_the_truth_too():
+def test_the_policy_reads_only_the_movers_features_and_the_critic_the_other_hand_too():
     config = small(tables=MIXED)
-    games = Games(config, 16, 0, ThreadPoolExecutor(2), torch.device("cpu"))
+    learner = QpgLearner(config)
+    games, _ = learner._halves[1]
+    learner._pending[1].result()
     for _ in range(3):
-        games.show()
-        games.play(np.full(16, PASS))
-    rows, masks, seats, *_ = games.show()
-    for batch, part in games._parts:
-        seen = feature_bytes(batch.observe(seats[part].numpy()), use_tactics=True, use_cards=True)
-        assert (rows[part, : seen.shape[1]].numpy() == seen).all()
-    other, policy = rows.clone(), QpgLearner(config)._policy
-    other[:, -TRUTH_SIZE:] = rows[:, -TRUTH_SIZE:].roll(1, 0)
+        rows, masks, seats, *_ = games.step(np.full(16, PASS))
+    for group in games.groups:
+        seen = feature_bytes(group.batch.observe(seats[group.rows]), use_tactics=True, use_cards=True)
+        assert (rows[group.rows, : seen.shape[1]] == seen).all()
+    rows, masks, policy = torch.tensor(rows), torch.tensor(masks), learner._policy
+    other = rows.clone()
+    other[:, -QPG_SIZE:] = rows[:, -QPG_SIZE:].roll(1, 0)
     (logits, values), (other_logits, other_values) = policy(rows, masks), policy(other, masks)
     assert torch.equal(logits, other_logits)
     assert not torch.allclose(values, other_values)

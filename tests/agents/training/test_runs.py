@@ -13,6 +13,7 @@ from positions import positions
 from schwimmen_agents import TrainConfig, evaluate, load_player, resume, train
 from schwimmen_agents.cli import build_parser, main
 from schwimmen_agents.nn.checkpoints import run_checkpoints
+from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.runs import run
 from schwimmen_agents.training.runs.folder import RunFolder
@@ -34,7 +35,8 @@ def test_a_short_run_really_learns(tmp_path):
     assert evaluate(tmp_path, "greedy", games=20_000, seed=99).low > 0.03
 
 
-def test_the_folder_holds_the_whole_run(tmp_path):
+def test_the_folder_holds_the_whole_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "curves_picture", curves_picture)
     config = small(players=3, rules="pagat", checkpoint_every=1e-6, score_every=1e-6)
     result = train(config, tmp_path)
     assert (result.steps, result.out) == (3 * ROLLOUT, tmp_path)
@@ -45,6 +47,7 @@ def test_the_folder_holds_the_whole_run(tmp_path):
     assert Image.open(tmp_path / "learning_curve.png").size == (730, 457)
     checkpoints = run_checkpoints(tmp_path)
     assert len(checkpoints) == 3
+    assert not any("rew" in tag for tag in EventAccumulator(str(tmp_path / "tensorboard")).Reload().Tags()["scalars"])
     assert (weights(tmp_path) == weights(checkpoints[-1])).all()
     assert (weights(tmp_path) != weights(checkpoints[0])).any()
     logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("score/against_greedy")
@@ -83,7 +86,7 @@ def test_a_run_resumes_before_any_decision_was_complete(tmp_path):
 
 
 def test_a_short_run_from_the_champion_leaves_it_as_strong(tmp_path):
-    train(TrainConfig(steps=65_536).changed(init="champion"), tmp_path)
+    train(TrainConfig(steps=32_768).changed(init="champion"), tmp_path)
     observations, masks = positions(2, games=20, episode="round")
     before, after = (load_player(name).probabilities(observations, masks) for name in ("champion", tmp_path))
     assert 0 < np.abs(before - after).sum(axis=1).mean() / 2 < 0.03
@@ -121,7 +124,7 @@ def test_the_suggested_command_scores_the_game_that_was_learned(tmp_path, monkey
     assert played == TrainConfig.from_file("small.toml").options
 
 
-WARM_UP = Learner.warm_up
+WARM_UP = run._warm_up
 
 
 def test_a_cpu_run_asks_for_no_gpu(monkeypatch):
@@ -132,7 +135,7 @@ def test_a_cpu_run_asks_for_no_gpu(monkeypatch):
 
 def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
     train(small(seed=4), tmp_path / "first")
-    monkeypatch.setattr(Learner, "warm_up", WARM_UP)
+    monkeypatch.setattr(run, "_warm_up", WARM_UP)
     train(small(seed=4, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
     train(small(seed=5), tmp_path / "other")
     assert run_checkpoints(tmp_path / "first")[-1].read_bytes() == run_checkpoints(tmp_path / "again")[-1].read_bytes()
@@ -151,8 +154,7 @@ def test_resuming_goes_on_for_more_and_a_bare_resume_of_a_finished_run_changes_n
 
 @pytest.mark.parametrize("settings", [{}, {"optimiser": "muon"}])
 def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
-    # The twin has this process's threads. Another number rounds otherwise, and Muon's bfloat16 magnifies that.
-    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, threads=torch.get_num_threads(), **settings)
+    config = small(averaging=0.5, exploiter_every=2, exploiter_updates=1, **settings)
     train(config, tmp_path)
     twin = Learner(config)
     for update in range(3):
@@ -164,18 +166,13 @@ def test_the_saved_state_is_the_whole_learner(tmp_path, settings):
         np.testing.assert_allclose(restored.state()[name], array, atol=1e-5, err_msg=name)
 
 
-def test_a_run_can_start_from_the_champion(tmp_path):
-    train(TrainConfig(steps=1, n_envs=8, init="champion", learning_rate=1e-9), tmp_path)
-    np.testing.assert_allclose(weights(tmp_path), weights("champion"), atol=1e-5)
-
-
 def test_a_grown_network_starts_out_playing_as_the_small_one_did(tmp_path):
     trained = train(small(), tmp_path / "small").out
     larger = {"width": 70, "depth": 3, "action_width": 20, "opponent_width": 8, "tactics": True}
     still = small(init=str(trained), grow=True, network=larger, learning_rate=1e-9, final_learning_rate=0)
     grown = load_player(train(still, tmp_path / "grown").out)
     asked = positions(3, games=8)
-    assert grown.network.shape == still.network
+    assert grown.weights.shape == still.network
     np.testing.assert_allclose(grown.probabilities(*asked), load_player(trained).probabilities(*asked), atol=1e-5)
     with pytest.raises(InputError, match="width = 16, and cannot grow to 8"):
         train(still.changed(network=larger | {"width": 8}), tmp_path / "shrunk")

@@ -1,19 +1,19 @@
 import subprocess
 import sys
-import warnings
 from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import ARS, MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import CallbackList, EvalCallback, EveryNTimesteps
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 
 from positions import positions
 from schwimmen_agents import load_player
-from schwimmen_agents.training import SchwimmenVecEnv, SelfPlay
+from schwimmen_agents.training import SchwimmenVecEnv, SelfPlay, self_play
 from schwimmen_env import KNOCK, PASS, InputError, decode, schwimmen_v0
 from schwimmen_env.wrappers import SingleSeat
 from scripted_game import stacked, text
@@ -33,12 +33,16 @@ one = partial(gymnasium.make, "schwimmen_env:Schwimmen-v0", **GAME)
     ],
     ids=["SingleSeat", "DummyVecEnv", "SubprocVecEnv", "SchwimmenVecEnv"],
 )
-def test_the_opponent_is_the_model_as_it_was_before_the_rollout(make):
+def test_the_opponent_is_the_model_as_it_was_before_the_rollout(make, monkeypatch):
+    copies = []
+    monkeypatch.setattr(self_play, "load_player", lambda it, **more: copies.append(it) or load_player(it, **more))
     model, asked = MaskablePPO("MlpPolicy", make(), **QUICK), positions(2, games=2, episode="round")
     callback = SelfPlay(every=1, latest=1)
     model.learn(1, callback)
     before = load_player(model).probabilities(*asked)
     model.learn(1, callback, reset_num_timesteps=False)
+    # A tensor in shared memory holds a file descriptor.
+    assert not any(weight.is_shared() for copy in copies for weight in copy.policy.parameters())
     for opponent in model.env.get_attr("opponent"):
         np.testing.assert_allclose(opponent.probabilities(*asked), before, atol=1e-6)
     assert np.abs(load_player(model).probabilities(*asked) - before).max() > 1e-3
@@ -55,42 +59,57 @@ def test_the_tables_are_shared_between_the_latest_an_earlier_one_and_the_others(
 @pytest.mark.parametrize(
     "make",
     [
+        partial(ARS, "LinearPolicy", n_delta=1, seed=0),
         partial(DQN, "MlpPolicy", buffer_size=99, learning_starts=0),
         partial(RecurrentPPO, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 4}, **QUICK),
     ],
 )
 def test_other_algorithms_play_themselves_too(make):
     env, callback = SchwimmenVecEnv(2, **GAME), SelfPlay(every=1, latest=1, pool_size=2)
-    make(env).learn(48, callback)
+    make(env).learn(96, callback)
     assert len(callback.pool) == 2
+    assert env.opponent is callback.pool[-1]
+
+
+def evaluating(**children):
+    return EvalCallback(VecMonitor(SchwimmenVecEnv(1, **GAME)), n_eval_episodes=1, eval_freq=4, verbose=0, **children)
+
+
+@pytest.mark.parametrize(
+    ("inside", "copies"),
+    [
+        (partial(EveryNTimesteps, 8), [5]),
+        (lambda callback: EveryNTimesteps(8, CallbackList([callback])), [5]),
+        (lambda callback: evaluating(callback_after_eval=callback), [5]),
+        (lambda callback: evaluating(callback_on_new_best=callback), [1, 2, 3]),
+    ],
+)
+def test_inside_an_event_callback_it_runs_at_each_event(inside, copies):
+    env, callback = SchwimmenVecEnv(2, **GAME), SelfPlay(latest=1)
+    PPO("MlpPolicy", VecMonitor(env), **QUICK).learn(32, inside(callback))
+    assert len(callback.pool) in copies
     assert env.opponent is callback.pool[-1]
 
 
 def test_a_mistake_is_named():
     with pytest.raises(InputError, match="this env has no opponent"):
         PPO("MlpPolicy", "CartPole-v1").learn(1, SelfPlay())
+    with pytest.raises(InputError, match="async_eval"):
+        ARS("LinearPolicy", one()).learn(1, SelfPlay(), async_eval=object())
     with pytest.raises(InputError, match="others must be a list"):
         SelfPlay(others="greedy")
     with pytest.raises(InputError, match="contradicts"):
         SchwimmenVecEnv(1, features=True, observation="plain")
 
 
-def test_vec_normalize_gets_a_warning_over_int8_alone():
-    with pytest.warns(UserWarning, match="plain-float32"):
-        MaskablePPO("MlpPolicy", VecNormalize(VecMonitor(SchwimmenVecEnv(1))), **QUICK).learn(1)
-    with warnings.catch_warnings(action="error"):
-        VecNormalize(SchwimmenVecEnv(1), norm_obs=False).reset()
-        assert VecNormalize(SchwimmenVecEnv(1, observation="plain-float32")).observation_space.dtype == np.float32
-
-
 def test_options_and_results_are_those_of_sb3s_own_vector_env():
     deck = stacked(["7C 8S 9H", "8C TS 7D"], "JC QS KD")
-    ours, theirs, infos = SchwimmenVecEnv(2), DummyVecEnv([partial(one, observation="plain")] * 2), []
+    ours, theirs, infos = SchwimmenVecEnv(2), DummyVecEnv([partial(one, observation="plain-float32")] * 2), []
     for env in (ours, theirs):
         env.set_options([{"dealer": 1, "decks": [deck]}] * 2)
         assert text(decode(env.reset()[1]).hand) == "7C 8S 9H"
         infos.append(env.step(np.array([KNOCK, KNOCK]))[3][1])
-    assert infos[0]["losers"] == [0]
+    assert infos[0]["losers"].tolist() == [True, False]
     np.testing.assert_equal(infos[0], {key: infos[1][key] for key in infos[0]})
 
 
@@ -114,7 +133,7 @@ def test_vec_monitor_can_log_the_result():
     env.reset()
     episodes = [info["episode"] for _ in range(12) for info in env.step(np.full(8, PASS))[3] if info]
     assert len(episodes) > 8
-    assert all((episode["r"] < 0) == (episode["losers"] == [0]) for episode in episodes)
+    assert all((episode["r"] < 0) == (episode["losers"].tolist() == [True, False]) for episode in episodes)
 
 
 def test_it_renders_every_game(capsys):

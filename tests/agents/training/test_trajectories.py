@@ -8,10 +8,10 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.vec_env import VecMonitor
 
 from schwimmen_agents import load_player
-from schwimmen_agents.players.match_equity import round_worths
+from schwimmen_agents.players.match_equity import round_values
 from schwimmen_agents.training import SchwimmenVecEnv
-from schwimmen_agents.training.envs.critic_view import critic_size
-from schwimmen_agents.training.envs.league_env import LeagueEnv
+from schwimmen_agents.training.envs.games import TrainingGames
+from schwimmen_agents.training.envs.privileged import privileged_size
 from schwimmen_agents.training.league import POOL, SELF, League
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.rollouts import SeatRollout, seat_advantages
@@ -136,8 +136,8 @@ def test_the_league_divides_the_games_by_its_shares():
 @pytest.mark.parametrize("tactics", [False, True])
 def test_only_the_critic_is_told_the_hidden_cards(tactics):
     config = small(network={"width": 16, "tactics": tactics})
-    env = LeagueEnv(config, League(config).seating(), seed=0)
-    rows, group, told = env.reset(), env.groups[0], critic_size(config.network)
+    games = TrainingGames(config, League(config).seating(), seed=0)
+    rows, group, told = games.step(None).rows, games.groups[0], privileged_size(config)
     movers = [group.batch.snapshot(game).to_move for game in range(group.batch.num_games)]
     assert (rows[group.rows, :-told] == feature_bytes(group.batch.observe(movers), use_tactics=tactics)).all()
     blind = rows.copy()
@@ -160,7 +160,7 @@ def worths_of_a_round(tokens, losers):
     for action in (PASS, KNOCK, *[PASS] * (len(tokens) - 1)):
         step = batch.step([action])
     worths = np.empty((1, len(tokens)))
-    round_worths(before, step.showdowns.games, worths)
+    round_values(before, step.showdowns.games, worths)
     return worths[0].tolist()
 
 
@@ -173,14 +173,14 @@ def test_a_round_of_a_match_is_worth_what_a_single_one_is_but_a_tie_favours_the_
 
 def test_by_rounds_ends_a_trajectory_with_each_round():
     config = small(tables=[{"episode": "match", "league": False, "by_rounds": True}])
-    env = LeagueEnv(config, League(config).seating(), seed=0)
-    env.reset()
+    games = TrainingGames(config, League(config).seating(), seed=0)
+    step = games.step(None)
     for action in (PASS, KNOCK, PASS):
-        env.step(np.where(env.action_masks()[:, action], action, PASS))
-    ended = env.terminated.all(axis=1)
+        step = games.step(np.where(step.masks[:, action], action, PASS))
+    ended = step.terminated.all(axis=1)
     assert ended.sum() > 50
-    assert set(np.abs(env.rewards[ended]).round(9).ravel()) == {0, 0.5}
-    assert not env.rewards[~ended].any()
+    assert set(np.abs(step.rewards[ended]).round(9).ravel()) == {0, 0.5}
+    assert not step.rewards[~ended].any()
 
 
 def test_exploiters_join_the_pool_without_counting_as_steps():

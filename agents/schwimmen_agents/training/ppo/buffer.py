@@ -8,7 +8,7 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from torch import Tensor
 
-from schwimmen_agents.training.envs.league_env import LeagueEnv
+from schwimmen_agents.training.ppo.env import LeagueEnv
 from schwimmen_agents.training.rollouts import SeatRollout
 from schwimmen_env.support.arrays import Array
 
@@ -23,14 +23,14 @@ class SeatBuffer(MaskableRolloutBuffer):
     def add(self, *args: Any, action_masks: Any = None, **kwargs: Any) -> None:
         (rows, actions, _, _, values, log_probs), env = args, self._env
         data = rows, actions, log_probs.cpu(), action_masks[0]
-        self._rollout.add(env.movers, values.cpu(), env.rewards, env.terminated, *data)
+        self._rollout.add(env.movers, values.cpu(), env.latest.rewards, env.latest.terminated, *data)
 
     def compute_returns_and_advantage(self, last_values: Tensor, dones: Array) -> None:
-        self.advantages, self.returns, games, data = self._rollout.finish(self._env.seats, last_values.cpu())
+        self.advantages, self.returns, games, data = self._rollout.finish(self._env.latest.seats, last_values.cpu())
         self.observations, self.actions, self.log_probs, self.action_masks = data
         self.values = self.returns - self.advantages
         # Little rides on one move of a long match. Unscaled, the entropy bonus would drown such a table's signal.
-        for group in self._env.groups:
+        for group in self._env.games.groups:
             if (own := (group.rows.start <= games) & (games < group.rows.stop)).any():
                 self.advantages[own] /= np.sqrt(np.mean(self.advantages[own] ** 2)) + 1e-8
 

@@ -9,10 +9,11 @@ from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import TrainConfig
-from schwimmen_agents.training.envs.league_env import LeagueEnv
+from schwimmen_agents.training.envs.games import TrainingGames
 from schwimmen_agents.training.league import POOL, SELF, League
 from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.ppo.buffer import SeatBuffer
+from schwimmen_agents.training.ppo.env import LeagueEnv
 from schwimmen_agents.training.ppo.policy import NetworkPolicy
 
 
@@ -31,12 +32,13 @@ class Learner(BaseLearner):
         super().__init__(config, updates)
         self.league = League(config)
         seed = int(self._generator().integers(2**32))
-        self._env = LeagueEnv(config, self.league.seating(), seed)
+        self._games = TrainingGames(config, self.league.seating(), seed)
         for name, player in self.league.fixed.items():
-            self._env.seat_opponent(name, player)
+            self._games.seat_opponent(name, player)
+        env = LeagueEnv(self._games)
         self._model = _Algorithm(
             NetworkPolicy,
-            self._env,
+            env,
             n_steps=config.n_steps,
             batch_size=config.batch_size,
             n_epochs=config.n_epochs,
@@ -45,7 +47,7 @@ class Learner(BaseLearner):
             clip_range=config.clip_range,
             normalize_advantage=False,  # the buffer does that, for each table and opponent
             rollout_buffer_class=SeatBuffer,
-            rollout_buffer_kwargs={"env": self._env},
+            rollout_buffer_kwargs={"env": env},
             policy_kwargs={"config": config},
             seed=seed,
             device=checked_device(config.device),
@@ -53,9 +55,6 @@ class Learner(BaseLearner):
         self._model.set_logger(Logger(None, []))
         self._policy = cast(NetworkPolicy, self._model.policy)
         self.average = self._policy.network.weights()
-
-    def warm_up(self) -> None:
-        Learner(TrainConfig(n_envs=16, n_steps=4)).update(0)
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         config = self.config
@@ -73,14 +72,14 @@ class Learner(BaseLearner):
             self.league.add_self(current, generator)
         if config.exploiter_every and self.updates and self.updates % config.exploiter_every == 0:
             self.league.add_exploiter(self._train_exploiter(current, progress))
-        self._env.seat_opponent(SELF, NeuralPlayer(current))
-        self._env.seat_opponent(POOL, self.league.draw(generator))
+        self._games.seat_opponent(SELF, NeuralPlayer(current))
+        self._games.seat_opponent(POOL, self.league.draw(generator))
 
     def _train_exploiter(self, target: Weights, progress: float) -> Weights:
         """A copy of this learner that plays only `target`, in the game where the run is scored."""
         config = self.config.changed(opponent="random", tables=(), ent_coef=self.config.final_ent_coef)
         exploiter = Learner(config, self.updates + 1)
-        exploiter._env.seat_opponent("random", NeuralPlayer(target))
+        exploiter._games.seat_opponent("random", NeuralPlayer(target))
         exploiter.restore(self.state())
         for _ in range(config.exploiter_updates):
             exploiter.update(progress)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from schwimmen_agents.nn.network import FeatureNetwork
 from schwimmen_agents.training.config import TrainConfig
-from schwimmen_agents.training.envs.critic_view import critic_size
+from schwimmen_agents.training.envs.privileged import privileged_size
 from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_env.features.layout import SCALE
 
@@ -23,31 +23,31 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *args: Any, config: TrainConfig, **kwargs: Any) -> None:
         self._config = config
-        self._told = critic_size(config.network)
+        self._privileged = privileged_size(config)
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
         config, shape = self._config, self._config.network
         self.network = FeatureNetwork(shape)
-        widths = [shape.width + self._told, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
+        widths = [shape.width + self._privileged, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
         layers = [module for sizes in pairwise(widths) for module in (nn.Linear(*sizes), nn.ReLU(inplace=True))]
         self.critic = nn.Sequential(*layers, nn.Linear(widths[-1], 1))
         self.optimizer = make_optimiser(config.optimiser, self.parameters(), lr_schedule(1), config.bfloat16)
 
     def _value(self, rows: Tensor, summary: Tensor) -> Tensor:
-        truth = rows[:, -self._told :] / SCALE
-        value: Tensor = self.critic(torch.cat([summary, truth.to(summary.dtype)], dim=1)).float()
+        privileged = rows[:, -self._privileged :] / SCALE
+        value: Tensor = self.critic(torch.cat([summary, privileged.to(summary.dtype)], dim=1)).float()
         return value
 
-    def _judge(self, rows: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities and values. The critic's bytes come last, and the network reads none of them."""
+    def _evaluate(self, rows: Tensor, allowed: Tensor) -> tuple[Tensor, Tensor]:
+        """Log-probabilities and values. The privileged bytes come last, and the network reads none of them."""
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._config.bfloat16):
-            summary = self.network.summarise(rows[:, : -self._told])
+            summary = self.network.summarise(rows[:, : -self._privileged])
             return self.network.log_probabilities(rows, summary, allowed), self._value(rows, summary)
 
     def forward(self, obs: Tensor, action_masks: Any) -> tuple[Tensor, Tensor, Tensor]:  # type: ignore[override]
         allowed = torch.as_tensor(action_masks[0], device=obs.device)
-        log_probabilities, values = self._judge(obs, allowed)
+        log_probabilities, values = self._evaluate(obs, allowed)
         gumbel = -torch.rand_like(log_probabilities).clamp_(min=1e-20).log_().neg_().log_()
         # Diverged weights give NaN everywhere. A legal action then lets the update end, and the run say so.
         ranked = (log_probabilities + gumbel).nan_to_num_(-1e8, -1e8, -1e8)
@@ -55,9 +55,9 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         return actions, values, log_probabilities.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        log_probabilities, values = self._judge(obs, action_masks)
+        log_probabilities, values = self._evaluate(obs, action_masks)
         entropy = -(log_probabilities.clamp(min=-30).exp() * log_probabilities.clamp(min=-30)).sum(dim=1)
         return values, log_probabilities.gather(1, actions[:, None])[:, 0], entropy
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._value(obs, self.network.summarise(obs[:, : -self._told]))
+        return self._value(obs, self.network.summarise(obs[:, : -self._privileged]))

@@ -143,8 +143,7 @@ def _finish(folder: RunFolder, learner: BaseLearner, history: RunHistory, show_p
 
 def _use_budget(folder: RunFolder, learner: BaseLearner, history: RunHistory, show: Show, stop: Event) -> None:
     config, curve, against = learner.config, history.curve, Path(learner.config.score_against).name
-    learner.warm_up()
-    _score(learner, games=1, seed=0)  # the arena's share of the compiling
+    _warm_up(learner)
     started, rewind = time.monotonic() - history.seconds, config.n_envs * config.n_steps / _REWIND_STEPS
     is_last = _progress(learner, history) >= 1
     while not is_last:
@@ -169,6 +168,12 @@ def _use_budget(folder: RunFolder, learner: BaseLearner, history: RunHistory, sh
         points = [(steps, estimate) for steps, _, estimate in curve]
         chart = Chart(f"{title}, against {against}", *labels, {"": points}, {"even": 0})
         write_whole(folder.path / "learning_curve.png", curves_picture([[chart]]))
+
+
+def _warm_up(learner: BaseLearner) -> None:
+    """Compile all that an update and a score need, so that a fresh install does not spend its budget on that."""
+    make_learner(TrainConfig(algorithm=learner.config.algorithm, n_envs=16, n_steps=9)).update(0)
+    _score(learner, games=1, seed=0)
 
 
 def _score(learner: BaseLearner, games: int, seed: int) -> Duel:

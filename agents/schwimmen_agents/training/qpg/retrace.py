@@ -4,11 +4,12 @@ import torch
 from torch import Tensor
 
 
-class Traces:
-    """A decision's target starts as the critic's value of its action. Each later surprise in its round corrects it.
+class RetraceTargets:
+    """Keeps the critic's targets for the last `length` decisions of each game.
 
-    A surprise is the difference between the values at two decisions of its seat, or at the end, of the last and the
-    reward. Between two players one's gain is the other's loss, so there the opponent's decisions count too.
+    A target starts as the critic's value of the action played. Each later TD error of that seat in the same round is
+    added to it, weighted by the product of `decay * min(ratio, 1)` over the decisions in between. Where a game is
+    `heads_up`, one seat's gain is the other's loss, so the opponent's decisions count too, with the sign turned.
     """
 
     def __init__(self, length: int, heads_up: Tensor, decay: float) -> None:
@@ -19,7 +20,8 @@ class Traces:
     def decide(self, seats: Tensor, values: Tensor, action_values: Tensor, ratios: Tensor) -> Tensor:
         """Add a decision in each game, and return the targets of the oldest, which it replaces.
 
-        `values` are the policy's, and `ratios` each action's probability over the chance with which it was played.
+        `values` are the state values under the policy, and `action_values` those of the actions played. `ratios` are
+        those actions' probabilities under the policy, divided by those under the behaviour policy.
         """
         signs = torch.where(self._seats == seats, 1.0, self._others_sign)
         counts = signs != 0
@@ -34,6 +36,6 @@ class Traces:
         return oldest
 
     def pay(self, rewards: Tensor, round_over: Tensor) -> None:
-        """What followed the latest decisions: `(games, seats)` rewards where a round is over."""
+        """End the targets of the games whose round is over, with their `(games, seats)` rewards."""
         self._targets += self._weights * round_over * (rewards.T.gather(0, self._seats) - self._expected)
         self._weights *= ~round_over
