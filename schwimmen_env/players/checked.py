@@ -30,9 +30,6 @@ class Choice(NamedTuple):
             return np.asarray(self.actions == actions, np.float64)
         return self.probabilities[np.arange(len(actions)), actions]
 
-    def chance_of(self, actions: Ints) -> Floats:
-        return self.probability_of(actions)
-
     def distribution(self) -> Floats:
         """`(B, 12)` probabilities. A player that gave none has 1 for its action."""
         return np.eye(NUM_ACTIONS).take(self.actions, axis=0) if self.probabilities is None else self.probabilities
@@ -53,7 +50,6 @@ class CheckedPlayer:
         # These are not inherited, since a user's subclass may keep state of its own, or be slow.
         self.is_thread_safe = bool(vars(type(player)).get("is_thread_safe"))
         self.is_cheap = bool(vars(type(player)).get("is_cheap"))
-        self.is_ours = type(player).__module__.startswith(("schwimmen_env.", "schwimmen_agents."))
 
     def initial_memory(self, count: int) -> Array | None:
         """A row for each of `count` seats, or `None` for a player without a memory."""
@@ -68,7 +64,7 @@ class CheckedPlayer:
     def choose(
         self, observations: Bytes, masks: Bytes, draws: Floats | None = None, memory: Array | None = None
     ) -> Choice:
-        """Legal actions, sampled with one uniform number in `draws` for each row. Without those, the first possible."""
+        """Legal actions, sampled with a uniform number for each row. Omit `draws` to get only the probabilities."""
         if self.is_cheap and self.is_deterministic:  # checking a rule player would take as long as asking it
             return Choice(self.player.act(observations, masks), None, None)
         with self._running():

@@ -8,7 +8,7 @@ from pathlib import Path
 from schwimmen_env.errors import InputError
 
 _LIBRARIES = {"schwimmen_agents", "schwimmen_env", "site-packages", "dist-packages"}
-_STANDARD_LIBRARY = Path(traceback.__file__).parent
+_STANDARD_LIBRARY = Path(traceback.__file__).resolve().parent
 
 
 @contextmanager
@@ -35,4 +35,5 @@ def _place(error: BaseException) -> str:
 
 def is_users_code(file: Path) -> bool:
     """Whether a file is Python source that belongs to no installed library."""
+    file = file.resolve()
     return file.suffix == ".py" and _LIBRARIES.isdisjoint(file.parts) and not file.is_relative_to(_STANDARD_LIBRARY)
