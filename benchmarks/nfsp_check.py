@@ -13,12 +13,13 @@ import torch
 from open_spiel.python.pytorch import nfsp
 from open_spiel.python.rl_environment import StepType, TimeStep
 
-from schwimmen_agents.benchmark.algorithms.policy_player import as_player
 from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter, SelfPlayEnv
 from schwimmen_agents.benchmark.self_play import log_policy
 from schwimmen_agents.benchmark.self_play.nfsp import NFSP
+from schwimmen_agents.players.external.models import policy_player
 from schwimmen_agents.solving.exact import best_response
 from schwimmen_env import NUM_ACTIONS, BatchEnv, Step
+from schwimmen_env.features.kinds import FEATURES
 from schwimmen_env.features.layout import SITUATION_AT, Situation
 from schwimmen_env.support.arrays import Array, Bytes
 
@@ -91,7 +92,7 @@ def main() -> None:
             updates = sum(agent.step_counter for agent in theirs.agents) // pace[0]
             own = ours(given.steps, seed, given.steps // updates, *pace[1:])
             for name, algorithm, seconds in (("ours", *own), ("OpenSpiel's", theirs, theirs.seconds)):
-                found = best_response(as_player(name, algorithm, "features"), "tiny").value
+                found = best_response(policy_player(algorithm, name, FEATURES.name), "tiny").value
                 print(f"seed {seed}, {updates:,} gradient steps, {name}: {found:.3f} in {seconds:.1f} s", flush=True)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from schwimmen_agents.benchmark import Benchmark, Conditions, bench, tune
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY
+from schwimmen_agents.benchmark.algorithms.built_in import SB3, SELF_PLAY
 from schwimmen_agents.benchmark.algorithms.registry import full_settings
 from schwimmen_agents.benchmark.results.published import published_file
 from schwimmen_agents.benchmark.results.report import curve_charts, profile_chart
@@ -39,7 +39,7 @@ class Part:
 ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5_000_000, 256, points=3, games=30_000)
 BRIEF = Conditions(2**18, 256, games=20_000)
 PARTS = {
-    "round-2p": Part(tuple(BUILT_IN), ("round-2p",), ONE_SEAT, 12, BRIEF),
+    "round-2p": Part(tuple(SB3), ("round-2p",), ONE_SEAT, 12, BRIEF),
     "plain": Part(
         ("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 12, replace(BRIEF, inputs="plain")
     ),

@@ -23,7 +23,6 @@ from schwimmen_env import (
     schwimmen_v0,
 )
 from schwimmen_env.envs.batch import MAX_BATCH_DECKS, MAX_GAMES
-from schwimmen_env.envs.seat_batch import MAX_REDEALS
 from schwimmen_env.features import kinds
 from schwimmen_env.features import layout as features
 from schwimmen_env.kernel import layout
@@ -168,7 +167,6 @@ def limits() -> str:
         ("Bytes in a rules file", MAX_SETTINGS_BYTES),
         ("`lives`", rules.MAX_LIVES),
         ("`max_circuits`", rules.MAX_CIRCUITS),
-        ("Redeals in a row in a Gymnasium interface", MAX_REDEALS),
     ]
     return table(["What", "At most"], [(what, f"{most:,}") for what, most in rows])
 

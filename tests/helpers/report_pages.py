@@ -22,13 +22,13 @@ def made_up_report(folder, names, crashes=(), tasks=("round-2p",), seeds=3, poin
                 crashed = job.seed and name in crashes
                 runs.append(job.failure("ValueError: <nan>") if crashed else _run(job, rank, len(names), noise))
     summary = summarise(runs, baselines)
-    write_report(folder, runs, baselines, summary)
+    write_report(folder, summary, runs=runs, baselines=baselines, duels=[])
     return summary
 
 
 def _run(job, rank, count, noise):
     curve = []
-    for steps in job.marks:
+    for steps in job.curve_steps:
         share = steps / job.conditions.steps
         score = job.task.sign * (0.4 * rank / count * math.sqrt(share) - 0.45) + noise.gauss(0, 0.005)
         curve.append({"steps": steps, "seconds": rank**2 * share, "cpu_seconds": rank**2 * share, "score": score})

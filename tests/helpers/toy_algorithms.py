@@ -2,11 +2,14 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
 import torch
-from stable_baselines3 import A2C
+from optuna import TrialPruned
+from sb3_contrib import ARS
+from stable_baselines3 import A2C, DQN
 
 from schwimmen_agents.benchmark.execution.run import run_job
 from schwimmen_env import KNOCK, PASS
@@ -76,6 +79,22 @@ class Dying(Fixed):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+class Leaving(Fixed):
+    def learn(self, steps):
+        os._exit(0)
+
+
+class Terminated(Fixed):
+    """While the file `victim` exists, it sends SIGTERM to the process that the file names, and would then go on."""
+
+    def learn(self, steps):
+        if Path("victim").exists():
+            Path("worker").write_text(str(os.getpid()))
+            os.kill(os.getppid() if Path("victim").read_text() == "command" else os.getpid(), signal.SIGTERM)
+            time.sleep(600)
+        super().learn(steps)
+
+
 class Counting(Fixed):
     """Remembers how many decisions it has made in each game, and notes that beside each observation."""
 
@@ -102,12 +121,36 @@ class Normed(Fixed):
         return self.actor(torch.from_numpy(inputs)).softmax(dim=1).detach().numpy()
 
 
+class Transposed(Normed):
+    """Its weights do not lie in memory row by row."""
+
+    def __init__(self, env, seed):
+        super().__init__(env, seed)
+        self.actor = torch.nn.Linear(448, 12)
+        self.actor.weight.data = torch.randn(448, 12).T
+
+
 class Misleading(Normed):
     probabilities = Fixed.probabilities
 
 
 class Untunable(Fixed):
     search_space = None
+
+
+class Layered(Fixed):
+    """Its choices are tuples, and it prunes the trials that choose an odd action."""
+
+    def __init__(self, env, seed, action=KNOCK, layers=(8,)):
+        super().__init__(env, seed, action)
+
+    @staticmethod
+    def search_space(trial):
+        layers = trial.suggest_categorical("layers", [(8,), (8, 8)])
+        assert isinstance(layers, tuple)
+        if (action := trial.suggest_int("action", 0, 11)) % 2:
+            raise TrialPruned
+        return {"action": action, "layers": layers}
 
 
 class Mute:
@@ -117,6 +160,14 @@ class Mute:
 
 class MyA2C(A2C):
     pass
+
+
+class MyDQN(DQN):
+    state = ()
+
+
+class MyARS(ARS):
+    state = ()
 
 
 class InlinePool:

@@ -1,21 +1,23 @@
 """`bench`: algorithms x tasks x seeds, with each finished run stored at once and never repeated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from schwimmen_agents.benchmark.algorithms import registry
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY
+from schwimmen_agents.benchmark.algorithms.built_in import SB3, SELF_PLAY
 from schwimmen_agents.benchmark.execution.jobs import Conditions, HeadToHead, Job
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
 from schwimmen_agents.benchmark.formats import ResultDict
 from schwimmen_agents.benchmark.results.folder import claimed, store_result, stored_result
-from schwimmen_agents.benchmark.results.head_to_head import Meeting
+from schwimmen_agents.benchmark.results.head_to_head import RoundRobin
 from schwimmen_agents.benchmark.results.published import published_conditions, published_results
 from schwimmen_agents.benchmark.results.summary import summarise
 from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
+from schwimmen_agents.reporting.progress import CountedLine
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
 from schwimmen_env.support.files import FilePath
@@ -82,14 +84,13 @@ def bench(
     ]
     untrained = [] if published else [Job(name, task, 0, conditions) for task in chosen for name in task.baselines]
     with claimed(out, _FILES, settings, conditions.stored(), by_algorithm) as folder:
-        work = _Work(folder, [replace(job, folder=folder) for job in (*untrained, *runs)], progress)
-        run_jobs(work.ask, work.tell, workers, ray, names)
-        results = [*work.results(), *known]
+        jobs = [replace(job, folder=folder) for job in (*untrained, *runs)]
+        results = [*_complete(jobs, workers, ray, progress), *known] if jobs else known
         duels = [result for result in results if "other" in result]
         baselines = [result for result in results if result["algorithm"] in BASELINES]
         scored = [result for result in results if "other" not in result and result["algorithm"] not in BASELINES]
         summary = summarise(scored, baselines, duels)
-        write_report(folder, scored, baselines, summary, duels)
+        write_report(folder, summary, runs=scored, baselines=baselines, duels=duels)
     return Benchmark(folder, scored, baselines, summary, duels)
 
 
@@ -97,15 +98,13 @@ def line_up(
     algorithms: Sequence[str] | None, tasks: Sequence[str] | None, published: bool = False
 ) -> tuple[list[str], list[Task]]:
     """The algorithms and the tasks, if they suit each other. The published runs need no algorithm beside them."""
-    names = [] if algorithms is None else registry.algorithm_names(algorithms)
+    names = [] if algorithms is None else _each_once("algorithm", algorithms, registry.algorithm_name)
     if tasks is None:
         usual = ["round-2p"] if published else ["round-2p", "mini"]
         tasks = ["short", "selfplay-2p"] if names and all(map(registry.plays_every_seat, names)) else usual
-    chosen = list(dict.fromkeys(map(find_task, [tasks] if isinstance(tasks, str) else tasks)))
-    if not chosen:
-        raise InputError("name at least one task")
+    chosen = _each_once("task", tasks, find_task)
     if not names and not published:
-        names = list(SELF_PLAY if any(task.needs_every_seat for task in chosen) else BUILT_IN)
+        names = list(SELF_PLAY if any(task.needs_every_seat for task in chosen) else SB3)
     for name in names:
         for task in chosen:
             if registry.plays_every_seat(name) and not task.is_self_play:
@@ -115,40 +114,35 @@ def line_up(
     return names, chosen
 
 
-class _Work:
-    """Hands out the runs that a folder lacks, and then the duels of each task and seed."""
+def _each_once(what: str, names: Sequence[str], find: Callable[[str], Any]) -> list[Any]:
+    if not names:
+        raise InputError(f"name at least one {what}")
+    return list(dict.fromkeys(map(find, [names] if isinstance(names, str | type) else names)))
 
-    def __init__(self, folder: Path, jobs: list[Job], progress: Callable[[str], None]) -> None:
-        self._folder, self._jobs, self._progress = folder, jobs, progress
-        stored = {job.key: stored_result(job) for job in jobs}
-        self._results = {key: it for key, it in stored.items() if it and it["status"] == "finished"}
-        self._waiting = iter([job for job in jobs if job.key not in self._results])
-        self._ended = count(len(self._results) + 1)
-        self._unmet: dict[tuple[Task, int], list[Job]] = {}
-        self._meetings: dict[tuple[Task, int], Meeting] = {}
-        for job in (runs := [job for job in jobs if not job.is_baseline]):
-            self._unmet.setdefault((job.task, job.seed), []).append(job)
-        progress(f"{folder}: {sum(job.key in self._results for job in runs)} of {len(runs)} runs are finished")
 
-    def ask(self) -> Job | HeadToHead | None:
-        if job := next(self._waiting, None):
-            return job
-        for key, jobs in list(self._unmet.items()):
-            if all(job.key in self._results for job in jobs):
-                meeting = Meeting(self._folder, self._unmet.pop(key), [self._results[job.key] for job in jobs])
-                if duels := self._meetings.setdefault(key, meeting).job():
-                    return duels
-        return None
+def _complete(jobs: list[Job], workers: int, ray: str | None, progress: Callable[[str], None]) -> list[ResultDict]:
+    """The result of each job, and then the duels of each task and seed. Only what the folder lacks is run."""
+    results = {job.key: it for job in jobs if (it := stored_result(job)) and it["status"] == "finished"}
+    runs, round_robins = [job for job in jobs if not job.is_baseline], list[RoundRobin]()
+    progress(f"{jobs[0].folder}: {sum(job.key in results for job in runs)} of {len(runs)} runs are finished")
 
-    def tell(self, job: Any, result: ResultDict) -> None:
+    def work() -> Iterator[Job | None]:
+        yield from [job for job in jobs if job.key not in results]
+        while len(results) < len(jobs):
+            yield None  # the duels wait for the runs under way
+        for _, own in groupby(runs, lambda job: (job.seed, job.task)):
+            round_robins.append(RoundRobin([(job, results[job.key]) for job in own]))
+            if duels := round_robins[-1].job():
+                yield duels
+
+    def tell(job: Job, result: ResultDict) -> None:
         if isinstance(job, HeadToHead):
-            self._meetings[job.task, job.seed].store(result)
-            self._progress(job.outcome(result))
-            return
-        store_result(job, result)
-        self._results[job.key] = result
-        self._progress(f"[{next(self._ended)}/{len(self._jobs)}] {job.outcome(result)}")
+            next(it for it in round_robins if it.key == (job.task, job.seed)).store(result)
+            progress(job.outcome(result))
+        else:
+            store_result(job, result)
+            results[job.key] = result
+            progress(CountedLine(len(results), len(jobs), job.outcome(result)))
 
-    def results(self) -> list[ResultDict]:
-        meetings = (self._meetings[key] for key in sorted(self._meetings, key=lambda key: (key[1], key[0].id)))
-        return [*(self._results[job.key] for job in self._jobs), *(row for it in meetings for row in it.rows())]
+    run_jobs(partial(next, work(), None), tell, workers, ray, [job.algorithm for job in runs])
+    return [*(results[job.key] for job in jobs), *(row for it in round_robins for row in it.rows())]

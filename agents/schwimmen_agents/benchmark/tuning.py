@@ -1,6 +1,8 @@
 """`tune`: one Optuna study for each algorithm, with the same number of trials, in a SQLite file that resumes."""
 
+import json
 import sqlite3
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -12,13 +14,19 @@ from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from schwimmen_agents.benchmark.algorithms import registry
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TITLES
-from schwimmen_agents.benchmark.algorithms.registry import Settings, SettingsLike, algorithm_class, full_settings
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SB3
+from schwimmen_agents.benchmark.algorithms.registry import (
+    AlgorithmSettings,
+    SettingsLike,
+    algorithm_class,
+    full_settings,
+)
 from schwimmen_agents.benchmark.execution.jobs import Conditions, Job
 from schwimmen_agents.benchmark.execution.pools import checked_workers, run_jobs
 from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.results.folder import claimed
 from schwimmen_agents.benchmark.runner import line_up
+from schwimmen_agents.reporting.progress import CountedLine
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
 from schwimmen_env.support.files import FilePath, write_json
@@ -34,7 +42,7 @@ class Tuning:
     """A finished search of the algorithms that were asked for. The files in `out` also have its earlier ones."""
 
     out: Path
-    settings: Settings
+    settings: AlgorithmSettings
     """Each algorithm's best trial, as in `settings.json`. One whose trials all failed is missing."""
     trials: list[dict[str, Any]]
     """Every trial, as in `trials.json`."""
@@ -73,14 +81,19 @@ def tune(
     at_once = min(-(-workers // len(names)), max(trials // 4, 1))
 
     def ask() -> Job | None:
-        ready = [search for search in searches.values() if search.begun < trials and len(search.running) < at_once]
-        return min(ready, key=lambda search: search.begun).ask() if ready else None
+        while ready := [it for it in searches.values() if it.begun < trials and len(it.running) < at_once]:
+            job, is_pruned = min(ready, key=lambda search: search.begun).ask()
+            if not is_pruned:
+                return job
+            tell(job, job.failure("search_space pruned it"))
+        return None
 
     def tell(job: Job, result: ResultDict) -> None:
         searches[job.algorithm].tell(job, result)
-        progress(f"[{sum(it.ended for it in searches.values())}/{trials * len(names)}] {job.outcome(result)}")
+        progress(CountedLine(sum(it.ended for it in searches.values()), trials * len(names), job.outcome(result)))
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.filterwarnings("ignore", "Choices for a categorical distribution")  # _Trial makes lists safe
     with claimed(out, _FILES, settings, shared, by_algorithm) as folder, _studies(folder / "study.db") as storage:
         ended = sum(search.open(folder, storage, trials) for search in searches.values())
         progress(f"{folder}: {ended} of {trials * len(names)} trials are done")
@@ -117,14 +130,20 @@ def _range(distribution: Any) -> Any:
     return list(distribution.choices) if hasattr(distribution, "choices") else (distribution.low, distribution.high)
 
 
+class _Trial(optuna.Trial):
+    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
+        """A study stores tuples as lists, and Optuna would refuse the same choices in the next trial as changed."""
+        stored = json.loads(json.dumps(list(choices)))
+        return choices[stored.index(super().suggest_categorical(name, stored))]
+
+
 class _Search:
     """One algorithm's study. All its trials train on one seed and are scored on the same deals."""
 
     def __init__(self, job: Job, fixed: dict[str, Any]) -> None:
         self.job, self.fixed = job, fixed
         self.running: dict[int | None, optuna.Trial] = {}
-        self._built_in = BUILT_IN.get(job.algorithm)
-        if self._built_in is None and not callable(getattr(algorithm_class(job.algorithm), "search_space", None)):
+        if job.algorithm not in SB3 and not callable(getattr(algorithm_class(job.algorithm), "search_space", None)):
             raise InputError(f"algorithm {job.algorithm!r} needs a static method search_space(trial) to be tuned")
 
     @property
@@ -146,30 +165,40 @@ class _Search:
         # A trial that a kill cut short is run again, so that it costs its algorithm nothing.
         cut_short = [trial.number for trial in stored if trial.state == TrialState.RUNNING]
         self._interrupted = [storage.get_trial_id_from_study_id_trial_number(study, number) for number in cut_short]
-        if not stored and name in TITLES:
+        if not stored and name in BUILT_IN:
             self._study.enqueue_trial(full_settings(name))
         # A study keeps the ranges that it began with, whatever a later release searches.
         self._ranges = {key: _range(it) for trial in stored for key, it in trial.distributions.items()}
         self.ended = sum(trial.state.is_finished() for trial in stored)
         return self.ended
 
-    def ask(self) -> Job:
+    def ask(self) -> tuple[Job, bool]:
+        """The next trial, and whether its search space has pruned it."""
         # A sampler for each trial: one that was seeded once would repeat its first draws after a resume.
         seed = self.job.stream(f"sampler/{self.begun}")
         self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=RANDOM_TRIALS, seed=seed)
-        trial = optuna.Trial(self._study, self._interrupted.pop(0)) if self._interrupted else self._study.ask()
-        name, built_in = self.job.algorithm, self._built_in
-        suggested = (
-            replace(built_in, searched=built_in.searched | self._ranges).suggest(trial, self.fixed)
-            if built_in
-            else algorithm_class(name).search_space(trial)
-        )
-        settings = full_settings(name, {name: suggested}, {name: self.fixed})
-        trial.set_user_attr("settings", settings)
-        if self.job.code:
-            trial.set_user_attr("code", self.job.code)
+        trial = _Trial(self._study, self._interrupted.pop(0) if self._interrupted else self._study.ask()._trial_id)
         self.running[trial.number] = trial
-        return replace(self.job, settings=settings, trial=trial.number)
+        job, name = replace(self.job, trial=trial.number), self.job.algorithm
+        try:
+            settings = full_settings(name, {name: self._suggest(trial)}, {name: self.fixed})
+        except optuna.TrialPruned:
+            return job, True
+        trial.set_user_attr("settings", settings)
+        if job.code:
+            trial.set_user_attr("code", job.code)
+        return replace(job, settings=settings), False
+
+    def _suggest(self, trial: optuna.Trial) -> dict[str, Any]:
+        if self.job.algorithm not in SB3:
+            return dict(algorithm_class(self.job.algorithm).search_space(trial))
+        return {
+            name: trial.suggest_categorical(name, values)
+            if isinstance(values, list)
+            else trial.suggest_float(name, *values, log=True)
+            for name, values in (SB3[self.job.algorithm].searched | self._ranges).items()
+            if name not in self.fixed
+        }
 
     def tell(self, job: Job, result: ResultDict) -> None:
         trial = self.running.pop(job.trial)

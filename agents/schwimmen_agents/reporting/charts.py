@@ -1,4 +1,7 @@
-"""Learning curves as data: their looks, panels and scales, which the page and the PNG share."""
+"""Lays out charts of learning curves, so that the page and the PNG only have to draw them.
+
+In a laid-out chart, every place is a percentage of the plot's width or height.
+"""
 
 import colorsys
 import math
@@ -8,19 +11,8 @@ from typing import NamedTuple
 from schwimmen_agents.stats.intervals import Estimate
 
 # The first six are Okabe and Ito's, which stay apart for colour-blind readers. Markers help in print.
-_COLOURS = (
-    "#0072B2",
-    "#56B4E9",
-    "#009E73",
-    "#D55E00",
-    "#E69F00",
-    "#CC79A7",
-    "#6A3D9A",
-    "#1A2238",
-    "#7A6A00",
-    "#B0003A",
-)
-_MARKERS = 5
+_COLOURS = "0072B2", "56B4E9", "009E73", "D55E00", "E69F00", "CC79A7", "6A3D9A", "1A2238", "7A6A00", "B0003A"
+_SHAPES, _MOST_MARKERS = 5, 40
 PANEL_CURVES = len(_COLOURS)
 """More curves are spread over several panels with one scale."""
 
@@ -38,76 +30,114 @@ class Chart(NamedTuple):
     from_zero: bool = True
 
 
-class Scale(NamedTuple):
-    """An axis, with the label of each tick."""
+class PlacedPoint(NamedTuple):
+    """Its place, the ends of its band, and what a pointer on it shows."""
 
+    x: float
+    y: float
+    low: float
+    high: float
+    value_text: str
+    x_text: str
+
+
+class Curve(NamedTuple):
+    """A line in its band. `markers` are those of its points that get one, of the shape numbered `shape`."""
+
+    name: str
+    colour: str
+    shape: int
+    is_dotted: bool
+    points: list[PlacedPoint]
+    markers: list[PlacedPoint]
+
+
+class Axis(NamedTuple):
+    """`ticks` has the label of each value that gets one."""
+
+    label: str
     low: float
     high: float
     ticks: dict[float, str]
     is_log: bool = False
 
-    def percent(self, value: float) -> float:
+    def place(self, value: float) -> float:
         """How far along the axis a value lies."""
         low, at, high = (math.log(end) if self.is_log else end for end in (self.low, value, self.high))
         return round(100 * (at - low) / (high - low), 2)
 
 
-class Look(NamedTuple):
-    colour: str
-    marker: int
+class Plot(NamedTuple):
+    """A laid-out chart. `others` are the curves of the other panels, which are drawn in grey."""
+
+    x: Axis
+    y: Axis
+    curves: list[Curve]
+    others: list[Curve]
+    baselines: Mapping[str, float]
 
 
 class Panel(NamedTuple):
-    """Charts of the same curves on one scale of scores. Those without a look are other panels', and drawn in grey."""
+    """Plots of the same curves, under one legend."""
 
     title: str
-    charts: list[tuple[Chart, Scale]]
-    y: Scale
-    looks: dict[str, Look]
+    plots: list[Plot]
 
 
 def panels(charts: Sequence[Chart]) -> Iterator[Panel]:
-    """As many as it takes to tell the curves apart. The first chart gives the title and the names."""
-    first = charts[0]
+    """As many as it takes to tell the curves apart. The first chart gives the title, names and y label."""
+    first, names = charts[0], list(charts[0].curves)
     estimates = [estimate for chart in charts for curve in chart.curves.values() for _, estimate in curve]
     scores = [score for it in estimates for score in (it.mean, it.low, it.high)]
-    y = _linear([*scores, *first.baselines.values()] or [0], 6)
-    scaled = [(chart, _along(chart)) for chart in charts]
-    names = list(first.curves)
+    y = _linear_axis(first.y_label, [*scores, *first.baselines.values()] or [0], 6)
     count = math.ceil(len(names) / PANEL_CURVES)
     groups = [names[len(names) * at // count : len(names) * (at + 1) // count] for at in range(count)]
-    looks = [
-        {name: _look(place, lap) for place, name in enumerate(group) if first.curves[name]}
-        for lap, group in enumerate(groups)
-    ]
-    drawn = [own for own in looks if own]
+    drawn = [group for group in groups if any(first.curves[name] for name in group)]
+
+    def plot(chart: Chart, own: list[str]) -> Plot:
+        x, mine, others = _x_axis(chart), list[Curve](), list[Curve]()
+        for lap, group in enumerate(groups):
+            for index, name in enumerate(group):
+                points = [_point(at, it, x, y, chart.x_label) for at, it in chart.curves[name]]
+                markers = points[:: -(len(points) // _MOST_MARKERS + 1)]
+                curve = Curve(name, _colour(index, lap), (index + lap) % _SHAPES, name in chart.dotted, points, markers)
+                if first.curves[name]:
+                    (mine if group is own else others).append(curve)
+        return Plot(x, y, mine, others, chart.baselines)
+
     for number, own in enumerate(drawn, 1):
-        yield Panel(first.title + f" ({number}/{len(drawn)})" * (len(drawn) > 1), scaled, y, own)
+        yield Panel(first.title + f" ({number}/{len(drawn)})" * (len(drawn) > 1), [plot(it, own) for it in charts])
 
 
-def _look(place: int, lap: int) -> Look:
-    """From panel to panel the hues turn a little and the markers move on, so that no look comes twice."""
-    hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(_COLOURS[place][1:])))
+def _point(at: float, score: Estimate, x: Axis, y: Axis, unit: str) -> PlacedPoint:
+    value, interval = score.figures(3)
+    texts = value + f" ({interval})" * (score.low != score.high), f"at {at:{',.0f' if at >= 100 else '.3g'}} {unit}"
+    return PlacedPoint(x.place(at), y.place(score.mean), y.place(score.low), y.place(score.high), *texts)
+
+
+def _colour(index: int, lap: int) -> str:
+    """From panel to panel the hues turn a little, so that no colour comes twice."""
+    hue, lightness, saturation = colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(_COLOURS[index])))
     turned = colorsys.hls_to_rgb((hue - 0.037 * lap) % 1, lightness, saturation)
-    return Look(f"#{bytes(round(255 * part) for part in turned).hex()}", (place + lap) % _MARKERS)
+    return f"#{bytes(round(255 * part) for part in turned).hex()}"
 
 
-def _along(chart: Chart) -> Scale:
-    places = [x for curve in chart.curves.values() for x, _ in curve] or [1]
-    low, high = min(places) / 1.15, max(places) * 1.15
+def _x_axis(chart: Chart) -> Axis:
+    values = [x for curve in chart.curves.values() for x, _ in curve] or [1]
+    low, high = min(values) / 1.15, max(values) * 1.15
     if chart.may_be_log and 0 < 10 * low < high:
         factors = (1, 2, 5) if high < 40 * low else (1, 3) if high < 300 * low else (1,)
         ticks = [factor * 10.0**power for power in range(-3, 9) for factor in factors]
-        return Scale(low, high, _labelled(ticks, low, high), is_log=True)
-    return _linear([0] * chart.from_zero + places, 5)
+        return Axis(f"{chart.x_label} (log scale)", low, high, _labelled(ticks, low, high), is_log=True)
+    return _linear_axis(chart.x_label, [0] * chart.from_zero + values, 5)
 
 
-def _linear(values: Sequence[float], ticks: int) -> Scale:
+def _linear_axis(label: str, values: Sequence[float], ticks: int) -> Axis:
     from matplotlib.ticker import MaxNLocator  # by need: printing a score should not wait for it
 
     margin = 0.04 * (max(values) - min(values)) or 0.1
     low, high = min(values) - margin, max(values) + margin
-    return Scale(low, high, _labelled(MaxNLocator(ticks, steps=[1, 2, 5, 10]).tick_values(low, high), low, high))
+    return Axis(label, low, high, _labelled(MaxNLocator(ticks, steps=[1, 2, 5, 10]).tick_values(low, high), low, high))
 
 
 def _labelled(ticks: Sequence[float], low: float, high: float) -> dict[float, str]:

@@ -3,15 +3,15 @@
 import io
 import textwrap
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from schwimmen_agents.reporting.charts import Chart, Panel, Scale, panels
+from schwimmen_agents.reporting.charts import Chart, Plot, panels
 from schwimmen_env.render.names import short_names
 
 _STYLE: Any = {
@@ -40,28 +40,24 @@ def picture(draw: Callable[[Figure], object], width: float, height: float, kind:
 def curves_picture(groups: Sequence[Sequence[Chart]]) -> bytes:
     """A PNG of charts. Those in a group have the same curves, and share a scale and a legend."""
     drawn = [panel for charts in groups for panel in panels(charts)]
-    labels = short_names((name for panel in drawn for name in panel.looks), 3 * _LETTERS_A_LINE)
-    legends = [[_wrapped(labels[name]) for name in panel.looks if name] for panel in drawn]
-    columns = [max(_LETTERS_A_LINE // (max(map(len, legend), default=0) + 4), 1) for legend in legends]
-    lines = [
-        sum(label.count("\n") + 1 for label in legend) / count for legend, count in zip(legends, columns, strict=True)
-    ]
+    names = [[curve.name for curve in panel.plots[0].curves if curve.name] for panel in drawn]
+    labels = short_names((name for own in names for name in own), 3 * _LETTERS_A_LINE)
+    legends = [[_wrapped(labels[name]) for name in own] for own in names]
+    columns = max(_LETTERS_A_LINE // (max(map(len, labels.values()), default=0) + 4), 1)
     heights = [
-        _CHART_HEIGHT * len(panel.charts) + _LINE_HEIGHT * (count + 2)
-        for panel, count in zip(drawn, lines, strict=True)
+        _CHART_HEIGHT * len(panel.plots) + _LINE_HEIGHT * (len("\n".join(legend).splitlines()) / columns + 2)
+        for panel, legend in zip(drawn, legends, strict=True)
     ]
 
     def draw(figure: Figure) -> None:
         figure.set_layout_engine("constrained")
         parts = figure.subfigures(len(drawn), height_ratios=heights, squeeze=False)[:, 0]
-        for part, panel, legend, count in zip(parts, drawn, legends, columns, strict=True):
+        for part, panel, legend in zip(parts, drawn, legends, strict=True):
             part.suptitle(_wrapped(panel.title), fontsize=11, fontweight="bold")
-            for axes, (chart, x) in zip(
-                part.subplots(len(panel.charts), squeeze=False)[:, 0], panel.charts, strict=True
-            ):
-                handles = _draw_chart(axes, chart, x, panel)
+            for axes, plot in zip(part.subplots(len(panel.plots), squeeze=False)[:, 0], panel.plots, strict=True):
+                handles = _draw_plot(axes, plot)
             if legend:
-                part.legend(handles, legend, loc="outside lower center", ncols=count, frameon=False, columnspacing=1)
+                part.legend(handles, legend, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1)
 
     if not drawn:
         return picture(lambda figure: figure.text(0, 0, "No run finished."), _WIDTH, 1)
@@ -75,26 +71,20 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(spelled, _LETTERS_A_LINE)
 
 
-def _draw_chart(axes: Axes, chart: Chart, x: Scale, panel: Panel) -> list[Any]:
+def _draw_plot(axes: Axes, plot: Plot) -> list[Any]:
     handles = []
-    for name, points in chart.curves.items():
-        places, values, lows, highs = np.array([(at, it.mean, it.low, it.high) for at, it in points]).reshape(-1, 4).T
-        if name not in panel.looks:
-            axes.plot(places, values, color="0.85", linewidth=1, zorder=1)
-            continue
-        colour, marker = panel.looks[name]
-        axes.fill_between(places, lows, highs, color=colour, alpha=0.15, linewidth=4 * (len(points) == 1))
-        style = "os^vD"[marker] + (":" if name in chart.dotted else "-")
-        handles += axes.plot(places, values, style, color=colour, markersize=4, markevery=len(points) // 40 + 1)
-    for index, (name, level) in enumerate(chart.baselines.items()):
-        axes.axhline(level, color="0.4", linestyle="--", linewidth=0.8, zorder=1)
-        place, side = (0.01, "left") if index % 2 else (1, "right")
-        axes.text(place, level, name, transform=axes.get_yaxis_transform(), color="0.3", ha=side, va="bottom")
-    axes.set(xscale="log" if x.is_log else "linear", xlabel=_wrapped(chart.x_label + " (log scale)" * x.is_log))
-    axes.set_ylabel(textwrap.fill(chart.y_label, 34))
-    axes.set_xticks(list(x.ticks), x.ticks.values())
-    axes.set_yticks(list(panel.y.ticks), panel.y.ticks.values())
-    axes.set(xlim=x[:2], ylim=panel.y[:2])
-    axes.minorticks_off()
+    for curve in plot.others:
+        axes.plot([it.x for it in curve.points], [it.y for it in curve.points], color="0.85", linewidth=1, zorder=1)
+    for curve in plot.curves:
+        x, y, low, high = ([point[field] for point in curve.points] for field in range(4))
+        axes.fill_between(x, low, high, color=curve.colour, alpha=0.15, linewidth=4 * (len(x) == 1))
+        style, marked = "os^vD"[curve.shape] + "-:"[curve.is_dotted], [it in curve.markers for it in curve.points]
+        handles += axes.plot(x, y, style, color=curve.colour, markersize=4, markevery=marked)
+    for (name, level), (left, side) in zip(plot.baselines.items(), cycle([(100, "right"), (1, "left")]), strict=False):
+        axes.axhline(plot.y.place(level), color="0.4", linestyle="--", linewidth=0.8, zorder=1)
+        axes.text(left, plot.y.place(level), name, color="0.3", ha=side, va="bottom")
+    for axis, own in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
+        axis.set_ticks(list(map(own.place, own.ticks)), own.ticks.values())
+    axes.set(xlim=(0, 100), ylim=(0, 100), xlabel=_wrapped(plot.x.label), ylabel=textwrap.fill(plot.y.label, 34))
     axes.grid(alpha=0.25)
     return handles

@@ -1,12 +1,11 @@
 """The progress bar of every command, on standard error."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -56,6 +55,17 @@ def games_progress(visible: bool = True) -> Iterator[Callable[[int, int | None],
         )
 
 
+class CountedLine(str):
+    """A line for the `progress=` of `bench` and `tune` that begins with how many runs have ended, and of how many."""
+
+    share: float
+
+    def __new__(cls, ended: int, total: int, text: str) -> Self:
+        line = super().__new__(cls, f"[{ended}/{total}] {text}")
+        line.share = ended / total
+        return line
+
+
 @contextmanager
 def runs_progress() -> Iterator[Callable[[str], None]]:
     """The bar as the `progress=` of `bench` and `tune`. Each line stays, since it holds a result."""
@@ -63,7 +73,7 @@ def runs_progress() -> Iterator[Callable[[str], None]]:
 
         def note(line: str) -> None:
             print(line, file=sys.stderr, flush=True)
-            if counts := re.match(r"\[(\d+)/(\d+)\]", line):
-                show(int(counts[1]) / int(counts[2]), f"{counts[1]} of {counts[2]}")
+            if isinstance(line, CountedLine):
+                show(line.share, "")
 
         yield note

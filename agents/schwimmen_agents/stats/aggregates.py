@@ -4,66 +4,49 @@ Scores come as one array of runs for each task. An interval resamples the runs w
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypedDict
+from functools import partial
 
 import numpy as np
 from scipy import stats
 
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.support.arrays import Floats
 
 RESAMPLES = 10_000
 MIN_RUNS = 3
-"""With fewer runs on a task there is no interval: resampling one or two says nothing about their spread."""
+"""With fewer runs on a task an interval's ends are NaN: resampling one or two says nothing about their spread."""
 
 
-class Figure(TypedDict):
-    """A statistic and its 95% interval, if there are enough runs for one."""
-
-    value: float
-    low: float | None
-    high: float | None
-
-
-def interquartile_mean(by_task: Sequence[Floats]) -> Figure:
+def interquartile_mean(by_task: Sequence[Floats]) -> Estimate:
     """The mean of the middle half of all runs. A quarter, rounded down, is cut from each end."""
-    return _with_interval(lambda *tasks: stats.trim_mean(np.concatenate(tasks, axis=-1), 0.25, axis=-1), by_task)
+    return _bootstrap(lambda *tasks: stats.trim_mean(np.concatenate(tasks, axis=-1), 0.25, axis=-1), by_task)[0]
 
 
-def probability_of_beating(first: Sequence[Floats], second: Sequence[Floats]) -> Figure:
-    """The chance that a run of `first` outscores a run of `second` on a task drawn at random. A tie counts half."""
+def probability_of_beating(first: Sequence[Floats], second: Sequence[Floats]) -> Estimate:
+    """The probability that a run of `first` outscores a run of `second` on a random task. A tie counts half."""
 
-    def chance(*samples: Floats) -> Floats:
+    def probability(*samples: Floats) -> Floats:
         pairs = zip(samples[: len(first)], samples[len(first) :], strict=True)
-        return np.asarray(np.mean([_share_of_wins(ours, theirs) for ours, theirs in pairs], axis=0))
+        wins = partial(stats.mannwhitneyu, axis=-1, method="asymptotic")
+        return np.asarray(np.mean([wins(a, b).statistic / (a.shape[-1] * b.shape[-1]) for a, b in pairs], axis=0))
 
-    return _with_interval(chance, [*first, *second])
+    return _bootstrap(probability, [*first, *second])[0]
 
 
-def performance_profile(by_task: Sequence[Floats], thresholds: Floats) -> list[Figure]:
+def performance_profile(by_task: Sequence[Floats], thresholds: Floats) -> list[Estimate]:
     """For each threshold, the share of a task's runs that score above it, averaged over the tasks."""
 
     def shares(*tasks: Floats) -> Floats:
         return np.asarray(np.mean([np.less.outer(thresholds, runs).mean(axis=-1) for runs in tasks], axis=0))
 
-    return _with_intervals(shares, by_task)
+    return _bootstrap(shares, by_task)
 
 
-def _share_of_wins(ours: Floats, theirs: Floats) -> Floats:
-    """Mann and Whitney's U over the number of pairs, from the sum of ranks."""
-    count, others = ours.shape[-1], theirs.shape[-1]
-    ranks = stats.rankdata(np.concatenate([ours, theirs], axis=-1), axis=-1)
-    return np.asarray((ranks[..., :count].sum(axis=-1) - count * (count + 1) / 2) / (count * others))
-
-
-def _with_interval(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> Figure:
-    return _with_intervals(statistic, samples)[0]
-
-
-def _with_intervals(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> list[Figure]:
+def _bootstrap(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> list[Estimate]:
     values = np.ravel(statistic(*samples)).tolist()
     if min(map(len, samples)) < MIN_RUNS:
-        return [{"value": value, "low": None, "high": None} for value in values]
-    ends = stats.bootstrap(
+        return [Estimate(value, np.nan, np.nan) for value in values]
+    lows, highs = stats.bootstrap(
         samples,
         lambda *resampled, axis: statistic(*resampled),  # SciPy puts the runs on the last axis
         n_resamples=RESAMPLES,
@@ -72,5 +55,4 @@ def _with_intervals(statistic: Callable[..., Floats], samples: Sequence[Floats])
         method="percentile",
         rng=np.random.default_rng(0),
     ).confidence_interval
-    lows, highs = (np.ravel(end).tolist() for end in ends)
-    return [{"value": value, "low": low, "high": high} for value, low, high in zip(values, lows, highs, strict=True)]
+    return list(map(Estimate, values, np.ravel(lows).tolist(), np.ravel(highs).tolist()))

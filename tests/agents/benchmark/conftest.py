@@ -28,4 +28,4 @@ def pool(monkeypatch):
 @pytest.fixture
 def no_report(monkeypatch):
     """Spares a test the pictures."""
-    monkeypatch.setattr("schwimmen_agents.benchmark.results.report.write_report", lambda *arguments: None)
+    monkeypatch.setattr("schwimmen_agents.benchmark.results.report.write_report", lambda *arguments, **results: None)

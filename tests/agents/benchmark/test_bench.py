@@ -4,11 +4,15 @@ import csv
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
 
+from schwimmen_agents import benchmark
 from schwimmen_agents.cli import main
+from schwimmen_env import InputError
+from toy_algorithms import Fixed
 
 FIXED, RAISING = "toy_algorithms:Fixed", "toy_algorithms:Raising"
 SMALL = ["--tasks", "round-2p", "--steps", "64", "--n-envs", "16", "--games", "100", "--points", "2", "--out", "out"]
@@ -87,6 +91,28 @@ def test_settings_reach_the_algorithm(pool, no_report):
     assert bench("--settings", "mine.toml", algos=["qrdqn", FIXED]) == 0
     assert (pool.ran[2].settings["width"], pool.ran[2].settings["buffer_size"]) == (8, 1000)
     assert json.loads(next(Path("out/runs").glob("*/toy*")).read_text())["illegal_rate"] == 0
+
+
+def test_sb3_may_write_into_its_arguments(pool, no_report):
+    Path("mine.toml").write_text('["toy_algorithms:MyA2C"]\nn_steps = 2\npolicy_kwargs = {net_arch = [8]}')
+    assert [bench("--settings", "mine.toml", algos=["toy_algorithms:MyA2C"]) for _ in "12"] == [0, 0]
+    assert json.loads(next(Path("out/runs").glob("*/toy*")).read_text())["settings"]["policy_kwargs"] == {
+        "net_arch": [8]
+    }
+
+
+@pytest.mark.parametrize("algorithm", ["__main__:Fixed", Fixed])
+def test_a_class_from_a_notebook_is_refused_with_what_to_do(pool, monkeypatch, algorithm):
+    monkeypatch.setitem(sys.modules, "__main__", SimpleNamespace(Fixed=Fixed))
+    with pytest.raises(InputError, match="save the class in a file"):
+        benchmark.bench("out", [algorithm])
+
+
+def test_progress_gets_lines_of_text_and_the_bar_their_share(pool, no_report):
+    lines = []
+    benchmark.bench("out", [FIXED], ["round-2p"], 2, benchmark.Conditions(64, 16, games=100), progress=lines.append)
+    assert lines[-1].startswith(f"[4/4] {FIXED} on round-2p, seed 1: return ")
+    assert [line.share for line in lines[1:]] == [0.25, 0.5, 0.75, 1]
 
 
 def files():

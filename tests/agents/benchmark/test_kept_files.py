@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,8 +16,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from bench_jobs import job
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.benchmark import Conditions, bench, tune
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, TITLES
-from schwimmen_agents.benchmark.execution import run
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SB3
+from schwimmen_agents.benchmark.execution import keeping, run
+from schwimmen_agents.benchmark.execution.checkpoints import checkpoint
 from schwimmen_agents.benchmark.execution.jobs import HeadToHead, deliver
 from schwimmen_agents.cli import main
 from schwimmen_env import InputError
@@ -25,15 +27,16 @@ SMALL = Conditions(steps=512, n_envs=16, games=1000, points=2)
 
 
 def in_folder(algorithm, **conditions):
-    task = "tiny" if algorithm in TITLES and algorithm not in BUILT_IN else "round-2p"
+    task = "tiny" if algorithm in BUILT_IN and algorithm not in SB3 else "round-2p"
     return replace(job(algorithm, task, **conditions), folder=Path("out"))
 
 
 @pytest.mark.parametrize(
     ("algorithm", "inputs", "suffix"),
     [
-        *((name, "features", ".safetensors") for name in (*TITLES, "MyA2C")),
+        *((name, "features", ".safetensors") for name in (*BUILT_IN, "MyA2C")),
         *((name, "plain", ".safetensors") for name in ("dqn", "mmd")),
+        ("Transposed", "features", ".safetensors"),
         ("Normed", "features", ".onnx"),
     ],
 )
@@ -54,6 +57,13 @@ def test_no_player_is_kept_that_would_play_otherwise_than_the_run(algorithm):
     assert not Path("out/players").exists()
 
 
+def test_it_is_the_written_file_that_is_checked(monkeypatch):
+    write = keeping.policy_file
+    monkeypatch.setattr(keeping, "policy_file", lambda actor, model: write(actor, replace(model, is_masked=True)))
+    result = run.run_job(in_folder("ppo"))
+    assert result["player"] is None and "file would play otherwise" in result["why_no_player"]
+
+
 def test_the_commands_take_a_kept_player(capsys, monkeypatch):
     result = run.run_job(in_folder("mmd"))
     file = f"out/{result['player']}"
@@ -70,7 +80,7 @@ def test_the_commands_take_a_kept_player(capsys, monkeypatch):
         (lambda header, weights: header.update(activation="eval"), "unknown activation"),
         (lambda header, weights: header.update(observation="features-v2"), "this release does not have"),
         (lambda header, weights: header.pop("is_masked"), "is_masked"),
-        (lambda header, weights: header.update(format=2), "format 2"),
+        (lambda header, weights: header.update(format=2), "format version 2"),
     ],
 )
 def test_a_damaged_player_is_named(damage, cause):
@@ -135,7 +145,7 @@ def learned(algorithm):
     found = {}
     for name, value in vars(getattr(algorithm, "model", algorithm)).items():
         if isinstance(value, torch.nn.Module | torch.optim.Optimizer):
-            found[name] = str(value.state_dict())
+            found[name] = checkpoint(SimpleNamespace(it=value, state=["it"]), {})
         elif name in ("replay", "reservoir", "replay_buffer"):
             found[name] = str(
                 {key: np.asarray(it).sum() for key, it in vars(value).items() if np.ndim(it) or type(it) is int}
@@ -145,9 +155,20 @@ def learned(algorithm):
     return found
 
 
-@pytest.mark.parametrize("algorithm", TITLES)
+RESUMED = {
+    "nfsp": {"replay_capacity": 1000, "reservoir_capacity": 500},
+    "MyDQN": {
+        "buffer_size": 1024,
+        "optimize_memory_usage": True,
+        "replay_buffer_kwargs": {"handle_timeout_termination": False},
+    },
+}
+
+
+@pytest.mark.parametrize("algorithm", [*BUILT_IN, "MyDQN"])
 def test_a_killed_run_goes_on_from_all_that_it_had_learned(algorithm, monkeypatch):
-    own, killed = in_folder(algorithm, steps=2048, n_envs=32, points=2), killed_at(1536, monkeypatch)
+    own = in_folder(algorithm, steps=2048, n_envs=64, points=2, settings=RESUMED.get(algorithm))
+    killed = killed_at(1536, monkeypatch)
     with pytest.raises(KeyboardInterrupt):
         run.run_job(own)
     resumed = run._Run(replace(own, checkpoint=own.checkpoint_file.read_bytes()), deliver)
@@ -155,8 +176,29 @@ def test_a_killed_run_goes_on_from_all_that_it_had_learned(algorithm, monkeypatc
     result = resumed.result()
     assert (result["steps"], result["resumed_at"]) == (2048, [1536])
     assert result["curve"][:-1] == killed[0]._curve and result["cpu_seconds"] > killed[0]._curve[-1]["cpu_seconds"]
-    if algorithm in BUILT_IN:
+    if algorithm in SB3:
         assert attrgetter("model.num_timesteps")(resumed._algorithm) == 2048
+
+
+def test_ars_goes_on_from_its_weights(monkeypatch):
+    own = in_folder("MyARS", steps=64, n_envs=1, settings={"n_delta": 2})
+    killed = killed_at(48, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        run.run_job(own)
+    resumed = run._Run(replace(own, checkpoint=own.checkpoint_file.read_bytes()), deliver)
+    assert torch.equal(weights := resumed._algorithm.model.weights, killed[0]._algorithm.model.weights)
+    assert not torch.equal(weights, run._Run(own, deliver)._algorithm.model.weights) and resumed.result()["player"]
+
+
+def test_psro_goes_on_with_the_policy_that_it_has_restored(monkeypatch):
+    own, killed = in_folder("psro", steps=512, settings={"epochs": 1, "n_steps": 1}), killed_at(480, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        run.run_job(own)
+    resumed = run._Run(replace(own, checkpoint=own.checkpoint_file.read_bytes()), deliver)
+    with torch.no_grad():
+        distilled = resumed._algorithm.policy.actions.bias.add_(torch.arange(12)).clone()
+    resumed.result()
+    assert killed and torch.allclose(resumed._algorithm.policy.actions.bias, distilled, atol=0.1)
 
 
 def test_the_same_command_finds_the_checkpoint_and_removes_it_at_the_end(pool, no_report, monkeypatch):

@@ -51,10 +51,6 @@ class Raising(Knocker):
             super().learn(48)
         raise RuntimeError("diverged")
 
-class Leaving(Knocker):
-    def learn(self, steps):
-        os._exit(0)
-
 class Stuck(Knocker):
     def learn(self, steps):
         with FileLock("held"):
@@ -71,19 +67,29 @@ def score_here():
     return run_job(Job(FIXED, find_task("round-2p"), 0, Conditions(64, 16, games=100)))["score"]
 
 
-def test_a_worker_that_is_killed_fails_only_its_own_run(no_report, capfd):
-    assert main(["bench", *SMALL, "--algos", "toy_algorithms:Dying", FIXED, "--workers", "1", "--json"]) == 1
+def test_a_worker_that_is_killed_or_exits_fails_only_its_own_run(no_report, capfd):
+    algorithms = ["toy_algorithms:Leaving", FIXED, "toy_algorithms:Dying"]
+    assert main(["bench", *SMALL, "--algos", *algorithms, "--workers", "2", "--json"]) == 1
     printed = capfd.readouterr()
-    died, finished = json.loads(printed.out)["runs"]
-    assert died["status"] == "failed" and "killed by signal 9" in died["error"]
+    left, finished, died = json.loads(printed.out)["runs"]
+    assert left["error"] == "its worker process ended with exit status 0" and "killed by signal 9" in died["error"]
     assert finished["score"] == score_here() and "chatter" in printed.err
 
 
-def test_a_worker_that_ends_with_status_0_fails_its_run_and_not_the_one_beside_it(no_report, capfd):
-    Path("leaving.py").write_text(OWN_MODULE)
-    assert main(["bench", *SMALL, "--algos", "leaving:Leaving", "leaving:Knocker", "--workers", "2", "--json"]) == 1
-    left, finished = json.loads(capfd.readouterr().out)["runs"]
-    assert (left["error"], finished["status"]) == ("its worker process ended with exit status 0", "finished")
+@pytest.mark.parametrize(
+    ("line", "victim"),
+    [(["bench", *SMALL], "command"), (["tune", "--trials", "1", "--steps", "64", "--games", "100"], "worker")],
+)
+def test_sigterm_ends_the_workers_and_fails_nothing_and_the_same_command_goes_on(no_report, request, line, victim):
+    line = [*line, "--algos", "toy_algorithms:Terminated", "--workers", "1"]
+    Path("victim").write_text(victim)
+    assert main(line) == 130
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(Path("worker").read_text()), 0)
+    Path("victim").unlink()
+    pool = request.getfixturevalue("pool")
+    assert main(line) == 0
+    assert [job.algorithm for job in pool.ran] == ["toy_algorithms:Terminated"]
 
 
 def test_a_killed_benchmark_leaves_no_worker_and_keeps_its_finished_runs(pool, no_report):
@@ -129,32 +135,24 @@ def run_on_ray(environment, *address):
     return subprocess.run(line, env=environment, capture_output=True, text=True, timeout=PATIENCE)
 
 
-def bench_on_ray(environment, *address):
+def test_a_local_ray_gives_the_same_results_and_a_cluster_needs_no_shared_disk(ray_environment, tmp_path_factory):
     Path("only_here.py").write_text(OWN_MODULE)
-    done = run_on_ray(environment, *address)
+    done = run_on_ray(ray_environment)
     assert done.returncode == 1 and done.stdout, done.stderr
     failed, finished = json.loads(done.stdout)["runs"]
-    assert failed["error"] == "RuntimeError: diverged"
-    assert finished["score"] == score_here()
-    assert len(list(Path("out/runs").glob("*/only_here*.json"))) == 2
+    assert (failed["error"], finished["score"]) == ("RuntimeError: diverged", score_here())
     assert Path("out", finished["player"]).is_file() and list(Path("out/tensorboard").glob("*/*Knocker*/events*"))
 
-
-def test_a_local_ray_gives_the_same_results(ray_environment):
-    bench_on_ray(ray_environment)
-
-
-def test_a_cluster_needs_neither_the_users_module_nor_the_results_folder(ray_environment, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("cluster")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", HEAD], cwd=elsewhere, env=ray_environment, **pipes) as head:
         address = head.stdout.readline().strip()
         assert address.startswith("127.0.0.1:")
-        bench_on_ray(environment := ray_environment | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}, address)
-        again = run_on_ray(environment, address)
+        again = run_on_ray(ray_environment | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}, address)
     assert again.returncode == 0, again.stderr
     found = json.loads(again.stdout)
     assert [run["resumed_at"] for run in found["runs"]] == [[32], []]
+    assert Path("out", found["runs"][0]["player"]).is_file() and found["runs"][0]["score"] == finished["score"]
     assert [duel["status"] for duel in found["duels"]] == ["finished"] * 2
     assert not list(elsewhere.iterdir())
 

@@ -1,5 +1,9 @@
 """Single runs: what is trained, what is scored, and what is counted."""
 
+import hashlib
+from dataclasses import astuple
+from operator import attrgetter
+
 import numpy as np
 import pytest
 import torch
@@ -9,18 +13,17 @@ import toy_algorithms
 from bench_jobs import finished, job
 from schwimmen_agents import evaluate
 from schwimmen_agents.benchmark.algorithms import sb3
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
-from schwimmen_agents.benchmark.algorithms.policy_player import as_player
-from schwimmen_agents.benchmark.algorithms.registry import (
-    algorithm_class,
-    full_settings,
-)
-from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
-from schwimmen_agents.benchmark.execution import metered_env
-from schwimmen_agents.benchmark.execution.jobs import Job
+from schwimmen_agents.benchmark.algorithms.built_in import SB3
+from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, full_settings
+from schwimmen_agents.benchmark.algorithms.sb3 import StableBaseline, model_arguments
+from schwimmen_agents.benchmark.execution import metered_env, run, scoring
+from schwimmen_agents.benchmark.execution.jobs import Job, deliver
+from schwimmen_agents.benchmark.execution.keeping import live_player
 from schwimmen_agents.benchmark.execution.run import run_job
 from schwimmen_agents.benchmark.tasks import TASKS
+from schwimmen_agents.exploitability.search import ROLLOUT_POLICY
 from schwimmen_agents.solving.exact import best_response
+from schwimmen_agents.solving.search.settings import ATTACKS
 from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
 from schwimmen_env import KNOCK, PASS, BatchEnv, decode
 from schwimmen_env.players import DeterministicPlayer
@@ -32,7 +35,7 @@ class Knocker(DeterministicPlayer):
 
 
 @pytest.mark.parametrize("inputs", ["features", "plain"])
-@pytest.mark.parametrize("algorithm", [*BUILT_IN, "MyA2C"])
+@pytest.mark.parametrize("algorithm", [*SB3, "MyA2C"])
 def test_every_algorithm_takes_exactly_the_budget_and_only_the_masked_one_is_always_legal(algorithm, inputs):
     result = finished(algorithm, steps=200, inputs=inputs)
     assert result["steps"] == 208
@@ -53,19 +56,49 @@ def test_a_seed_fixes_a_run_however_often_it_is_scored_on_the_way():
 
 
 def test_the_tasks_of_version_one_never_change():
-    assert [
-        (task.id, task.num_players, task.episode, task.rules, task.opponent, task.deterministic) for task in TASKS
-    ] == [
-        ("round-2p-v1", 2, "round", "standard", "greedy", False),
-        ("round-4p-v1", 4, "round", "standard", "greedy", False),
-        ("match-2p-v1", 2, "match", "standard", "greedy", False),
-        ("champion-2p-v1", 2, "round", "standard", "champion:1", False),
-        ("mini-v1", 2, "round", "mini", None, False),
-        ("mini-likeliest-v1", 2, "round", "mini", None, True),
-        ("tiny-v1", 2, "round", "tiny", None, False),
-        ("short-v1", 2, "round", "short", None, False),
-        ("selfplay-2p-v1", 2, "round", "standard", None, False),
-    ]
+    fields = (
+        "opponent",
+        "num_players",
+        "episode",
+        "rules",
+        "deterministic",
+        "method",
+        "curve_method",
+        "needs_every_seat",
+    )
+    assert list(vars(TASKS[0])) == ["name", "version", "summary", *fields]
+    assert {task.id: attrgetter(*fields)(task) for task in TASKS} == {
+        "round-2p-v1": ("greedy", 2, "round", "standard", False, "exact", None, False),
+        "round-4p-v1": ("greedy", 4, "round", "standard", False, "exact", None, False),
+        "match-2p-v1": ("greedy", 2, "match", "standard", False, "exact", None, False),
+        "champion-2p-v1": ("champion:1", 2, "round", "standard", False, "exact", None, False),
+        "mini-v1": (None, 2, "round", "mini", False, "exact", "sampled", False),
+        "mini-likeliest-v1": (None, 2, "round", "mini", True, "exact", None, False),
+        "tiny-v1": (None, 2, "round", "tiny", False, "exact", None, True),
+        "short-v1": (None, 2, "round", "short", False, "sampled", None, True),
+        "selfplay-2p-v1": (None, 2, "round", "standard", False, "search", None, True),
+    }
+    assert scoring.ATTACK_SETTINGS == {"exact": {}, "sampled": {"effort": 2.0}, "search": {"search": "small"}}
+    assert scoring.ARENA_GAMES_PER_SAMPLE == {"sampled": 2500, "search": 100} and ROLLOUT_POLICY == "champion:1"
+    assert astuple(ATTACKS["small"]) == (((12, 6), (3, 24), (2, 48)), 5000, 1e-9, 0.02, 0.05, 0.0, 0, 0.012, 1.4)
+    assert [job("ppo").stream(purpose) for purpose in ("training", "scoring")] == [1410960439, 1557586497]
+
+
+@pytest.mark.parametrize(("inputs", "released"), [("features", "a2ba9acb7d3d"), ("plain", "6c1fd04bb7cf")])
+def test_an_algorithm_trains_on_the_released_stream_and_is_handed_no_mean_return(inputs, released):
+    running = run._Run(job("Fixed", "round-4p", steps=2**14, n_envs=256, inputs=inputs, points=1), deliver)
+    env = running._algorithm.env
+    digest = hashlib.sha256(env.reset().tobytes())
+    for _ in range(32):
+        observations, rewards, dones, infos = env.step(np.full(256, KNOCK))
+        digest.update(observations.tobytes() + rewards.tobytes() + dones.tobytes())
+        assert not any("episode" in info for info in infos)  # SB3 would log their mean, which the stream biases
+    assert digest.hexdigest()[:12] == released
+
+
+@pytest.mark.parametrize("algorithm", ["maskable_ppo", "recurrent_ppo"])
+def test_a_last_minibatch_of_one_row_does_no_harm(algorithm):
+    assert finished(algorithm, steps=34, n_envs=17, settings={"n_steps": 1, "batch_size": 16})["steps"] == 34
 
 
 @pytest.mark.parametrize("task", [task for task in TASKS if not task.is_self_play], ids=lambda task: task.name)
@@ -100,7 +133,7 @@ def test_an_algorithm_cannot_go_past_the_budget_and_one_that_stops_early_says_so
 
 @pytest.mark.parametrize(
     ("algorithm", "task", "cause"),
-    [("Lazy", "round-2p", "without a step"), ("Diverged", "round-2p", "nan"), ("Diverged", "mini-likeliest", "gave")],
+    [("Lazy", "round-2p", "without a step"), ("Diverged", "round-2p", "NaN"), ("Diverged", "mini-likeliest", "gave")],
 )
 def test_a_run_without_a_sound_policy_fails_instead_of_getting_a_score(algorithm, task, cause):
     result = run_job(job(algorithm, task))
@@ -116,7 +149,7 @@ def test_the_clocks_stand_still_during_scoring(monkeypatch):
     monkeypatch.setattr(metered_env, "_clocks", now.copy)
     readings = []
     meter = metered_env.Meter(6, lambda: (np.add(now, 100, out=now), readings.append(meter.reading()["seconds"])))
-    env = metered_env.MeteredEnv(SchwimmenVecEnv(2, seed=0), meter)
+    env = metered_env.MeteredEnv(meter, 2, seed=0)
     env.reset()
     for _ in range(3):
         env.step(np.full(2, PASS))
@@ -127,17 +160,17 @@ def test_the_clocks_stand_still_during_scoring(monkeypatch):
 
 def model(algorithm):
     env = SchwimmenVecEnv(8, seed=0)
-    wrapped = wrap_model(algorithm_class(algorithm), env, 0, model_arguments(full_settings(algorithm), 8, 64))
+    wrapped = StableBaseline(algorithm_class(algorithm), env, 0, model_arguments(full_settings(algorithm), 8, 64))
     with torch.no_grad():
         for weights in wrapped.model.policy.parameters():
             weights += 0.1 * torch.randn_like(weights)
     return wrapped
 
 
-@pytest.mark.parametrize("algorithm", BUILT_IN)
+@pytest.mark.parametrize("algorithm", SB3)
 def test_the_deterministic_action_is_sb3s_own_prediction(algorithm):
     wrapped, batch = model(algorithm), BatchEnv(64, 2, episode="match", seed=0)
-    player, step = as_player(algorithm, wrapped, "plain", deterministic=True), batch.reset()
+    player, step = live_player(job(algorithm, inputs="plain"), wrapped, deterministic=True), batch.reset()
     memory, state = (player.initial_memory(64) if algorithm == "recurrent_ppo" else None), None
     for _ in range(5):
         masks = {"action_masks": step.action_mask} if algorithm == "maskable_ppo" else {}
@@ -146,7 +179,7 @@ def test_the_deterministic_action_is_sb3s_own_prediction(algorithm):
             probabilities = player.probabilities(step.observation, step.action_mask)
         else:
             probabilities, memory = player.probabilities_with_memory(step.observation, step.action_mask, memory)
-            assert np.allclose(memory[:, 1, 0], state[1][0], atol=1e-5)
+            assert np.allclose(memory[:, 64:], state[1][0], atol=1e-5)
         played = np.where(step.action_mask[np.arange(64), predicted], predicted, PASS)
         assert np.array_equal(probabilities, np.eye(12)[played])
         step = batch.step(played)
@@ -154,15 +187,15 @@ def test_the_deterministic_action_is_sb3s_own_prediction(algorithm):
 
 def test_a_policy_without_masks_is_not_masked_for_scoring():
     wrapped, step = model("ppo"), BatchEnv(16, 2, seed=0).reset()
-    own = wrapped.probabilities(step.observation, step.action_mask)
-    played = as_player("ppo", wrapped, "plain").probabilities(step.observation, step.action_mask)
+    own = wrapped.model.policy.get_distribution(torch.as_tensor(step.observation)).distribution.probs.detach().numpy()
+    played = live_player(job("ppo", inputs="plain"), wrapped).probabilities(step.observation, step.action_mask)
     assert np.allclose(played[:, 9], own[:, 9]) and np.allclose(played[:, PASS], 1 - own[:, 9], atol=1e-6)
 
 
 def test_in_self_play_the_other_seat_has_its_own_memory_of_each_game():
     env = SchwimmenVecEnv(32, rules="mini", seed=0)
     algorithm = toy_algorithms.Counting(env, 0)
-    env.opponent = as_player("counting", algorithm, "plain")
+    env.opponent = live_player(job("Counting", inputs="plain"), algorithm)
     env.reset()
     generator = np.random.default_rng(0)
     for _ in range(12):
@@ -175,7 +208,7 @@ def test_in_self_play_the_other_seat_has_its_own_memory_of_each_game():
 
 def test_our_padding_changes_nothing_that_recurrent_ppo_learns(monkeypatch):
     def weights():
-        wrapped = wrap_model(
+        wrapped = StableBaseline(
             algorithm_class("recurrent_ppo"), SchwimmenVecEnv(16, seed=0), 0, {"n_steps": 8, "n_epochs": 1}
         )
         wrapped.learn(256)

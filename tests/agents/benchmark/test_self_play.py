@@ -16,9 +16,9 @@ from schwimmen_agents import exploit
 from schwimmen_agents.benchmark.algorithms.built_in import SELF_PLAY
 from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter
 from schwimmen_agents.benchmark.execution.scoring import score
-from schwimmen_agents.benchmark.self_play import SelfPlayEnv, log_policy, mmd, nfsp, ppo, psro, rnad
+from schwimmen_agents.benchmark.self_play import Collector, SelfPlayEnv, log_policy, mmd, nfsp, ppo, psro, rnad
 from schwimmen_agents.cli import main
-from schwimmen_agents.training import SchwimmenVecEnv, SeatRollout
+from schwimmen_agents.training import SchwimmenVecEnv
 from schwimmen_env import PASS, BatchEnv
 
 SMALL = ["--seeds", "1", "--steps", "512", "--n-envs", "16", "--games", "100", "--points", "1", "--out", "out"]
@@ -140,16 +140,16 @@ def test_psro_distils_the_mixture_and_not_the_opponents_that_it_explores(monkeyp
 
 
 def test_rnads_mover_pays_the_other_seat_eta_times_its_kl_to_the_regularisation_policy():
-    algorithm, rollout = rnad.RNaD(environment(1000), 0, eta=0.2), SeatRollout()
-    step, added = algorithm.env.reset(), []
-    rollout.add = lambda *arguments: added.append(arguments)
+    games = Collector(algorithm := rnad.RNaD(environment(1000), 0, eta=0.2), 1)
+    step, added = games.step, []
+    games._rollout.add = lambda *arguments: added.append(arguments)
     with torch.no_grad():
         algorithm.online.actions.bias[PASS] += 2
-        later = algorithm.play(step, rollout, alpha=1)
+        algorithm.play(games, alpha=1)
         new, old = (
             log_policy(it(step.observation)[0], step.action_mask) for it in (algorithm.online, algorithm.policy)
         )
-    paid = added[0][2] - later.rewards
+    paid = added[0][2] - games.step.rewards
     assert paid[np.arange(64), 1 - step.seat] == pytest.approx(0.2 * (new.exp() * (new - old)).sum(dim=1), abs=1e-6)
     assert paid.sum(axis=1) == pytest.approx(0) and abs(paid).min() > 0.01
 

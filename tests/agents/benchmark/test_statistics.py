@@ -2,10 +2,10 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from scipy import stats
 
 from schwimmen_agents.benchmark.results.summary import summarise
 from schwimmen_agents.stats.aggregates import interquartile_mean, performance_profile, probability_of_beating
+from schwimmen_agents.stats.intervals import Estimate
 
 
 def arrays(*lists):
@@ -13,14 +13,14 @@ def arrays(*lists):
 
 
 def test_the_interquartile_mean_is_the_mean_of_the_middle_half_of_all_tasks_runs():
-    assert interquartile_mean(arrays([-100, 1, 2, 3], [6, 7, 0, 100]))["value"] == pytest.approx(3)
-    assert interquartile_mean(arrays([9, 1, 2, 6, -9]))["value"] == pytest.approx(3)
+    assert interquartile_mean(arrays([-100, 1, 2, 3], [6, 7, 0, 100])).mean == pytest.approx(3)
+    assert interquartile_mean(arrays([9, 1, 2, 6, -9])).mean == pytest.approx(3)
 
 
 def test_runs_are_resampled_within_their_task():
-    assert interquartile_mean(arrays([0] * 4, [1] * 4)) == {"value": 0.5, "low": 0.5, "high": 0.5}
+    assert interquartile_mean(arrays([0] * 4, [1] * 4)) == Estimate(0.5, 0.5, 0.5)
     mixed = interquartile_mean(arrays([0, 0, 1, 1], [0, 0, 1, 1]))
-    assert (mixed["low"], mixed["high"]) == (0, 1)
+    assert (mixed.low, mixed.high) == (0, 1)
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def rliable():
 
 
 def ends(figures):
-    return np.array([[figure[end] for figure in figures] for end in ("low", "high")])
+    return np.array([[getattr(figure, end) for figure in figures] for end in ("low", "high")])
 
 
 FIRST, SECOND = (
@@ -49,7 +49,7 @@ def test_the_interquartile_mean_and_its_interval_are_rliables(rliable):
         {"a": FIRST}, lambda it: np.array([metrics.aggregate_iqm(it)]), reps=4000
     )
     ours = interquartile_mean(list(FIRST.T))
-    assert ours["value"] == pytest.approx(values["a"][0])
+    assert ours.mean == pytest.approx(values["a"][0])
     assert ends([ours]) == pytest.approx(intervals["a"], abs=0.04 * np.ptp(intervals["a"]))
 
 
@@ -59,7 +59,7 @@ def test_the_probability_of_beating_and_its_interval_are_rliables(rliable):
         {"a": (FIRST, SECOND)}, metrics.probability_of_improvement, reps=600
     )
     ours = probability_of_beating(list(FIRST.T), list(SECOND.T))
-    assert ours["value"] == pytest.approx(values["a"])
+    assert ours.mean == pytest.approx(values["a"])
     assert ends([ours]) == pytest.approx(intervals["a"], abs=0.08 * np.ptp(intervals["a"]))
 
 
@@ -67,20 +67,21 @@ def test_the_performance_profile_and_its_band_are_rliables(rliable):
     thresholds = np.array([-1, 0, 0.5, 1, 3])
     values, intervals = rliable[0].create_performance_profile({"a": FIRST}, thresholds, reps=4000)
     ours = performance_profile(list(FIRST.T), thresholds)
-    assert [figure["value"] for figure in ours] == pytest.approx(values["a"])
+    assert [figure.mean for figure in ours] == pytest.approx(values["a"])
     assert ends(ours) == pytest.approx(intervals["a"], abs=1.01 / FIRST.size)
 
 
 def test_two_runs_give_no_interval():
-    assert interquartile_mean(arrays([1, 3])) == {"value": 2, "low": None, "high": None}
+    summary = summarise([run("a", "round-2p", 1), run("a", "round-2p", 3)], [])
+    assert summary["tasks"]["round-2p-v1"]["algorithms"]["a"]["iqm"] == {"value": 2, "low": None, "high": None}
 
 
-def test_the_probability_of_beating_is_mann_whitneys_statistic_averaged_over_tasks():
+def test_the_probability_of_beating_is_the_share_of_pairs_won_averaged_over_tasks():
     first, second = arrays([1, 2, 3, 5], [0, 0, 1]), arrays([2, 2, 4], [0, 7, 8, 9, -1])
-    shares = [stats.mannwhitneyu(a, b).statistic / (len(a) * len(b)) for a, b in zip(first, second, strict=True)]
+    shares = [(np.sign(np.subtract.outer(a, b)).mean() + 1) / 2 for a, b in zip(first, second, strict=True)]
     chance = probability_of_beating(first, second)
-    assert chance["value"] == pytest.approx(np.mean(shares))
-    assert chance["low"] < chance["value"] < chance["high"]
+    assert chance.mean == pytest.approx(np.mean(shares))
+    assert chance.low < chance.mean < chance.high
 
 
 def run(algorithm, task, score, status="finished"):

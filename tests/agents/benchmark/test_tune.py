@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from schwimmen_agents.benchmark import Conditions, tune
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
+from schwimmen_agents.benchmark.algorithms.built_in import SB3
 from schwimmen_agents.benchmark.algorithms.registry import TUNED, read_algorithm_settings
 from schwimmen_agents.cli import main
 
@@ -21,7 +21,7 @@ def test_each_algorithm_gets_the_same_trials_and_bench_takes_the_best(pool, no_r
     assert main(["tune", "--algos", "a2c", FIXED, "--trials", "5", "--out", "a study?%41#{x}", *FLAGS]) == 0
     trials = json.loads(Path("a study?%41#{x}/trials.json").read_text())["trials"]
     assert [trial["algorithm"] for trial in trials] == ["a2c"] * 5 + [FIXED] * 5
-    assert trials[0]["settings"] == BUILT_IN["a2c"].defaults
+    assert trials[0]["settings"] == SB3["a2c"].defaults
     assert len({trial["settings"]["learning_rate"] for trial in trials[:5]}) == 5
     assert Path("a study?%41#{x}/study.db").read_bytes().startswith(b"SQLite")
     best = [max(own, key=lambda trial: trial["score"]) for own in (trials[:5], trials[5:])]
@@ -55,6 +55,14 @@ def test_on_an_exact_task_the_least_exploitable_trial_wins(pool, monkeypatch):
 def test_fixed_settings_are_not_searched(pool):
     found = tune("out", ["a2c"], trials=3, conditions=SMALL, settings={"a2c": {"learning_rate": 0.125}})
     assert {trial["settings"]["learning_rate"] for trial in found.trials} == {0.125}
+
+
+def test_tuples_are_choices_and_a_pruned_trial_counts_as_a_failed_one(pool):
+    tune("out", ["toy_algorithms:Layered"], trials=4, conditions=SMALL)
+    trials = tune("out", ["toy_algorithms:Layered"], trials=10, conditions=SMALL).trials
+    scored = [trial["settings"] for trial in trials if trial["score"] is not None]
+    assert {tuple(it["layers"]) for it in scored} == {(8,), (8, 8)} and len(scored) == len(pool.ran)
+    assert [trial.get("error") for trial in trials].count("search_space pruned it") == 10 - len(scored) > 0
 
 
 def test_failed_trials_count_and_give_no_settings(pool, capsys):
@@ -122,7 +130,7 @@ def test_a_damaged_study_is_named(pool, capsys):
 
 def test_the_committed_settings_are_the_best_of_the_committed_trials():
     trials = json.loads((Path(__file__).parents[3] / "benchmarks/results/trials-short-runs.json").read_text())["trials"]
-    by_algorithm = {name: [trial for trial in trials if trial["algorithm"] == name] for name in BUILT_IN}
+    by_algorithm = {name: [trial for trial in trials if trial["algorithm"] == name] for name in SB3}
     assert len({len(own) for own in by_algorithm.values()}) == 1
     best = {name: max(own, key=lambda trial: trial["score"])["settings"] for name, own in by_algorithm.items()}
     assert read_algorithm_settings(TUNED).items() >= best.items()

@@ -1,5 +1,1 @@
-"""The algorithms, and their policies as players."""
-
-from schwimmen_agents.benchmark.algorithms.registry import Algorithm
-
-__all__ = ["Algorithm"]
+"""The algorithms: their names, their settings, and the adapter for those of Stable-Baselines3."""

@@ -1,15 +1,11 @@
 """The built-in algorithms. For SB3's seven: their settings, the values that each may take, and what tuning searches."""
 
-from collections.abc import Container
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from schwimmen_agents.settings import Count, Flag, NonNegative, Positive, Share, Whole
-
-if TYPE_CHECKING:
-    from optuna import Trial
 
 MAX_STORED_STEPS = 4_000_000
 """In a rollout or a replay buffer. A step takes up to 4 kB there."""
@@ -34,24 +30,15 @@ TYPES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """One algorithm of SB3 or sb3-contrib."""
+    """An algorithm that has a short name."""
 
     title: str
     model: str
     """Its class, as `module:Class`."""
-    defaults: dict[str, Any]
+    defaults: dict[str, Any] = field(default_factory=dict)
     """The settings before tuning."""
-    searched: dict[str, tuple[float, float] | list[Any]]
+    searched: dict[str, tuple[float, float] | list[Any]] = field(default_factory=dict)
     """For each tuned setting a range, searched on a log scale, or a list of choices."""
-
-    def suggest(self, trial: "Trial", fixed: Container[str]) -> dict[str, Any]:
-        return {
-            name: trial.suggest_categorical(name, values)
-            if isinstance(values, list)
-            else trial.suggest_float(name, *values, log=True)
-            for name, values in self.searched.items()
-            if name not in fixed
-        }
 
 
 _SHARED = {"width": 64, "depth": 2, "anneal": True, "gamma": 0.99}
@@ -83,7 +70,7 @@ _DQN = _SHARED | {
     "max_grad_norm": 10.0,
 }
 
-# Four settings each.
+# Tuning searches four settings of each algorithm.
 _LAMBDAS = [0.0, 0.25, 0.5, 0.8, 0.95]
 _RATES = (3e-4, 3e-2)
 _PPO_SEARCH: dict[str, Any] = {
@@ -107,7 +94,7 @@ _DQN_SEARCH: dict[str, Any] = {
     "target_update_interval": [256, 1024, 4096, 16384, 65536],
 }
 
-BUILT_IN = {
+SB3 = {
     "maskable_ppo": BuiltIn("MaskablePPO", "sb3_contrib:MaskablePPO", _PPO, _PPO_SEARCH),
     "ppo": BuiltIn("PPO", "stable_baselines3:PPO", _PPO, _PPO_SEARCH),
     "a2c": BuiltIn("A2C", "stable_baselines3:A2C", _A2C, _A2C_SEARCH),
@@ -118,15 +105,12 @@ BUILT_IN = {
 }
 
 SELF_PLAY = {
-    name: (title, f"schwimmen_agents.benchmark.self_play.{place}")
-    for name, title, place in (
-        ("ppo_self_play", "PPO self-play", "ppo:PPO"),
-        ("mmd", "MMD", "mmd:MMD"),
-        ("nfsp", "NFSP", "nfsp:NFSP"),
-        ("psro", "PSRO", "psro:PSRO"),
-        ("rnad", "R-NaD", "rnad:RNaD"),
-    )
+    "ppo_self_play": BuiltIn("PPO self-play", "schwimmen_agents.benchmark.self_play.ppo:PPO"),
+    "mmd": BuiltIn("MMD", "schwimmen_agents.benchmark.self_play.mmd:MMD"),
+    "nfsp": BuiltIn("NFSP", "schwimmen_agents.benchmark.self_play.nfsp:NFSP"),
+    "psro": BuiltIn("PSRO", "schwimmen_agents.benchmark.self_play.psro:PSRO"),
+    "rnad": BuiltIn("R-NaD", "schwimmen_agents.benchmark.self_play.rnad:RNaD"),
 }
-"""Titles and classes. These carry their own settings and search spaces, as a user's classes do."""
+"""These classes carry their own settings and search spaces, as a user's classes do."""
 
-TITLES = {name: it.title for name, it in BUILT_IN.items()} | {name: title for name, (title, _) in SELF_PLAY.items()}
+BUILT_IN = SB3 | SELF_PLAY

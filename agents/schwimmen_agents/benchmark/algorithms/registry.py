@@ -9,7 +9,7 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, get_type_hints
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SELF_PLAY, TITLES, TYPES
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SB3, SELF_PLAY, TYPES
 from schwimmen_agents.benchmark.algorithms.fingerprint import fingerprint
 from schwimmen_agents.benchmark.formats import FORMAT_VERSION
 from schwimmen_agents.players.external.modules import import_named
@@ -19,7 +19,7 @@ from schwimmen_env.players.protocol import has_memory
 from schwimmen_env.support.arrays import Array, Bytes
 from schwimmen_env.support.files import FilePath, check_format, read_settings
 
-Settings: TypeAlias = dict[str, dict[str, Any]]
+AlgorithmSettings: TypeAlias = dict[str, dict[str, Any]]
 SettingsLike: TypeAlias = Mapping[str, Any] | FilePath | None
 
 TUNED = Path(__file__).with_name("tuned.json")
@@ -49,41 +49,34 @@ class Algorithm(Protocol):
 
 def algorithm_name(name: str) -> str:
     """The name of a built-in algorithm as we spell it, or `module:Class` as it is."""
-    name = validated(str, name, "an algorithm").strip()
-    spellings = {known.replace("_", ""): known for known in TITLES}
-    if ":" not in name and (letters := re.sub("[-_]", "", name.lower())) not in spellings:
-        raise unknown("algorithm", name, [*TITLES, "module:Class"])
-    return name if ":" in name else spellings[letters]
-
-
-def algorithm_names(names: Sequence[str]) -> list[str]:
-    """One or more algorithms, each once."""
-    checked = list(dict.fromkeys(map(algorithm_name, [names] if isinstance(names, str) else names)))
-    if not checked:
-        raise InputError("name at least one algorithm")
-    return checked
+    if not isinstance(name, str) or (name.startswith("__main__:") and not hasattr(sys.modules["__main__"], "__file__")):
+        raise InputError(f"workers cannot import {name!r}: save the class in a file, and name it as 'module:Class'")
+    spellings = {known.replace("_", ""): known for known in BUILT_IN}
+    if ":" not in name and (letters := re.sub(r"[-_\s]", "", name.lower())) not in spellings:
+        raise unknown("algorithm", name, [*BUILT_IN, "module:Class"])
+    return name.strip() if ":" in name else spellings[letters]
 
 
 def title(name: str) -> str:
     """What tables and pictures call an algorithm."""
     known = name.removeprefix(PUBLISHED)
-    return TITLES[known] + " (published)" * (known != name) if known in TITLES else name
+    return BUILT_IN[known].title + " (published)" * (known != name) if known in BUILT_IN else name
 
 
 def plays_every_seat(name: str) -> bool:
     """Whether it is a self-play algorithm."""
-    return name in SELF_PLAY if name in TITLES else bool(getattr(algorithm_class(name), "plays_every_seat", False))
+    return name in SELF_PLAY if name in BUILT_IN else bool(getattr(algorithm_class(name), "plays_every_seat", False))
 
 
 def code_of(name: str) -> str | None:
     """A hash of a user's algorithm. Ours go by the package's version."""
-    return None if name in TITLES else fingerprint(algorithm_class(name))
+    return None if name in BUILT_IN else fingerprint(algorithm_class(name))
 
 
 def algorithm_class(name: str) -> Any:
     """The class behind a name: one of SB3's kind, or one that follows `Algorithm`."""
     try:
-        found = import_named(BUILT_IN[name].model if name in BUILT_IN else SELF_PLAY.get(name, ("", name))[1])
+        found = import_named(BUILT_IN[name].model if name in BUILT_IN else name)
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"cannot import the algorithm {name!r}: {cause}") from None
@@ -101,43 +94,43 @@ def is_sb3_class(found: type) -> bool:
     return base is not None and issubclass(found, base.BaseAlgorithm)
 
 
-def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> Settings:
+def read_algorithm_settings(source: SettingsLike, named: Sequence[str] = ()) -> AlgorithmSettings:
     """Settings from a mapping or a TOML or JSON file, with a table for each algorithm. `named` are about to run."""
     if source is None:
         return {}
     given = dict(source) if isinstance(source, Mapping) else read_settings(source)
     try:
         check_format("it", given.pop("format_version", FORMAT_VERSION), FORMAT_VERSION)
-        settings: Settings = {}
+        settings: AlgorithmSettings = {}
         for key, table in given.items():
             if not isinstance(table, Mapping):
                 raise InputError(f"{key!r} must be in the table of an algorithm, such as [ppo]")
             name = algorithm_name(key)
             try:
-                if name not in (*TITLES, *named):
+                if name not in (*BUILT_IN, *named):
                     algorithm_class(name)
             except InputError:
-                raise unknown("algorithm", name, dict.fromkeys([*named, *TITLES])) from None
+                raise unknown("algorithm", name, dict.fromkeys([*named, *BUILT_IN])) from None
             if name in settings:
                 raise InputError(f"the settings of {name} are given twice")
-            settings[name] = _checked_built_in(name, table) if name in BUILT_IN else dict(table)
+            settings[name] = _checked_built_in(name, table) if name in SB3 else dict(table)
     except InputError as error:
         raise InputError(str(error) if isinstance(source, Mapping) else f"{source}: {error}") from None
     return settings
 
 
-def full_settings(name: str, *layers: Settings) -> dict[str, Any]:
+def full_settings(name: str, *layers: AlgorithmSettings) -> dict[str, Any]:
     """All settings of one algorithm: its defaults, overlaid by each layer in turn."""
-    settings = dict(BUILT_IN[name].defaults) if name in BUILT_IN else {}
+    settings = dict(SB3[name].defaults) if name in SB3 else {}
     for layer in layers:
         settings |= layer.get(name, {})
-    return settings if name in BUILT_IN else _checked_own(name, settings)
+    return settings if name in SB3 else _checked_own(name, settings)
 
 
 def _checked_built_in(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
     checked: dict[str, Any] = {}
     for key, value in table.items():
-        setting = one_of(f"{name} setting", key, BUILT_IN[name].defaults)
+        setting = one_of(f"{name} setting", key, SB3[name].defaults)
         if setting in checked:
             raise InputError(f"{name}.{setting} is given twice")
         checked[setting] = validated(TYPES[setting], value, f"{name}.{setting}")

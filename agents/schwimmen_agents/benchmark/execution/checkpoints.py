@@ -54,7 +54,8 @@ def restore(algorithm: Any, state: dict[str, Any]) -> None:
     for name in algorithm.state:
         path, _, last = name.rpartition(".")
         owner = attrgetter(path)(algorithm) if path else algorithm
-        if hasattr(getattr(owner, last, None), "load_state_dict"):
-            getattr(owner, last).load_state_dict(state[name])
+        fresh: Any = getattr(owner, last, None)
+        if hasattr(fresh, "load_state_dict"):
+            fresh.load_state_dict(state[name])
         else:
-            setattr(owner, last, state[name])
+            setattr(owner, last, state[name].to(fresh.device) if torch.is_tensor(fresh) else state[name])

@@ -4,13 +4,12 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import Field
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, MAX_STORED_STEPS
+from schwimmen_agents.benchmark.algorithms.built_in import MAX_STORED_STEPS, SB3
 from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_agents.reporting.text import printable
@@ -18,15 +17,15 @@ from schwimmen_agents.settings import CheckedSettings, Count
 from schwimmen_env.errors import InputError, one_of
 from schwimmen_env.support.files import write_whole
 
-Result: TypeAlias = ResultDict
 Send: TypeAlias = Callable[[Path, bytes, bool], None]
 """Takes a file from a worker to the results folder, as `deliver` does."""
 
 OPPONENTS = {"against_random": "random", "against_greedy": "greedy", "against_champion": "champion:1"}
 """Whom each final policy meets, by the key in its result."""
 ROUGH = 10
-"""Those duels, and a curve's earlier points, get this share of the games, as 1 in so many."""
+"""Those duels, and a curve's earlier points, get a final score's games divided by this."""
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+LOCAL_RAY = "local"
 
 _ARENA_POINTS = 8
 _ATTACK_POINTS = 4
@@ -76,7 +75,7 @@ class Job:
     checkpoint: bytes | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        each = self.settings.get("n_steps", 1) if self.algorithm in BUILT_IN else 0
+        each = self.settings.get("n_steps", 1) if self.algorithm in SB3 else 0
         if (steps := min(each * self.conditions.n_envs, self.conditions.steps)) > MAX_STORED_STEPS:
             raise InputError(f"{self.algorithm}'s rollout is {steps:,}, past the limit of {MAX_STORED_STEPS:,}")
 
@@ -89,7 +88,7 @@ class Job:
         return self.algorithm in BASELINES
 
     @property
-    def marks(self) -> list[int]:
+    def curve_steps(self) -> list[int]:
         """The steps at which the curve has a point. The last is the budget; the arena also scores before training."""
         steps, n_envs = self.conditions.steps, self.conditions.n_envs
         usual = min(max(steps // _STEPS_PER_ATTACK, 1), _ATTACK_POINTS) if self.task.is_self_play else _ARENA_POINTS
@@ -98,7 +97,10 @@ class Job:
         return [rows * point // points * n_envs for point in range(self.task.is_self_play, points + 1)]
 
     def stream(self, purpose: str) -> int:
-        """A seed for one purpose. Algorithms share it, so they meet the same deals; trials and runs do not."""
+        """A seed for one purpose. Algorithms share it, so they meet the same deals; trials and runs do not.
+
+        The strings here and each `purpose` are seeds, not labels: to reword one changes every score.
+        """
         game = f"{self.task.rules}/{self.task.episode}/{self.task.num_players}/{self.task.opponent}"
         words = f"{'bench' if self.trial is None else 'tune'}/{purpose}/{game}/{self.seed}"
         return int.from_bytes(hashlib.sha256(words.encode()).digest()[:4]) >> 1
@@ -114,10 +116,6 @@ class Job:
     @property
     def checkpoint_file(self) -> Path:
         return self.file("checkpoints", ".safetensors")
-
-    def identity(self) -> ResultDict:
-        """All that a checkpoint must share with the job."""
-        return self.heading() | {"trial": self.trial}
 
     def heading(self) -> ResultDict:
         """The part of a result that says which run it is."""
@@ -138,33 +136,21 @@ class Job:
     def outcome(self, result: ResultDict) -> str:
         """A line of progress."""
         which = "" if self.is_baseline else f", seed {self.seed}" if self.trial is None else f", trial {self.trial}"
+        line = f"{self.algorithm} on {self.task.name}{which}"
         if result["status"] == "failed":
-            return f"{self.algorithm} on {self.task.name}{which} FAILED: {printable(result['error'])}"
-        metric = self.task.metric.replace("_lower_bound", " at least")
-        cost = "" if self.is_baseline else f" after {result['cpu_seconds']:.0f} s"
-        return f"{self.algorithm} on {self.task.name}{which}: {metric} {result['score']:+.3f}{cost}"
+            return f"{line} FAILED: {printable(result['error'])}"
+        if "score" in result:
+            line += f": {self.task.metric.replace('_lower_bound', ' at least')} {result['score']:+.3f}"
+        return f"{line} after {result['cpu_seconds']:.0f} s" if "cpu_seconds" in result else line
 
 
-@dataclass(frozen=True)
-class HeadToHead:
+@dataclass(frozen=True, kw_only=True)
+class HeadToHead(Job):
     """Duels between the players of one task and seed."""
 
-    task: Task
-    seed: int
-    conditions: Conditions
     players: dict[str, bytes] = field(repr=False)
     """The content of each file, by name."""
     pairs: list[tuple[str, str]]
-
-    def stream(self, purpose: str) -> int:
-        return Job("", self.task, self.seed, self.conditions).stream(purpose)
-
-    def failure(self, error: str, traceback: str = "") -> ResultDict:
-        return Job("head to head", self.task, self.seed, self.conditions).failure(error, traceback) | {"other": None}
-
-    def outcome(self, result: ResultDict) -> str:
-        ending = f" FAILED: {printable(result['error'])}" if result["status"] == "failed" else ""
-        return f"head to head on {self.task.name}, seed {self.seed}{ending}"
 
 
 def deliver(file: Path, data: bytes, appends: bool) -> None:
@@ -175,12 +161,3 @@ def deliver(file: Path, data: bytes, appends: bool) -> None:
             stream.write(data)
     else:
         write_whole(file, data)
-
-
-def run_in_worker(job: Job | HeadToHead, expected: str, send: Send = deliver) -> ResultDict:
-    """What a pool calls, so that only its workers import PyTorch. They must have the `expected` version."""
-    from schwimmen_agents.benchmark.execution.run import run_job
-
-    if (installed := version("schwimmen")) != expected:
-        return job.failure(f"a node has schwimmen {installed}, not {expected}")
-    return run_job(job, send)

@@ -1,24 +1,29 @@
-"""Turns an algorithm's final policy into a player's file, and proves that the file plays as the algorithm does."""
+"""A run's policy as a player: live, for scoring, and as a file that is checked to play as the algorithm does."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from schwimmen_agents.benchmark.algorithms.policy_player import as_player
+from schwimmen_agents.benchmark.algorithms.sb3 import StableBaseline
 from schwimmen_agents.benchmark.execution.jobs import Job
+from schwimmen_agents.players import load_player
 from schwimmen_agents.players.exporting import onnx_file
 from schwimmen_agents.players.external.actors import Actor, lstm_memory_size
 from schwimmen_agents.players.external.mlp import ACTIVATIONS, MlpActor, policy_file
-from schwimmen_agents.players.external.models import Model, model_player
+from schwimmen_agents.players.external.models import Model, ModelPlayer, model_player, policy_player
 from schwimmen_agents.players.external.sb3_live import PolicyActor
 from schwimmen_agents.players.trained_on import game_of
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError
-from schwimmen_env.features.kinds import FEATURES, PLAIN_FLOAT32
+from schwimmen_env.features.kinds import FEATURES, PLAIN, PLAIN_FLOAT32, ObservationKind
 from schwimmen_env.players import Player
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 
@@ -35,34 +40,52 @@ class _ModuleActor(Actor):
         return self.module(observation), memory
 
 
+def input_kind(job: Job, as_floats: bool) -> ObservationKind:
+    """What an algorithm reads. One that plays a single seat gets plain observations as int8."""
+    return FEATURES if job.conditions.inputs == "features" else PLAIN_FLOAT32 if as_floats else PLAIN
+
+
+def live_player(job: Job, algorithm: Any, deterministic: bool = False) -> ModelPlayer:
+    """A view of the algorithm's policy as it stands at each call. An illegal action is a pass, as in training."""
+    if not isinstance(algorithm, StableBaseline):
+        kind = input_kind(job, as_floats=getattr(algorithm, "plays_every_seat", False))
+        return policy_player(algorithm, job.algorithm, kind.name, deterministic)
+    policy = algorithm.model.policy  # not `load_player(model)`, which would follow a subclass's exploring `predict`
+    output, lstm = "logits" if hasattr(policy, "get_distribution") else "q_values", getattr(policy, "lstm_actor", None)
+    is_masked, inputs = isinstance(policy, MaskableActorCriticPolicy), input_kind(job, as_floats=True).name
+    model = Model(PolicyActor(policy, None).answer, inputs, None, output, is_masked, lstm_memory_size(lstm))
+    return model_player(model, job.algorithm, 0, deterministic)
+
+
 def player_file(job: Job, algorithm: Any) -> tuple[str, bytes]:
     """Its suffix and content. An InputError says why there is none."""
-    kind = FEATURES if job.conditions.inputs == "features" else PLAIN_FLOAT32
-    seats, games = job.task.num_players, [game_of(job.task.options)]
-    trained, actors = as_player(job.algorithm, algorithm, job.conditions.inputs), _actors(algorithm, kind.size(seats))
-    for actor, output, is_masked in product(actors, ("logits", "q_values"), (True, False)):
-        model = Model(actor.answer, kind.name, seats, output, is_masked, lstm_memory_size(_lstm(algorithm)), games)
-        if _play_alike(job, trained, model_player(model, job.algorithm, 0, deterministic=False)):
-            is_mlp = isinstance(actor, MlpActor)
-            return (".safetensors", policy_file(actor, model)) if is_mlp else (".onnx", onnx_file(model))  # type: ignore[arg-type]
+    live, kind, seats = live_player(job, algorithm), input_kind(job, as_floats=True), job.task.num_players
+    own = replace(live.model, observation=kind.name, num_players=seats, trained_on=[game_of(job.task.options)])
+    # A user's `actor` does not say what its outputs mean, so each meaning is tried.
+    guesses = product(("logits", "q_values"), (True, False))
+    meanings = [(own.output, own.is_masked)] if isinstance(algorithm, StableBaseline) else guesses
+    for actor, (output, is_masked) in product(_actors(algorithm, kind.size(seats)), meanings):
+        model = replace(own, forward=actor.answer, output=output, is_masked=is_masked, initial_memory=None)
+        if _play_alike(job, live, model_player(model, job.algorithm, 0, deterministic=False)):
+            with TemporaryDirectory() as folder:
+                file = Path(folder, "player.safetensors" if isinstance(actor, MlpActor) else "player.onnx")
+                file.write_bytes(data := policy_file(actor, model) if isinstance(actor, MlpActor) else onnx_file(model))
+                if not _play_alike(job, live, load_player(file)):
+                    raise InputError(f"its {file.suffix} file would play otherwise than its `actor`")
+            return file.suffix, data
     raise InputError("it has no attribute `actor`, a PyTorch module whose logits or Q-values give its probabilities")
 
 
-def _lstm(algorithm: Any) -> nn.LSTM | None:
-    return getattr(getattr(algorithm, "sb3_policy", None), "lstm_actor", None)
-
-
 def _actors(algorithm: Any, inputs: int) -> Iterator[Actor]:
-    module, policy = getattr(algorithm, "actor", None), getattr(algorithm, "sb3_policy", None)
-    parts = [part for part in module.modules() if not [*part.children()]] if isinstance(module, nn.Module) else []
-    linears = [part for part in parts if isinstance(part, nn.Linear) and part.bias is not None]
-    activation = next((name for part in parts if (name := type(part).__name__) in ACTIVATIONS), "ReLU")
-    with suppress(InputError):  # the layers are no chain
-        yield MlpActor(inputs, _lstm(algorithm), [(part.weight, part.bias) for part in linears], activation)
-    if policy is not None:
-        yield PolicyActor(policy, None)
-    elif isinstance(module, nn.Module):
-        yield _ModuleActor(module)
+    """Its network as a chain of linear layers, if they fit each other, and then as it is."""
+    if not isinstance(module := getattr(algorithm, "actor", None), nn.Module):
+        return
+    policy = algorithm.model.policy if isinstance(algorithm, StableBaseline) else None
+    layers = [(it.weight, it.bias) for it in module.modules() if isinstance(it, nn.Linear) and it.bias is not None]
+    activation = next((name for it in module.modules() if (name := type(it).__name__) in ACTIVATIONS), "ReLU")
+    with suppress(InputError):
+        yield MlpActor(inputs, getattr(policy, "lstm_actor", None), layers, activation)
+    yield _ModuleActor(module) if policy is None else PolicyActor(policy, None)
 
 
 def _play_alike(job: Job, *players: Player) -> bool:

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
 from schwimmen_env.support.arrays import Array
@@ -35,7 +36,7 @@ class Meter:
         return {"steps": self.steps, "seconds": seconds, "cpu_seconds": cpu_seconds}
 
     def admit(self) -> None:
-        """Before a step."""
+        """Allow one more step, or end the training if the budget is spent."""
         if self.steps >= self.budget:
             raise BudgetSpent
         self._paused = _clocks()
@@ -43,22 +44,20 @@ class Meter:
         self._started, self._paused = self._started + _clocks() - self._paused, None
 
 
-class MeteredEnv(VecEnvWrapper):
-    """One seat of each game. The budget counts that seat's decisions."""
+class MeteredEnv(SchwimmenVecEnv):
+    """One seat of each game. The budget counts that seat's decisions.
 
-    def __init__(self, env: VecEnv, meter: Meter) -> None:
-        super().__init__(env)
-        self._meter = meter
+    As the tasks of version 1 define it, an episode that ends before that seat's first decision is dealt anew. A mean of
+    these episodes' returns would be too high, so there is no `VecMonitor` here, and every score comes from the arena.
+    """
 
-    def reset(self) -> VecEnvObs:
-        return self.venv.reset()
-
-    def step_async(self, actions: Array) -> None:
-        self._meter.admit()
-        self.venv.step_async(actions)
+    def __init__(self, meter: Meter, *game: Any, **options: Any) -> None:
+        super().__init__(*game, **options)
+        self._meter, self.steps, self.seat_batch.drops_episodes = meter, meter.steps, True
 
     def step_wait(self) -> VecEnvStepReturn:
-        stepped = self.venv.step_wait()
+        self._meter.admit()
+        stepped = super().step_wait()
         self._meter.steps += self.num_envs
         return stepped
 

@@ -4,22 +4,21 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Iterable
-from functools import partial
-from importlib.metadata import version
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 from unittest import mock
 from urllib.parse import urlsplit
 
+import ray
+from ray.util.queue import Queue
+
 from schwimmen_agents.benchmark.algorithms.fingerprint import is_installed
-from schwimmen_agents.benchmark.execution.jobs import ONE_THREAD, HeadToHead, Job, deliver, run_in_worker
+from schwimmen_agents.benchmark.execution.jobs import LOCAL_RAY, ONE_THREAD, Job, Send, deliver
 from schwimmen_agents.benchmark.formats import ResultDict
-from schwimmen_env.errors import InputError, missing_library
+from schwimmen_env.errors import InputError
 
-LOCAL = "local"
-
-_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 _STAY_ON_THIS_MACHINE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it listens on the route to 8.8.8.8.
@@ -28,18 +27,8 @@ _STAY_ON_THIS_MACHINE = {
 _CONNECT_SECONDS, _FETCH_SECONDS = 10, 2
 
 
-def import_ray() -> Any:
-    """Ray, or a message that says how to get it."""
-    try:
-        import ray
-    except ImportError:
-        raise InputError(missing_library("Ray", "ray")) from None
-    return ray
-
-
 def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any:
     """Start a Ray that listens on loopback and contacts no other host, and return its context."""
-    ray = import_ray()
     with (
         mock.patch.dict(os.environ, _STAY_ON_THIS_MACHINE),
         # This process read the variable when it imported Ray.
@@ -49,7 +38,7 @@ def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any
         mock.patch("ray._private.node.Node.start_api_server"),
     ):
         return ray.init(
-            LOCAL,
+            LOCAL_RAY,
             num_cpus=cpus,
             num_gpus=0,
             resources={"TPU": 0},  # on finding a TPU, Ray would ask Google's metadata service about it
@@ -60,70 +49,53 @@ def start_local_ray(cpus: int, runtime_env: dict[str, Any] | None = None) -> Any
         )
 
 
-class _Mailbox:
-    """An actor that holds the workers' files until the command fetches them."""
-
-    def __init__(self) -> None:
-        self._files: list[Any] = []
-
-    def put(self, *file: Any) -> None:
-        self._files.append(file)
-
-    def take(self) -> list[Any]:
-        files, self._files = self._files, []
-        return files
-
-
-def _post(mailbox: Any, *file: Any) -> None:
-    import_ray().get(mailbox.put.remote(*file))
+def _connect(address: str, runtime_env: dict[str, Any]) -> None:
+    try:
+        if address != "auto":
+            # Ray would retry a wrong address for many minutes.
+            place = urlsplit(address if "://" in address else f"//{address}")
+            if not place.hostname or place.port is None:
+                raise ValueError("an address is HOST:PORT, ray://HOST:PORT or auto")
+            socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
+        ray.init(address, runtime_env=runtime_env, **_QUIET)
+    except (OSError, TypeError, ValueError, RuntimeError, ImportError) as error:
+        raise InputError(f"cannot connect to Ray at {address!r}: {str(error).strip().splitlines()[0]}") from None
 
 
 class RayPool:
-    """A Ray of its own with `cpus` for `address="local"`, or else the user's cluster."""
+    """Calls `run` on a Ray of its own with `cpus` for `address="local"`, or else on the user's cluster."""
 
-    def __init__(self, address: str, cpus: int, algorithms: Iterable[str]) -> None:
-        self._ray = import_ray()
-        self.jobs: dict[Any, Job | HeadToHead] = {}
-        if self._ray.is_initialized():
+    def __init__(self, run: Callable[[Job, Send], ResultDict], address: str, cpus: int, names: Iterable[str]) -> None:
+        if ray.is_initialized():
             raise InputError("this process is connected to Ray already: call ray.shutdown() and give the address")
-        runtime_env = {"env_vars": ONE_THREAD, "py_modules": _own_modules(algorithms) or None}
-        if address == LOCAL:
+        runtime_env = {"env_vars": ONE_THREAD, "py_modules": _own_modules(names) or None}
+        if address == LOCAL_RAY:
             start_local_ray(cpus, runtime_env)
         else:
-            self._connect(address, runtime_env)
-        self._run = self._ray.remote(num_cpus=1, max_retries=0)(run_in_worker)
-        self._mailbox = self._ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Mailbox).remote()
+            _connect(address, runtime_env)
+        self.jobs: dict[Any, Job] = {}
+        self._run: Any = ray.remote(num_cpus=1, max_retries=0)(lambda job, send: run(job, send))
+        self._files: Any = Queue(actor_options={"num_cpus": 0, "max_restarts": -1, "max_task_retries": -1})
 
-    def _connect(self, address: str, runtime_env: dict[str, Any]) -> None:
-        try:
-            if address != "auto":
-                # Ray would retry a wrong address for many minutes.
-                place = urlsplit(address if "://" in address else f"//{address}")
-                if not place.hostname or place.port is None:
-                    raise ValueError("an address is HOST:PORT, ray://HOST:PORT or auto")
-                socket.create_connection((place.hostname, place.port), _CONNECT_SECONDS).close()
-            self._ray.init(address, runtime_env=runtime_env, **_QUIET)
-        except (OSError, ValueError, RuntimeError, ImportError) as error:
-            raise InputError(f"cannot connect to Ray at {address!r}: {str(error).strip().splitlines()[0]}") from None
+    def start(self, job: Job) -> None:
+        put = self._files.put
+        self.jobs[self._run.remote(job, lambda *file: put(file))] = job
 
-    def start(self, job: Job | HeadToHead) -> None:
-        self.jobs[self._run.remote(job, version("schwimmen"), partial(_post, self._mailbox))] = job
-
-    def finished(self) -> tuple[Job | HeadToHead, ResultDict]:
+    def finished(self) -> tuple[Job, ResultDict]:
         ready: list[Any] = []
         while not ready:
-            ready, _ = self._ray.wait(list(self.jobs), timeout=_FETCH_SECONDS)
-            for file in self._ray.get(self._mailbox.take.remote()):
+            ready, _ = ray.wait(list(self.jobs), timeout=_FETCH_SECONDS)
+            for file in self._files.get_nowait_batch(self._files.size()):
                 deliver(*file)
         job = self.jobs.pop(done := ready[0])
         try:
-            return job, self._ray.get(done)
-        except self._ray.exceptions.RayError as error:
+            return job, ray.get(done)
+        except ray.exceptions.RayError as error:
             cause = str(getattr(error, "cause", error)).strip().partition("\n")[0]
             return job, job.failure(f"{type(error).__name__}: {cause}", str(error))
 
     def close(self) -> None:
-        self._ray.shutdown()
+        ray.shutdown()
 
 
 def _own_modules(algorithms: Iterable[str]) -> list[ModuleType]:

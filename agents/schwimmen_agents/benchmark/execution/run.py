@@ -6,37 +6,35 @@ import random
 import time
 import traceback
 from collections.abc import Iterator
-from functools import cache
+from copy import deepcopy
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import torch
+from stable_baselines3.common.utils import set_random_seed
 
-from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
-from schwimmen_agents.benchmark.algorithms.policy_player import PolicyPlayer, as_player
+from schwimmen_agents.benchmark.algorithms.built_in import SB3
 from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, code_of, is_sb3_class, plays_every_seat
-from schwimmen_agents.benchmark.algorithms.sb3 import model_arguments, wrap_model
+from schwimmen_agents.benchmark.algorithms.sb3 import StableBaseline, model_arguments
 from schwimmen_agents.benchmark.execution import scoring
 from schwimmen_agents.benchmark.execution.checkpoints import checkpoint, read_checkpoint, restore
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, ROUGH, HeadToHead, Job, Send, deliver
-from schwimmen_agents.benchmark.execution.keeping import player_file
+from schwimmen_agents.benchmark.execution.keeping import input_kind, live_player, player_file
 from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter, MeteredEnv, SelfPlayEnv
 from schwimmen_agents.benchmark.formats import ResultDict, migrated
 from schwimmen_agents.reporting.tensorboard import event, events_name
-from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
-from schwimmen_env.actions import NUM_ACTIONS, PASS
+from schwimmen_env.actions import PASS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.layout import FEATURE_SET
-from schwimmen_env.players.protocol import sample
 
 _LIBRARIES = ("schwimmen", "stable-baselines3", "sb3-contrib", "torch", "numpy")
 _CHECKPOINT_SECONDS, _LOG_SECONDS = 120.0, 2.0
-_code_at_import = cache(code_of)
 
 
-def run_job(job: Job | HeadToHead, send: Send = deliver) -> ResultDict:
+def run_job(job: Job, send: Send = deliver) -> ResultDict:
     """A job's result. Whatever goes wrong in it makes a failed result, not an exception."""
     try:
         _prepare_process()
@@ -64,30 +62,27 @@ def _prepare_process() -> None:
 
 class _Run:
     def __init__(self, job: Job, send: Send) -> None:
-        self._job, self._send, self._marks = job, send, job.marks
-        if job.code not in (None, _code_at_import(job.algorithm)):
+        self._job, self._send, self._curve_steps = job, send, job.curve_steps
+        if job.code not in (None, code_of(job.algorithm)):
             raise InputError("its code changed while the command was running")
         saved = _saved(job)
         self._curve: list[ResultDict] = saved.get("curve", [])
         self._resumed_at: list[int] = [*saved["resumed_at"], saved["used"]["steps"]] if saved else []
         self._log_name, self._logged, self._saved = events_name(), time.monotonic(), time.monotonic()
         _warm_up(job)
-        # A resumed run deals new games rather than the first ones again.
+        # A resumed run deals new games rather than the first ones again. The string is a seed, and never changes.
         seed = job.stream("/".join(map(str, ["training", *self._resumed_at])))
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.manual_seed(seed)
+        set_random_seed(seed)
         self._meter = Meter(job.conditions.steps, self._between_steps)
         self._meter.start(**saved.get("used", {}))
-        self._games, env = _environment(job, seed, self._meter)
-        self._games.illegal_actions = saved.get("illegal_actions", 0)
-        self._algorithm = _build(job, env, seed)
+        self._env = _environment(job, seed, self._meter)
+        self._env.illegal_actions = saved.get("illegal_actions", 0)
+        self._algorithm = _build(job, self._env, seed)
         if saved:
             restore(self._algorithm, saved["state"])
-        if isinstance(self._games, SchwimmenVecEnv):
-            self._games.steps = self._meter.steps
-            if job.task.opponent is None:
-                self._games.opponent = as_player(job.algorithm, self._algorithm, job.conditions.inputs)
+        if isinstance(self._env, MeteredEnv) and job.task.is_self_play:
+            self._env.opponent = live_player(job, self._algorithm)
+        self._player = partial(live_player, job, self._algorithm, job.task.deterministic)
 
     def result(self) -> ResultDict:
         job = self._job
@@ -102,7 +97,7 @@ class _Run:
         if job.trial is not None:
             return measured
         # An algorithm that stops early keeps its last policy for the rest of the budget.
-        self._curve += [used | final | {"steps": mark} for mark in self._marks[len(self._curve) :]]
+        self._curve += [used | final | {"steps": steps} for steps in self._curve_steps[len(self._curve) :]]
         in_duels = {key: self._player() for key in OPPONENTS}
         for key, opponent in OPPONENTS.items():
             if opponent == job.task.opponent:
@@ -110,18 +105,10 @@ class _Run:
             else:
                 duel = scoring.duel(job, in_duels[key], opponent, job.conditions.games // ROUGH)
                 measured[key] = {"mean": duel.mean, "low": duel.low, "high": duel.high}
-        return measured | {
-            "illegal_rate": self._games.illegal_actions / used["steps"],
-            # An attack asks about every state alike, so there the rate is that of the games against `random`.
-            "illegal_rate_final": (in_duels["against_random"] if job.task.is_self_play else player).illegal_rate,
-            "curve": self._curve,
-            **self._keep_player(),
-        }
-
-    def _player(self) -> PolicyPlayer:
-        """The policy as the task scores it."""
-        job = self._job
-        return as_player(job.algorithm, self._algorithm, job.conditions.inputs, job.task.deterministic)
+        # An attack asks about every state alike, so there the rate is that of the games against `random`.
+        illegal = (in_duels["against_random"] if job.task.is_self_play else player).illegal_share or 0.0
+        rates = {"illegal_rate": self._env.illegal_actions / used["steps"], "illegal_rate_final": illegal}
+        return measured | rates | {"curve": self._curve} | self._keep_player()
 
     def _keep_player(self) -> ResultDict:
         if (folder := self._job.folder) is None:
@@ -135,15 +122,15 @@ class _Run:
 
     def _between_steps(self) -> None:
         job, now = self._job, time.monotonic()
-        if job.trial is None and self._meter.steps == self._marks[len(self._curve)]:
+        if job.trial is None and self._meter.steps == self._curve_steps[len(self._curve)]:
             with _generators_kept():
                 self._curve.append(self._meter.reading() | scoring.score(job, self._player(), is_final=False))
             self._log({f"score/{job.task.metric}": self._curve[-1]["score"]})
         elif now - self._logged > _LOG_SECONDS:
             self._log({})
         if now - self._saved >= _CHECKPOINT_SECONDS and job.folder and getattr(self._algorithm, "state", None):
-            header: ResultDict = {"job": job.identity(), "used": self._meter.reading(), "curve": self._curve}
-            header |= {"resumed_at": self._resumed_at, "illegal_actions": self._games.illegal_actions}
+            header: ResultDict = {"job": _identity(job), "used": self._meter.reading(), "curve": self._curve}
+            header |= {"resumed_at": self._resumed_at, "illegal_actions": self._env.illegal_actions}
             self._send(job.checkpoint_file, checkpoint(self._algorithm, header), False)
             self._saved = time.monotonic()
 
@@ -155,6 +142,10 @@ class _Run:
             self._send(self._job.file("tensorboard") / self._log_name, event(self._meter.steps, scalars), True)
 
 
+def _identity(job: Job) -> ResultDict:
+    return job.heading() | {"trial": job.trial}
+
+
 def _saved(job: Job) -> ResultDict:
     """The job's checkpoint, unless there is none, or it is of other code or settings."""
     if job.checkpoint is None:
@@ -163,7 +154,7 @@ def _saved(job: Job) -> ResultDict:
         saved = read_checkpoint(job.checkpoint)
     except Exception as error:
         raise InputError(f"delete the damaged {job.checkpoint_file} to start afresh: {error}") from None
-    return saved if migrated(saved["job"], job.checkpoint_file) == job.identity() else {}
+    return saved if migrated(saved["job"], job.checkpoint_file) == _identity(job) else {}
 
 
 @contextlib.contextmanager
@@ -176,29 +167,25 @@ def _generators_kept() -> Iterator[None]:
     np.random.set_state(states[1])
 
 
-def _environment(job: Job, seed: int, meter: Meter) -> tuple[SchwimmenVecEnv | SelfPlayEnv, MeteredEnv | SelfPlayEnv]:
-    """The games, and what the algorithm gets."""
-    task, n_envs, features = job.task, job.conditions.n_envs, job.conditions.inputs == "features"
-    game = task.num_players, task.rules, task.episode
-    if plays_every_seat(job.algorithm):
-        inputs = "features" if features else "plain-float32"
-        env = SelfPlayEnv(BatchEnv(n_envs, *game, illegal="pass", seed=seed, threads=1, observation=inputs), meter)
-        return env, env
-    opponent = task.opponent or "random"  # in self-play, until the algorithm has a policy
-    games = SchwimmenVecEnv(n_envs, *game, opponent=opponent, features=features, seed=seed)
-    return games, MeteredEnv(games, meter)
+def _environment(job: Job, seed: int, meter: Meter) -> MeteredEnv | SelfPlayEnv:
+    task, every_seat = job.task, plays_every_seat(job.algorithm)
+    games = job.conditions.n_envs, task.num_players, task.rules, task.episode
+    options: dict[str, Any] = {"illegal": "pass", "seed": seed, "observation": input_kind(job, every_seat).name}
+    if every_seat:
+        return SelfPlayEnv(BatchEnv(*games, threads=1, **options), meter)
+    return MeteredEnv(meter, *games, opponent=task.opponent or "random", **options)  # in self-play, only at first
 
 
 def _warm_up(job: Job) -> None:
     """Load the compiled game before the clocks start."""
-    env, _ = _environment(job, 0, Meter(4 * job.conditions.n_envs))
+    env = _environment(job, 0, Meter(4 * job.conditions.n_envs))
     env.reset()
     for _ in range(4):
-        env.step(sample(np.eye(NUM_ACTIONS)[[PASS] * env.num_envs], np.zeros(env.num_envs)))
+        env.step(np.full(env.num_envs, PASS))
 
 
 def _build(job: Job, env: Any, seed: int) -> Any:
-    found = algorithm_class(job.algorithm)
-    if job.algorithm in BUILT_IN:
-        return wrap_model(found, env, seed, model_arguments(job.settings, env.num_envs, job.conditions.steps))
-    return wrap_model(found, env, seed, job.settings) if is_sb3_class(found) else found(env, seed, **job.settings)
+    found, settings = algorithm_class(job.algorithm), deepcopy(job.settings)  # SB3 writes into `policy_kwargs`
+    if job.algorithm in SB3:
+        settings = model_arguments(settings, env.num_envs, job.conditions.steps)
+    return StableBaseline(found, env, seed, settings) if is_sb3_class(found) else found(env, seed, **settings)

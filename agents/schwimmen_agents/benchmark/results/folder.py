@@ -99,8 +99,8 @@ def stored_result(job: Job) -> ResultDict | None:
             raise InputError(f"the code of {job.algorithm} has changed since it made {path}. Choose another --out")
         if changes := list(differences({key: stored.get(key) for key in heading}, heading)):
             raise InputError(f"{path} was made with other settings: {changes[0]}")
-        if not job.is_baseline and len(stored["curve"]) != len(job.marks):
-            raise InputError(f"{path} is damaged: its curve should have {len(job.marks)} points")
+        if not job.is_baseline and len(stored["curve"]) != len(job.curve_steps):
+            raise InputError(f"{path} is damaged: its curve should have {len(job.curve_steps)} points")
     except InputError as error:
         raise InputError(f"{error}. Delete that file to repeat its run") from None
     return stored

@@ -8,25 +8,24 @@ from pathlib import Path
 from schwimmen_agents.benchmark.execution.jobs import HeadToHead, Job
 from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
 from schwimmen_agents.benchmark.results.folder import stored_duels
-from schwimmen_agents.nn.checkpoints import MAX_FILE_BYTES
-from schwimmen_env.support.files import read_bytes, write_json
+from schwimmen_env.support.files import write_json
 
 
-class Meeting:
-    """The runs of one task and seed, once all have ended."""
+class RoundRobin:
+    """The duels between some runs of one task and seed. Each run comes with its result."""
 
-    def __init__(self, folder: Path, jobs: Sequence[Job], results: Sequence[ResultDict]) -> None:
-        self._first = first = jobs[0]
-        self._file = folder / "head-to-head" / first.task.id / f"{first.seed}.json"
-        self._duels = stored_duels(self._file)
-        self._failure: ResultDict | None = None
+    def __init__(self, runs: Sequence[tuple[Job, ResultDict]]) -> None:
+        first = runs[0][0]
+        self.key, self._conditions = (first.task, first.seed), first.conditions
+        self._file = Path(first.folder or "", "head-to-head", first.task.id, f"{first.seed}.json")
+        self._duels, self._failures = stored_duels(self._file), list[ResultDict]()
         self._files = {
             job.algorithm: file
-            for job, result in zip(jobs, results, strict=True)
+            for job, result in runs
             if result.get("player") and (file := job.file("players", Path(result["player"]).suffix)).is_file()
         }
         self._names = {
-            algorithm: hashlib.sha256(read_bytes(file, MAX_FILE_BYTES)).hexdigest()[:16] + file.suffix
+            algorithm: hashlib.sha256(file.read_bytes()).hexdigest()[:16] + file.suffix
             for algorithm, file in self._files.items()
         }
 
@@ -35,12 +34,12 @@ class Meeting:
         pairs = dict.fromkeys(self._played_as(a, b) for a, b in permutations(self._names.values(), 2))
         if not (missing := [(a, b) for a, b in pairs if f"{a} {b}" not in self._duels]):
             return None
-        players = {name: read_bytes(self._files[algorithm], MAX_FILE_BYTES) for algorithm, name in self._names.items()}
-        return HeadToHead(self._first.task, self._first.seed, self._first.conditions, players, missing)
+        players = {name: self._files[algorithm].read_bytes() for algorithm, name in self._names.items()}
+        return HeadToHead("head to head", *self.key, self._conditions, players=players, pairs=missing)
 
     def store(self, result: ResultDict) -> None:
         if result["status"] == "failed":
-            self._failure = result
+            self._failures.append(result | {"other": None})
             return
         self._duels |= result["duels"]
         self._file.parent.mkdir(parents=True, exist_ok=True)
@@ -48,15 +47,14 @@ class Meeting:
 
     def rows(self) -> Iterator[ResultDict]:
         """What `algorithm` won from `other`, for each ordered pair."""
-        task, seed = self._first.task, self._first.seed
+        task, seed = self.key
         for (algorithm, a), (other, b) in permutations(self._names.items(), 2):
             if won := self._duels.get(" ".join(pair := self._played_as(a, b))):
                 figures = won if pair == (a, b) else {"mean": -won["mean"], "low": -won["high"], "high": -won["low"]}
                 which = {"algorithm": algorithm, "other": other, "task": task.name, "task_version": task.version}
                 yield which | {"seed": seed, "status": "finished", **figures}
-        if self._failure:
-            yield self._failure
+        yield from self._failures
 
     def _played_as(self, first: str, second: str) -> tuple[str, str]:
         """Heads-up, what one wins the other loses, so one order is enough."""
-        return (second, first) if self._first.task.num_players == 2 and second < first else (first, second)
+        return (second, first) if self.key[0].num_players == 2 and second < first else (first, second)

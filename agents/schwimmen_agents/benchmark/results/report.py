@@ -1,29 +1,20 @@
 """Writes a benchmark's files: its page, its curves, CSV and JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from schwimmen_agents.benchmark.algorithms.built_in import TITLES
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN
 from schwimmen_agents.benchmark.algorithms.registry import PUBLISHED, title
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
 from schwimmen_agents.benchmark.formats import FORMAT_VERSION, ResultDict
-from schwimmen_agents.benchmark.results.tables import (
-    beating_table,
-    failed_runs,
-    figure_cell,
-    head_to_head_table,
-    left_out,
-    metric_label,
-    overall_table,
-    task_table,
-)
+from schwimmen_agents.benchmark.results import tables
+from schwimmen_agents.benchmark.results.summary import as_estimate
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.reporting.charts import Chart, panels
 from schwimmen_agents.reporting.page import Block, Note, ReportTable, Section, write_page
 from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.text import write_rows
-from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.support.files import write_json, write_whole
 
 _WHICH = ("algorithm", "task", "task_version", "seed")
@@ -57,15 +48,9 @@ _PROFILES = "The share of an algorithm's runs whose normalised score lies above 
 _PAIRS = "Averaged over tasks. No interval is shown where all resamples agree; with few seeds that is no certainty."
 
 
-def write_report(
-    folder: Path,
-    runs: list[ResultDict],
-    baselines: list[ResultDict],
-    summary: dict[str, Any],
-    duels: Sequence[ResultDict] = (),
-) -> None:
-    """The data go first, so that they are there whatever happens to the pictures."""
-    results = {"runs": runs, "baselines": baselines, "duels": duels}
+def write_report(folder: Path, summary: dict[str, Any], **results: list[ResultDict]) -> None:
+    """`results` are the `runs`, `baselines` and `duels`. The data go first, so that a failed picture spares them."""
+    runs = results["runs"]
     write_json(folder / "results.json", {"format_version": FORMAT_VERSION, **summary, **results})
     # The first release stored no interval with a point, and the run's own must not stand in for it.
     points = (run | {"low": None, "high": None} | point for run in runs for point in run.get("curve", []))
@@ -75,24 +60,24 @@ def write_report(
         ("summary", _SUMMARY_COLUMNS, _summary_rows(summary)),
     ):
         write_rows(folder / f"{name}.csv", columns, rows, lineterminator="\n")
-    write_page(folder / "report.html", "benchmark", _page(runs, [*baselines, *duels], summary))
+    write_page(folder / "report.html", "benchmark", _page(runs, results["baselines"] + results["duels"], summary))
     write_whole(folder / "curves.png", curves_picture([curve_charts(summary, task_id) for task_id in summary["tasks"]]))
 
 
 def _everyone(summary: dict[str, Any]) -> list[str]:
     """Every chart lists all names in one order, so that each keeps its look."""
     names = {name for each in summary["tasks"].values() for name in each["algorithms"]}
-    ours = [prefix + name for prefix in (PUBLISHED, "") for name in TITLES if prefix + name in names]
+    ours = [prefix + name for prefix in (PUBLISHED, "") for name in BUILT_IN if prefix + name in names]
     return [*ours, *sorted(names.difference(ours))]
 
 
-def _estimate(figure: dict[str, Any]) -> Estimate:
-    return Estimate(*(figure["value"] if figure[key] is None else figure[key] for key in ("value", "low", "high")))
+def _label(name: str, own: dict[str, Any]) -> str:
+    return f"{title(name)} ({tables.failed_runs(own)})" if own.get("failed") else title(name)
 
 
 def profile_chart(summary: dict[str, Any]) -> Chart:
     curves = {
-        title(name): [(it["threshold"], _estimate(it)) for it in summary["profiles"].get(name, [])]
+        title(name): [(it["threshold"], as_estimate(it)) for it in summary["profiles"].get(name, [])]
         for name in _everyone(summary)
     }
     return Chart("Performance profiles", "normalised score", "share of runs above it", curves, {}, from_zero=False)
@@ -100,20 +85,17 @@ def profile_chart(summary: dict[str, Any]) -> Chart:
 
 def curve_charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
     task, figures = find_task(task_id), summary["tasks"][task_id]
-    curves, dotted = {}, []
-    for name in _everyone(summary):
-        own, label = figures["algorithms"].get(name, {}), title(name)
-        if own.get("failed"):
-            dotted.append(label := f"{label} ({failed_runs(own)})")
-        curves[label] = own.get("curve", [])
+    entries = {name: figures["algorithms"].get(name, {}) for name in _everyone(summary)}
+    curves = {_label(name, own): own.get("curve", []) for name, own in entries.items()}
+    dotted = [_label(name, own) for name, own in entries.items() if own.get("failed")]
 
     def chart(key: str, x_label: str) -> Chart:
         points = {
-            name: [(it[key], _estimate(it)) for it in curve if it["steps"] or key == "steps"]
+            name: [(it[key], as_estimate(it)) for it in curve if it["steps"] or key == "steps"]
             for name, curve in curves.items()
         }
         levels = {name: score["value"] for name, score in figures["baselines"].items()}
-        metric = metric_label(task).lower() + " (lower is better)" * task.is_self_play
+        metric = tables.metric_label(task).lower() + " (lower is better)" * task.is_self_play
         return Chart(f"{task_id}: {task.summary}", x_label, metric, points, levels, key != "steps", dotted)
 
     return [chart("steps", "steps"), chart("cpu_seconds", "CPU seconds of training")]
@@ -121,18 +103,12 @@ def curve_charts(summary: dict[str, Any], task_id: str) -> list[Chart]:
 
 def _curves(summary: dict[str, Any]) -> Iterator[Block]:
     """The values stand in a table too, for a reader without a pointer."""
-    for task_id in summary["tasks"]:
-        charts = curve_charts(summary, task_id)
-        yield from panels(charts)
-        if curves := {name: points for name, points in charts[0].curves.items() if points}:
-            steps = [f"{at:,}" for at, _ in next(iter(curves.values()))]
-            rows: Any = [
-                (name, *(figure_cell(vars(it) | {"value": it.mean}) for _, it in points))
-                for name, points in curves.items()
-            ]
-            yield Section(
-                f"The values of {task_id}, by steps", [ReportTable(["Algorithm", *steps], rows)], is_open=False
-            )
+    for task_id, figures in summary["tasks"].items():
+        yield from panels(curve_charts(summary, task_id))
+        if curves := {_label(name, own): own["curve"] for name, own in figures["algorithms"].items() if "curve" in own}:
+            header = ["Algorithm", *(f"{point['steps']:,}" for point in next(iter(curves.values())))]
+            table = ReportTable(header, [(name, *map(tables.figure_cell, curve)) for name, curve in curves.items()])
+            yield Section(f"The values of {task_id}, by steps", [table], is_open=False)
 
 
 def _page(runs: list[ResultDict], others: list[ResultDict], summary: dict[str, Any]) -> Iterator[Block]:
@@ -149,17 +125,17 @@ def _page(runs: list[ResultDict], others: list[ResultDict], summary: dict[str, A
         yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
     if curves := list(_curves(summary)):
         yield Section("Learning curves", [Note(_CURVES), *curves])
-    yield Section("Final scores", [*(task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
+    yield Section("Final scores", [*(tables.task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
     if summary["normalised_iqm"]:
         profiles: list[Block] = [*panels([profile_chart(summary)]), Note(_PROFILES)]
-        yield Section("Over all tasks", [overall_table(summary), *left_out(summary), *profiles])
-    tables = [head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
+        yield Section("Over all tasks", [tables.overall_table(summary), *tables.left_out(summary), *profiles])
+    duels = [tables.head_to_head_table(*entry) for entry in summary["tasks"].items() if entry[1]["head_to_head"]]
     unkept = {title(run["algorithm"]): run["why_no_player"] for run in runs if "why_no_player" in run}
-    if tables or unkept:
+    if duels or unkept:
         reasons = (Note(f"{name} left no player: {why}.") for name, why in unkept.items())
-        yield Section("Head to head", [*tables, *[Note(_DUELS)] * bool(tables), *reasons])
+        yield Section("Head to head", [*duels, *[Note(_DUELS)] * bool(duels), *reasons])
     if len(summary["probability_of_beating"]) > 1:
-        yield Section("Who outscores whom", [beating_table(summary), Note(_PAIRS)])
+        yield Section("Who outscores whom", [tables.beating_table(summary), Note(_PAIRS)])
     settings = {title(run["algorithm"]): _listed(run["settings"]) or "its defaults" for run in runs}
     settings["Versions"] = "; in other runs ".join(
         sorted({_listed(run["versions"]) for run in runs if "versions" in run})
@@ -191,6 +167,6 @@ def _summary_rows(summary: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 yield {"measure": "head_to_head", "task": task, "algorithm": name, "other": other, **figure}
     for name, score in summary["normalised_iqm"].items():
         yield {"measure": "normalised_iqm", "algorithm": name, **score}
-    for name, chances in summary["probability_of_beating"].items():
-        for other, chance in chances.items():
-            yield {"measure": "probability_of_beating", "algorithm": name, "other": other, **chance}
+    for name, row in summary["probability_of_beating"].items():
+        for other, figure in row.items():
+            yield {"measure": "probability_of_beating", "algorithm": name, "other": other, **figure}

@@ -1,19 +1,21 @@
 """A summary as tables, for the terminal and the page alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from schwimmen_agents.benchmark.algorithms.registry import title
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS
+from schwimmen_agents.benchmark.results.summary import as_estimate
 from schwimmen_agents.benchmark.tasks import Task, find_task
 from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_text, headings
 from schwimmen_agents.reporting.text import printable
 
 
-def figure_cell(figure: Mapping[str, Any], style: str = "+.3f") -> Cell:
-    """A value, and its interval unless it has none or is exact."""
-    value, low, high = figure["value"], figure["low"], figure["high"]
-    return Cell(f"{value:{style}}", "" if low == high else f"({low:{style}} to {high:{style}})")
+def figure_cell(stored: Mapping[str, Any], digits: int = 3, is_signed: bool = True) -> Cell:
+    """A value of a summary, and its interval unless it has none or is exact."""
+    value, interval = (text if is_signed else text.replace("+", "") for text in as_estimate(stored).figures(digits))
+    return Cell(value, "" if stored["low"] == stored["high"] else f"({interval})")
 
 
 def failed_runs(own: dict[str, Any]) -> str:
@@ -34,7 +36,7 @@ def _best_first(task: Task, figures: dict[str, Any]) -> dict[str, Any]:
 def task_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
     """The algorithms on one task, best first, then the baselines. Last, unranked, come those with a failed run."""
     task = find_task(task_id)
-    style, sound = ".3f" if task.is_self_play else "+.3f", _best_first(task, figures)
+    score_cell, sound = partial(figure_cell, is_signed=not task.is_self_play), _best_first(task, figures)
     # In self-play the two stronger opponents take random's column.
     met = ["against_greedy", "against_champion"] if task.is_self_play else ["against_random"]
     met = [key for key in met if any(key in own for own in sound.values())] or ["against_random"]
@@ -43,7 +45,7 @@ def task_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
     rows: list[list[str | Cell]] = [
         [
             title(name),
-            figure_cell(own["iqm"], style),
+            score_cell(own["iqm"]),
             *(figure_cell(own[key]) if key in own else "" for key in met),
             *[f"{own['illegal_rate']:.1%} / {own['illegal_rate_final']:.1%}"] * shows_illegal,
             f"{own['cpu_seconds']:.1f}",
@@ -52,7 +54,7 @@ def task_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
         for name, own in sound.items()
     ]
     blanks = [""] * len(others)
-    rows += [[name, figure_cell(score, style), *blanks, ""] for name, score in figures["baselines"].items()]
+    rows += [[name, score_cell(score), *blanks, ""] for name, score in figures["baselines"].items()]
     for name, own in figures["algorithms"].items():
         if name not in sound:
             unranked = Cell("not ranked", f"({failed_runs(own)})", "failed")
@@ -64,13 +66,13 @@ def task_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
 def head_to_head_table(task_id: str, figures: dict[str, Any]) -> ReportTable:
     won = figures["head_to_head"]
     names = [name for name in dict.fromkeys([*_best_first(find_task(task_id), figures), *won]) if name in won]
-    return _matrix(names, won, "+.3f", f"{task_id}: what the row's player wins from the column's")
+    return _matrix(names, won, figure_cell, f"{task_id}: what the row's player wins from the column's")
 
 
-def _matrix(names: list[str], figures: dict[str, Any], style: str, caption: str) -> ReportTable:
+def _matrix(names: list[str], figures: dict[str, Any], cell: Callable[[Any], Cell], caption: str) -> ReportTable:
     labels = list(headings([title(name) for name in names]).values())
     rows: list[list[str | Cell]] = [
-        [label, *(figure_cell(figures[first][other], style) if other in figures[first] else "" for other in names)]
+        [label, *(cell(figures[first][other]) if other in figures[first] else "" for other in names)]
         for first, label in zip(names, labels, strict=True)
     ]
     return ReportTable(["Algorithm", *labels], rows, caption)
@@ -84,17 +86,16 @@ def ranking(summary: dict[str, Any]) -> list[str]:
 
 def overall_table(summary: dict[str, Any]) -> ReportTable:
     overall = {title(name): summary["normalised_iqm"][name] for name in ranking(summary)}
-    rows = [(name, figure_cell(score, ".3f")) for name, score in overall.items()]
-    bars = [
-        [it["value"] if it[end] is None else it[end] for end in ("low", "value", "high")] for it in overall.values()
-    ]
+    rows = [(name, figure_cell(score, is_signed=False)) for name, score in overall.items()]
+    bars = [(it.low, it.mean, it.high) for it in map(as_estimate, overall.values())]
     caption = "All tasks: 0 is random's score, and 1 is level with the opponent, or cannot be exploited"
     return ReportTable(["Algorithm", "Normalised score"], rows, caption, bars=bars, numbered=True)
 
 
 def beating_table(summary: dict[str, Any]) -> ReportTable:
     caption = "The probability that a run of the row outscores a run of the column"
-    return _matrix(ranking(summary), summary["probability_of_beating"], ".2f", caption)
+    cell = partial(figure_cell, digits=2, is_signed=False)
+    return _matrix(ranking(summary), summary["probability_of_beating"], cell, caption)
 
 
 def left_out(summary: dict[str, Any]) -> list[Note]:

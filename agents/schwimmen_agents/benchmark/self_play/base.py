@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from schwimmen_agents.benchmark.execution.metered_env import SelfPlayEnv
 from schwimmen_agents.settings import Count, Positive
+from schwimmen_agents.training import Decisions, SeatRollout
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.players.protocol import sample
 from schwimmen_env.support.arrays import Array, Bytes, Ints
@@ -83,6 +84,27 @@ class SelfPlayAlgorithm:
     def probabilities(self, inputs: Array, action_masks: Bytes) -> Array:
         """`(B, 12)`, from `policy`."""
         return log_policy(self.policy(inputs)[0], action_masks).exp().numpy()
+
+
+class Collector:
+    """Plays an algorithm's games from a new deal, and collects each seat's decisions. `step` is the latest step."""
+
+    def __init__(self, algorithm: SelfPlayAlgorithm, gae_lambda: float) -> None:
+        self._algorithm, self._rollout, self.step = algorithm, SeatRollout(1.0, gae_lambda), algorithm.env.reset()
+
+    def play(self, log_pi: Tensor, values: Tensor, *data: Array, bonus: Array | int = 0) -> None:
+        """Sample and play an action in each game. `bonus` is added to the seats' rewards.
+
+        A decision's data are its observation, action mask, action and `log_pi`, and then its row of each of `data`.
+        """
+        before, actions = self.step, self._algorithm.sample(log_pi.exp())
+        self.step = self._algorithm.env.step(actions)
+        columns = before.observation, before.action_mask, actions, log_pi.numpy(), *data
+        self._rollout.add(before.seat, values, self.step.rewards + bonus, self.step.terminated, *columns)
+
+    def finish(self, values: Tensor) -> Decisions:
+        """The decisions whose advantage is known, given the values of `step`. The others wait for the next call."""
+        return self._rollout.finish(self.step.seat, values)
 
 
 def adam(network: Network) -> torch.optim.Adam:

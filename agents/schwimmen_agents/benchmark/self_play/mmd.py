@@ -6,15 +6,13 @@ deep experiments, it is PPO with those two terms, and both weights fall with the
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from optuna import Trial
 from torch import Tensor
 
 from schwimmen_agents.benchmark.self_play.ppo import PPO
 from schwimmen_agents.settings import NonNegative
-
-if TYPE_CHECKING:
-    from optuna import Trial
 
 _EARLIEST = 0.01  # of the budget; before it the weights stay at ten times their final values
 
@@ -35,7 +33,7 @@ class MMD(PPO):
         return annealing * (self.ent_coef * to_magnet + self.kl_coef * to_last_policy)
 
     @staticmethod
-    def search_space(trial: "Trial") -> dict[str, Any]:
+    def search_space(trial: Trial) -> dict[str, Any]:
         return {
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
             "ent_coef": trial.suggest_float("ent_coef", 5e-3, 0.3, log=True),

@@ -1,24 +1,22 @@
 """Neural fictitious self-play (Heinrich and Silver 2016, "Deep reinforcement learning from self-play in
 imperfect-information games").
 
-For each episode a seat follows its best response, an epsilon-greedy DQN, with the chance `anticipatory`, and otherwise
+For each episode a seat follows its best response, an epsilon-greedy DQN, with probability `anticipatory`, and otherwise
 its average policy. The DQN learns from all transitions. The average policy learns to imitate the best responses, and
 is the result. Both seats share the two networks.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from optuna import Trial
 
 from schwimmen_agents.benchmark.self_play.base import Rate, SelfPlayAlgorithm, Size, adam, log_policy
 from schwimmen_agents.settings import Count, Share
 from schwimmen_env import NUM_ACTIONS, Step
 from schwimmen_env.support.arrays import Array, Flags, Ints
-
-if TYPE_CHECKING:
-    from optuna import Trial
 
 _PENDING, _TERMINAL = -1, -2  # in place of a decision's successor
 
@@ -147,7 +145,7 @@ class NFSP(SelfPlayAlgorithm):
         return rate * min(5 * (1 - self.env.progress), 1)
 
     @staticmethod
-    def search_space(trial: "Trial") -> dict[str, Any]:
+    def search_space(trial: Trial) -> dict[str, Any]:
         return {
             "rl_learning_rate": trial.suggest_float("rl_learning_rate", 1e-4, 1e-2, log=True),
             "sl_learning_rate": trial.suggest_float("sl_learning_rate", 5e-4, 2e-2, log=True),

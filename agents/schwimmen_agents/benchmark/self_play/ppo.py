@@ -4,17 +4,16 @@ The loss is that of SB3's MaskablePPO. The loop is our own, since SB3's takes ea
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import torch
+from optuna import Trial
 from torch import Tensor
 
-from schwimmen_agents.benchmark.self_play.base import Network, Rate, SelfPlayAlgorithm, Size, Small, adam, log_policy
+from schwimmen_agents.benchmark.self_play import Collector, Network, SelfPlayAlgorithm, adam, log_policy
+from schwimmen_agents.benchmark.self_play.base import Rate, Size, Small
 from schwimmen_agents.settings import NonNegative, Positive, Share
-from schwimmen_agents.training import Decisions, SeatRollout
-
-if TYPE_CHECKING:
-    from optuna import Trial
+from schwimmen_agents.training import Decisions
 
 
 @dataclass(eq=False)
@@ -37,18 +36,14 @@ class PPO(SelfPlayAlgorithm):
         self.optimiser = adam(self.policy)
 
     def learn(self, steps: int) -> None:
-        rollout, step = SeatRollout(1.0, self.gae_lambda), self.env.reset()
+        games = Collector(self, self.gae_lambda)
         while self.env.steps < steps:
             rate = self.learning_rate * (1 - self.env.progress)
             with torch.no_grad():
                 for _ in range(self.n_steps):
-                    logits, values = self.policy(step.observation)
-                    log_pi = log_policy(logits, step.action_mask)
-                    actions = self.sample(log_pi.exp())
-                    before, step = step, self.env.step(actions)
-                    data = before.observation, before.action_mask, actions, log_pi
-                    rollout.add(before.seat, values, step.rewards, step.terminated, *data)
-                decisions = rollout.finish(step.seat, self.policy(step.observation)[1])
+                    logits, values = self.policy(games.step.observation)
+                    games.play(log_policy(logits, games.step.action_mask), values)
+                decisions = games.finish(self.policy(games.step.observation)[1])
             self.improve(self.policy, decisions, rate)
 
     def improve(self, network: Network, decisions: Decisions, rate: float) -> None:
@@ -74,7 +69,7 @@ class PPO(SelfPlayAlgorithm):
         return self.ent_coef * (log_pi.exp() * log_pi).sum(dim=1)
 
     @staticmethod
-    def search_space(trial: "Trial") -> dict[str, Any]:
+    def search_space(trial: Trial) -> dict[str, Any]:
         return {
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
             "ent_coef": trial.suggest_float("ent_coef", 5e-3, 0.3, log=True),

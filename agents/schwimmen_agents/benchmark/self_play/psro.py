@@ -4,28 +4,26 @@ learning"), with a Nash meta-solver and PPO as the oracle.
 Each epoch trains a best response to the meta-strategy, adds it to the population, simulates its games against the
 other members, and solves the empirical game. Who deals is random, so the game is symmetric and one population does.
 
-A player here is one network. So the meta-strategy is distilled: a copy of its likeliest member imitates all members at
-the decisions that they reach, which tends to the behaviour strategy that is equivalent to their mixture.
+A player here is one network. So the meta-strategy is distilled: a copy of its most probable member imitates all members
+at the decisions that they reach, which tends to the behaviour strategy that is equivalent to their mixture.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
+from optuna import Trial
 from pydantic import Field
 from scipy.optimize import linprog
 from torch import Tensor, nn
 
-from schwimmen_agents.benchmark.self_play.base import Rate, Small, adam, log_policy
+from schwimmen_agents.benchmark.self_play.base import Collector, Rate, Small, adam, log_policy
 from schwimmen_agents.benchmark.self_play.ppo import PPO
 from schwimmen_agents.settings import Count, NonNegative, Share
-from schwimmen_agents.training import Decisions, SeatRollout
+from schwimmen_agents.training import Decisions
 from schwimmen_env import Step
 from schwimmen_env.support.arrays import Flags, Floats, Ints
-
-if TYPE_CHECKING:
-    from optuna import Trial
 
 _ORACLE = 0  # its seat
 
@@ -58,22 +56,21 @@ class PSRO(PPO):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.oracle, self.population = self.new_network(), nn.ModuleList(self.new_network() for _ in self.members)
+        members = self.epochs + 1
+        self.oracle, self.population = self.new_network(), nn.ModuleList(self.new_network() for _ in range(members))
         self.optimiser, self.distiller = adam(self.oracle), adam(self.policy)
         self.size = 1  # the first member is untrained, and so nearly uniform
-        self.winnings, self.games = np.zeros((2, len(self.members), len(self.members)))
-
-    @property
-    def members(self) -> range:
-        return range(self.epochs + 1)
+        self.policy.load_state_dict(self.population[0].state_dict())
+        self.winnings, self.games = np.zeros((2, members, members))
 
     def learn(self, steps: int) -> None:
-        epoch = steps / len(self.members)
-        while self.size < len(self.members):
+        epoch = steps / len(self.population)
+        while self.size < len(self.population):
             self.respond((self.size - 1) * epoch, (self.size - self.simulation_share) * epoch)
             self.population[self.size].load_state_dict(self.oracle.state_dict())
             self.simulate(self.size * epoch)
             self.size += 1
+            self.policy.load_state_dict(self.population[int(self.meta_strategy().argmax())].state_dict())
         self.respond(steps - epoch, steps)
 
     def meta_strategy(self) -> Floats:
@@ -82,24 +79,19 @@ class PSRO(PPO):
 
     def respond(self, start: float, end: float) -> None:
         """Train the oracle against the meta-strategy, whose own decisions meanwhile train `policy`."""
-        mixture, rollout, step = self.meta_strategy(), SeatRollout(1.0, self.gae_lambda), self.env.reset()
-        self.policy.load_state_dict(self.population[int(mixture.argmax())].state_dict())
+        mixture, games = self.meta_strategy(), Collector(self, self.gae_lambda)
         opponents, explores = self.draw(mixture, self.env.num_envs)
         while self.env.steps < end:
             rate = self.learning_rate * (end - self.env.steps) / (end - start)
             for _ in range(self.n_steps):
-                log_pi, values = self.decide(step, opponents)
-                actions = self.sample(log_pi.exp())
-                before, step = step, self.env.step(actions)
-                data = before.seat == _ORACLE, explores, before.observation, before.action_mask, actions, log_pi
-                rollout.add(before.seat, values, step.rewards, step.terminated, *data)
-                opponents[step.done], explores[step.done] = self.draw(mixture, step.done.sum())
-            decisions = rollout.finish(step.seat, self.decide(step, opponents)[1])
-            advantages, returns, games, (own, strays, *columns) = decisions
-            decisions = Decisions(advantages[own], returns[own], games[own], [column[own] for column in columns])
+                games.play(*self.decide(games.step, opponents), games.step.seat == _ORACLE, explores)
+                opponents[games.step.done], explores[games.step.done] = self.draw(mixture, games.step.done.sum())
+            advantages, returns, rows, data = games.finish(self.decide(games.step, opponents)[1])
+            *columns, own, exploratory = data
+            decisions = Decisions(advantages[own], returns[own], rows[own], [column[own] for column in columns])
             self.improve(self.oracle, decisions, rate)
             if mixture.max() < 1:
-                self.distil(*(torch.from_numpy(column[~own & ~strays]) for column in columns), rate=rate)
+                self.distil(*(torch.from_numpy(column[~own & ~exploratory]) for column in columns), rate=rate)
 
     def draw(self, mixture: Floats, count: int) -> tuple[Ints, Flags]:
         """Opponents, and which of them are drawn evenly instead of from the mixture."""
@@ -131,7 +123,7 @@ class PSRO(PPO):
         return log_policy(torch.from_numpy(logits), step.action_mask), torch.from_numpy(values)
 
     @staticmethod
-    def search_space(trial: "Trial") -> dict[str, Any]:
+    def search_space(trial: Trial) -> dict[str, Any]:
         return {
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
             "ent_coef": trial.suggest_float("ent_coef", 1e-2, 0.6, log=True),

@@ -8,20 +8,17 @@ learns, so the paper's two-player v-trace has no lag to correct and is a lambda-
 
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from optuna import Trial
 from stable_baselines3.common.utils import polyak_update
 from torch import Tensor
 
-from schwimmen_agents.benchmark.self_play.base import Rate, SelfPlayAlgorithm, Small, adam, log_policy
+from schwimmen_agents.benchmark.self_play.base import Collector, Rate, SelfPlayAlgorithm, Small, adam, log_policy
 from schwimmen_agents.settings import Count, NonNegative, Positive, Share
-from schwimmen_agents.training import Decisions, SeatRollout
-from schwimmen_env import Step
-
-if TYPE_CHECKING:
-    from optuna import Trial
+from schwimmen_agents.training import Decisions
 
 
 @dataclass(eq=False)
@@ -50,7 +47,7 @@ class RNaD(SelfPlayAlgorithm):
         self.optimiser, self.iteration = adam(self.online), 0
 
     def learn(self, steps: int) -> None:
-        rollout, step = SeatRollout(1.0, self.vtrace_lambda), self.env.reset()
+        games = Collector(self, self.vtrace_lambda)
         while self.env.steps < steps:
             iteration, within = divmod(self.env.progress * self.iterations, 1)
             if iteration > self.iteration:
@@ -58,26 +55,23 @@ class RNaD(SelfPlayAlgorithm):
                 self.iteration = int(iteration)
             with torch.no_grad():
                 for _ in range(self.n_steps):
-                    step = self.play(step, rollout, alpha=min(2 * within, 1))
-                decisions = rollout.finish(step.seat, self.policy(step.observation)[1])
+                    self.play(games, alpha=min(2 * within, 1))
+                decisions = games.finish(self.policy(games.step.observation)[1])
             if len(decisions.returns):
                 self.descend(self.optimiser, self.loss(decisions), self.learning_rate * (1 - self.env.progress))
                 polyak_update(self.online.parameters(), self.policy.parameters(), self.target_average)
 
-    def play(self, step: Step, rollout: SeatRollout, alpha: float) -> Step:
+    def play(self, games: Collector, alpha: float) -> None:
         """One step, with transformed rewards. `alpha` blends from the last regularisation policy to the new one."""
+        step = games.step
         log_pi = log_policy(self.online(step.observation)[0], step.action_mask)
         log_reg = alpha * log_policy(self.regulariser(step.observation)[0], step.action_mask)
         if alpha < 1:
             log_reg += (1 - alpha) * log_policy(self.last_regulariser(step.observation)[0], step.action_mask)
         penalties = self.eta * (log_pi - log_reg).numpy() * step.action_mask
         expected = (log_pi.exp().numpy() * penalties).sum(axis=1)
-        actions = self.sample(log_pi.exp())
-        later = self.env.step(actions)
-        rewards = later.rewards + np.where(step.seat[:, None] == np.arange(2), -1, 1) * expected[:, None]
-        data = step.observation, step.action_mask, actions, log_pi, penalties - expected[:, None]
-        rollout.add(step.seat, self.policy(step.observation)[1], rewards, later.terminated, *data)
-        return later
+        paid = np.where(step.seat[:, None] == np.arange(2), -1, 1) * expected[:, None]
+        games.play(log_pi, self.policy(step.observation)[1], penalties - expected[:, None], bonus=paid)
 
     def loss(self, decisions: Decisions) -> Tensor:
         """NeuRD's loss, whose gradient on a logit is that action's advantage, and the value's squared error."""
@@ -94,7 +88,7 @@ class RNaD(SelfPlayAlgorithm):
         return loss
 
     @staticmethod
-    def search_space(trial: "Trial") -> dict[str, Any]:
+    def search_space(trial: Trial) -> dict[str, Any]:
         return {
             "learning_rate": trial.suggest_float("learning_rate", 5e-4, 2e-2, log=True),
             "eta": trial.suggest_float("eta", 3e-3, 0.3, log=True),
