@@ -44,6 +44,3 @@ def round_values(before: Ints, showdowns: Ints, values: Floats) -> None:
                 spared, lost = spared / others, _after_loss(game, seat, seat)
                 expected = (others * spared + lost) / (others + 1)
                 values[at, seat] = (win_probability(showdowns[at], seat) - expected) / (spared - lost)
-
-
-chance_to_win, round_worths = win_probability, round_values

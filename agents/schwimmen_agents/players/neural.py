@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -48,13 +47,6 @@ class NeuralPlayer(SamplingPlayer):
         self.name = name
         self.deterministic = deterministic
         self._inference = InferenceNetwork(self.weights)
-
-    @cached_property
-    def network(self) -> "FeatureNetwork":
-        """Its weights as a PyTorch module. Playing does not use it."""
-        from schwimmen_agents.nn.network import FeatureNetwork
-
-        return FeatureNetwork.of(self.weights)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows, masks = checked_batch(observations, action_masks)
