@@ -80,7 +80,7 @@ class Table(_Game):
     league: Flag = True
     """Whether the league plays here too. If not, all of it is self-play."""
     by_rounds: Flag = False
-    """In self-play of matches for the win: pay each round at once, by what it did for the chance to win."""
+    """In self-play of matches for the win: pay each round at once, by how it changed the probability of winning."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
