@@ -26,7 +26,6 @@ from groups import run_groups
 
 from schwimmen_env import NUM_ACTIONS, BatchEnv, RandomPlayer, schwimmen_v0
 from schwimmen_env.support.threads import usable_cores
-from schwimmen_env.wrappers import SingleSeat
 
 Contestant = Callable[[], tuple[int, float]]
 """Plays for a moment. Returns its steps and the seconds that they took."""
@@ -212,8 +211,7 @@ def observations() -> None:
 
     interfaces: dict[str, Callable[[str], Contestant]] = {
         "AEC": lambda kind: loop(aec_loop, schwimmen_v0.env(**rounds, observation=kind), 10_000),
-        "SingleSeat": lambda kind: loop(seat_loop, SingleSeat(schwimmen_v0.env(**rounds, observation=kind)), 4000),
-        "Gymnasium": lambda kind: loop(seat_loop, gymnasium.make(name, **rounds, observation=kind).unwrapped, 1000),
+        "Gymnasium": lambda kind: loop(seat_loop, gymnasium.make(name, **rounds, observation=kind), 4000),
         "vector of 1,024": lambda kind: loop(
             vector_loop, gymnasium.make_vec(name, 1024, **rounds, observation=kind), actions
         ),

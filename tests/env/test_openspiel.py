@@ -17,8 +17,9 @@ from open_spiel.python import rl_environment  # noqa: E402
 from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts  # noqa: E402
 from open_spiel.python.algorithms.best_response import BestResponsePolicy  # noqa: E402
 
-from schwimmen_agents.solving.exact.response import as_policy, solve  # noqa: E402
-from schwimmen_agents.solving.exact.walk import Tree  # noqa: E402
+from schwimmen_agents.solving.exact.policies import as_policy  # noqa: E402
+from schwimmen_agents.solving.exact.response import respond  # noqa: E402
+from schwimmen_agents.solving.exact.walk import GameGraph  # noqa: E402
 from schwimmen_env import KNOCK, PASS, PRESETS, GreedyPlayer, InputError, Rules, card_id  # noqa: E402
 from schwimmen_env.openspiel import PlayerPolicy, information_states, load_game  # noqa: E402
 from schwimmen_env.options import game_options  # noqa: E402
@@ -51,7 +52,7 @@ def playthrough(game, chance):
 
 
 def ours(player, rules, decks):
-    return solve(Tree(game_options(2, rules, "round"), np.array(decks, np.int8)), as_policy(player, rules))
+    return respond(GameGraph(game_options(2, rules, "round"), np.array(decks, np.int8)), as_policy(player, rules))
 
 
 @pytest.mark.parametrize("arguments", [*GAMES, (2, MINI, lookalike_decks(MINI, 0))])
