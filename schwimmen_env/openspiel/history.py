@@ -18,7 +18,7 @@ from schwimmen_env.kernel.chance import set_deck_card
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.kernel.round import legal_actions
 from schwimmen_env.options import GameOptions, checked_action
-from schwimmen_env.state.information import dealt_sight, information_state, sight_after
+from schwimmen_env.state.information import information_state, key_after, key_of_deal
 from schwimmen_env.state.words import why_illegal
 from schwimmen_env.support.arrays import Bytes, Ints
 
@@ -37,8 +37,8 @@ class Node:
     actions: tuple[int, ...] = ()
     game: Ints | None = field(default=None, repr=False)
     """The kernel's array, once the deal is complete."""
-    sights: tuple[tuple[int, ...], ...] = ()
-    """For the deal and each action, what each seat saw."""
+    keys: tuple[tuple[int, ...], ...] = ()
+    """For the deal and each action, the observation key of what each seat saw."""
     waiting: int | None = None
     """An action that renews the table, and is played once chance has drawn the cards."""
 
@@ -93,8 +93,8 @@ class Node:
     def _dealt(self) -> "Node":
         game = self.options.blank_game()
         episode.start(game, 0, DEALER, np.array([[*self.cards, *self.undrawn()]], np.int8), 1)
-        seen = tuple(dealt_sight(game, seat) for seat in range(self.options.num_players))
-        return replace(self, game=game, sights=(seen,))
+        seen = tuple(key_of_deal(game, seat) for seat in range(self.options.num_players))
+        return replace(self, game=game, keys=(seen,))
 
     def after_action(self, action: int) -> "Node":
         if self.game is None or self.to_move is None:
@@ -104,8 +104,8 @@ class Node:
             raise InputError(why_illegal(game, action))
         if game[s.DRAWN] > len(self.cards):
             return replace(self, waiting=action)
-        seen = tuple([sight_after(game, seat, action) for seat in range(self.options.num_players)])
-        return Node(self.options, self.decks, self.cards, (*self.actions, action), game, (*self.sights, seen))
+        seen = tuple([key_after(game, seat, action) for seat in range(self.options.num_players)])
+        return Node(self.options, self.decks, self.cards, (*self.actions, action), game, (*self.keys, seen))
 
     def returns(self) -> list[float]:
         seats = range(self.options.num_players)
@@ -113,11 +113,11 @@ class Node:
             return [0.0 for _ in seats]
         return [showdown.reward(self.game, seat) for seat in seats]
 
-    def sights_of(self, seat: int) -> list[int]:
-        return [seen[seat] for seen in self.sights]
+    def keys_of(self, seat: int) -> list[int]:
+        return [seen[seat] for seen in self.keys]
 
     def information_state(self, seat: int) -> str:
-        return information_state(seat, self.sights_of(seat))
+        return information_state(seat, self.keys_of(seat))
 
     def observe(self, seat: int) -> tuple[Bytes, Bytes]:
         """A seat's observation and action mask. Both are all 0 during the deal."""

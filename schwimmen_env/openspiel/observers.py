@@ -8,7 +8,7 @@ import numpy as np
 from schwimmen_env.kernel.layout import observation_size
 from schwimmen_env.options import GameOptions
 from schwimmen_env.render.text import cards_text
-from schwimmen_env.state.information import KINDS, read_sight
+from schwimmen_env.state.information import KINDS, read_key
 from schwimmen_env.state.view import SeatView, decode
 
 
@@ -63,7 +63,7 @@ class RecallingObserver(Observer):
         self.tensor.fill(0)
         super().set_from(state, player)
         self.dict["seat"][player] = 1
-        for decision, (kind, hand, table) in enumerate(map(read_sight, state.now.sights_of(player)), -1):
+        for decision, (kind, hand, table) in enumerate(map(read_key, state.now.keys_of(player)), -1):
             if table:
                 self.dict["kinds"][decision, kind] = 1
             row = self.dict["tables"][decision] if table else self.dict["dealt"]

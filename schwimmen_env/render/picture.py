@@ -35,7 +35,7 @@ def picture(scene: Scene) -> Image.Image:
         seat = ((scene.viewer or 0) + offset) % len(scene.seats)
         _draw_seat(image, scene, seat, x - _SEAT_WIDTH // 2, y)
     _write(image, 24, HEIGHT - 25, f"Round {scene.round}", 18, GOLD, "l")
-    _write(image, WIDTH // 2, HEIGHT - 25, " ".join(scene.verdict or scene.news), 18, _LIGHT, room=WIDTH - 240)
+    _write(image, WIDTH // 2, HEIGHT - 25, " ".join(scene.verdict or scene.news), 18, _LIGHT, max_width=WIDTH - 240)
     return image
 
 
@@ -116,7 +116,7 @@ def _draw_seat(image: Image.Image, scene: Scene, index: int, left: int, top: int
     top += CARD_HEIGHT + 8
     outline = RED if seat.loses else GOLD if index == scene.to_move or seat.wins else None
     _stamp(image, rounded(_SEAT_WIDTH, 56, 12, _PLATE, outline), left, top)
-    _write(image, left + 12, top + 17, seat.name, 17, _LIGHT if seat.in_play else _DIM, "l", room=_SEAT_WIDTH - 70)
+    _write(image, left + 12, top + 17, seat.name, 17, _LIGHT if seat.in_play else _DIM, "l", max_width=_SEAT_WIDTH - 70)
     if seat.score is not None:
         _write(image, left + _SEAT_WIDTH - 12, top + 17, f"{seat.score:g}", 21, GOLD, "r")
     if seat.is_dealer:
@@ -125,7 +125,7 @@ def _draw_seat(image: Image.Image, scene: Scene, index: int, left: int, top: int
     used = _draw_tokens(image, seat, left + 12, top + 40) if scene.is_match else 0
     note = "wins" if seat.wins else "loses" if seat.loses else "knocked" if seat.knocked else seat.last_move
     colour = "#ff9d94" if seat.loses else GOLD if seat.knocked or seat.wins else _DIM
-    _write(image, left + _SEAT_WIDTH - 12, top + 40, note, 14, colour, "r", room=_SEAT_WIDTH - 30 - used)
+    _write(image, left + _SEAT_WIDTH - 12, top + 40, note, 14, colour, "r", max_width=_SEAT_WIDTH - 30 - used)
 
 
 def _draw_tokens(image: Image.Image, seat: SeatScene, left: int, y: int) -> int:
@@ -145,15 +145,15 @@ def _stamp(image: Image.Image, sprite: Image.Image, x: int, y: int) -> None:
 
 
 def _write(
-    image: Image.Image, x: int, y: int, text: str, size: int, colour: str, align: str = "m", room: int = WIDTH
+    image: Image.Image, x: int, y: int, text: str, size: int, colour: str, align: str = "m", max_width: int = WIDTH
 ) -> None:
-    """One line with our own suit symbols, shrunk to fit `room`. `align` is `l`, `m` or `r`."""
+    """One line with our own suit symbols, shrunk to fit `max_width`. `align` is `l`, `m` or `r`."""
     pieces = [piece for piece in re.split(f"([{SUIT_SYMBOLS}])", text) if piece]
     face = font(size, all(piece.isascii() or piece in SUIT_SYMBOLS for piece in pieces))
     widths = [0.85 * size if piece in SUIT_SYMBOLS else face.getlength(piece) for piece in pieces]
-    if sum(widths) > room:
+    if sum(widths) > max_width:
         smaller = (text, size - 1) if size > 11 else (text[:-5] + "...", size)
-        return _write(image, x, y, *smaller, colour, align, room)
+        return _write(image, x, y, *smaller, colour, align, max_width)
     at = x - sum(widths) * "lmr".index(align) / 2
     for piece, width in zip(pieces, widths, strict=True):
         if piece in SUIT_SYMBOLS:

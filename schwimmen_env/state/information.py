@@ -38,30 +38,33 @@ def kind_of(action: int) -> int:
 
 
 @compiled
-def dealt_sight(game: Ints, seat: int) -> int:
-    """What a seat sees of the deal. A sight is a kind, a hand and a table in one number."""
+def key_of_deal(game: Ints, seat: int) -> int:
+    """The observation key of what a seat sees of the deal. A key packs one of KINDS, a hand and a table in a number."""
     return (_HOLDS << THREE_CARDS | packed(game[seat_at(seat) + s.HAND])) << THREE_CARDS
 
 
 @compiled
-def sight_after(game: Ints, seat: int, action: int) -> int:
-    """What a seat sees of the action that has just been played."""
+def key_after(game: Ints, seat: int, action: int) -> int:
+    """The observation key of what a seat sees of the action that has just been played."""
     kind = _TAKE + (action != SWAP_ALL) if game[s.DECISIONS] == 1 else kind_of(action)
     return (kind << THREE_CARDS | packed(game[seat_at(seat) + s.HAND])) << THREE_CARDS | packed(game[s.TABLE])
 
 
-def read_sight(sight: int) -> tuple[int, list[int], list[int]]:
-    """A sight's kind, hand and table. At the deal there is no table yet."""
-    kind, cards = sight >> 2 * THREE_CARDS, [sight >> 5 * slot & 31 for slot in range(6)]
+def read_key(key: int) -> tuple[int, list[int], list[int]]:
+    """An observation key's kind, hand and table. At the deal there is no table yet."""
+    kind, cards = key >> 2 * THREE_CARDS, [key >> 5 * slot & 31 for slot in range(6)]
     return kind, cards[3:], [] if kind == _HOLDS else cards[:3]
 
 
 @lru_cache(maxsize=1 << 16)
-def _sight_text(sight: int) -> str:
-    kind, hand, table = read_sight(sight)
+def _key_text(key: int) -> str:
+    kind, hand, table = read_key(key)
     return " ".join([KINDS[kind], *map(card_text, hand), *(["/"] if table else []), *map(card_text, table)])
 
 
-def information_state(seat: int, sights: Iterable[int]) -> str:
-    """The text for a seat, counted from the dealer, and its sights from the deal on."""
-    return f"seat {seat} {' | '.join(map(_sight_text, sights))}"
+def information_state(seat: int, keys: Iterable[int]) -> str:
+    """The text for a seat, counted from the dealer, and its observation keys from the deal on."""
+    return f"seat {seat} {' | '.join(map(_key_text, keys))}"
+
+
+dealt_sight, sight_after = key_of_deal, key_after
