@@ -20,7 +20,6 @@ from schwimmen_env.render import checked_render_mode
 from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 _NO_MOVE = -1
-MAX_REDEALS = 1000
 
 
 @dataclass(frozen=True)

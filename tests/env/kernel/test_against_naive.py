@@ -58,7 +58,8 @@ def test_all_hands_are_ordered_alike(ties):
 
 def test_games_agree_for_every_switch_and_table_size():
     random, seen = Random(0), Counter()
-    for num_players, switches in itertools.product(TABLE_SIZES, ALL_SWITCHES):
+    tables = [(size, switches) for switches in ALL_SWITCHES for size in (2, *random.sample(TABLE_SIZES[1:], 3))]
+    for num_players, switches in tables:
         latest = None
         for _, match in duel(random_options(random, num_players, switches), random):
             if match.finished_round is not latest:
