@@ -25,7 +25,7 @@ TABLES = 64
 
 
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Tianshou reads the legal actions from the observation's `mask`. It would store `info` too, which DQN does not need."""
+    """Tianshou reads the legal actions from the observation's `mask`. DQN needs nothing else of `info`."""
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(**arguments)
