@@ -46,14 +46,13 @@ class Lookahead:
         stages: list[tuple[Floats, Ints, Floats]] = []
         for number, (most, worlds) in enumerate(settings.stages):
             kept = np.isfinite(values) & ((-values).argsort(axis=1, kind="stable").argsort(axis=1) < most)
-            kept &= kept.sum(axis=1, keepdims=True) > 1
+            kept &= kept.sum(axis=1, keepdims=True) > 1  # with one action left, a decision is made
             if not len(open_ := np.flatnonzero(kept.any(axis=1))):
                 break
             stages.append(self._stage(ranges, kept, max(int(worlds * scale), 3), number))
             returns = np.zeros((*kept.shape, sum(stage[0].shape[2] for stage in stages)))
-            returns[kept] = _with_next_choice(
-                *(np.hstack([part[kept] for part in parts]) for parts in zip(*stages, strict=True))
-            )
+            so_far = [np.hstack([part[kept] for part in parts]) for parts in zip(*stages, strict=True)]
+            returns[kept] = _with_next_choice(*so_far)
             values = np.full(kept.shape, -np.inf)
             values[open_] = _advantages(returns[open_], np.where(kept, prior, -np.inf)[open_], settings)
             actions[open_] = values[open_].argmax(axis=1)
@@ -79,9 +78,8 @@ class Lookahead:
         plain, later = self._follow(worlds, memories, rows, actions, 0)
         gains, goes_on = np.zeros((len(rows), self.settings.alternatives)), np.flatnonzero(later.decisions > 1)
         for rank in range(self.settings.alternatives if len(goes_on) else 0):
-            gains[goes_on, rank] = (
-                self._follow(worlds, memories, rows[goes_on], actions[goes_on], 1 + rank)[0] - plain[goes_on]
-            )
+            other, _ = self._follow(worlds, memories, rows[goes_on], actions[goes_on], 1 + rank)
+            gains[goes_on, rank] = other - plain[goes_on]
         return _spread(plain, kept), _spread(later.next_keys, kept), _spread(gains, kept)
 
     def _follow(
