@@ -35,7 +35,7 @@ def score(job: Job, player: PlayerLike, is_final: bool = True) -> ResultDict:
     return {"score": found.value, "low": found.low, "high": found.high, **estimates}
 
 
-def duel(job: Job | HeadToHead, player: PlayerLike, opponent: PlayerLike, games: int) -> Estimate:
+def duel(job: Job, player: PlayerLike, opponent: PlayerLike, games: int) -> Estimate:
     task = job.task
     return evaluate(player, opponent, task.num_players, task.rules, task.episode, games, job.stream("scoring"))
 

@@ -9,7 +9,7 @@ from schwimmen_agents.solving.numbering import numbered, row_keys
 from schwimmen_agents.solving.ranges.determinization import Ranges
 from schwimmen_agents.solving.ranges.history import History
 from schwimmen_agents.solving.rollouts import StepMoves, Watcher, roll_out
-from schwimmen_agents.solving.search.settings import SearchSettings as SearchSettings
+from schwimmen_agents.solving.search.settings import SearchSettings
 from schwimmen_env.actions import KNOCK
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions

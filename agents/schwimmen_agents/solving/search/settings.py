@@ -8,7 +8,7 @@ from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SearchSettings:
     """The sizes are for two seats. With more seats the search scales them down."""
 
