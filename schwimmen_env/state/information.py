@@ -65,6 +65,3 @@ def _key_text(key: int) -> str:
 def information_state(seat: int, keys: Iterable[int]) -> str:
     """The text for a seat, counted from the dealer, and its observation keys from the deal on."""
     return f"seat {seat} {' | '.join(map(_key_text, keys))}"
-
-
-dealt_sight, sight_after = key_of_deal, key_after

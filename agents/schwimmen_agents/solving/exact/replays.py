@@ -12,7 +12,7 @@ from schwimmen_agents.solving.ranges.showdown import copy_game
 from schwimmen_env.kernel.api import compiled, observe_with_mask, play, start
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.rules import Rules
-from schwimmen_env.state.information import dealt_sight, sight_after
+from schwimmen_env.state.information import key_after, key_of_deal
 from schwimmen_env.support.arrays import Array, Bytes, Ints
 
 DEALER = 0
@@ -60,8 +60,8 @@ def recall_histories(game: Ints, decks: Bytes, deals: Array, played: Ints, seat:
     depth = seen.shape[1] - 1
     for at in range(len(played)):
         replay(game, decks, np.int64(deals[at]), np.int64(0), np.int64(0))  # type: ignore[arg-type]
-        seen[at, 0] = dealt_sight(game, seat)
+        seen[at, 0] = key_of_deal(game, seat)
         for step in range(1, depth + 1):
             action = played[at] >> 4 * (depth - step) & 15
             play(game, action)
-            seen[at, step] = sight_after(game, seat, action)
+            seen[at, step] = key_after(game, seat, action)

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from schwimmen_agents.solving.exact.policies import Policy, PolicyLike
-from schwimmen_agents.solving.exact.policies import as_policy as as_policy
+from schwimmen_agents.solving.exact.policies import Policy, PolicyLike, as_policy
 from schwimmen_agents.solving.exact.replays import all_deals
 from schwimmen_agents.solving.exact.walk import GameGraph, Walk
 from schwimmen_agents.solving.size import require_solvable
@@ -54,6 +53,3 @@ def respond(graph: GameGraph, policy: Policy, progress: Callable[[float], None] 
 def whole_graph(options: GameOptions) -> GameGraph:
     """The graph of all deals. The last one is kept for the next call."""
     return GameGraph(options, all_deals(options.rules))
-
-
-solve = respond

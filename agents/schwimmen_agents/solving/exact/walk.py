@@ -96,6 +96,3 @@ class Walk:
             yield now.rows(part)
             if self.progress:
                 self.progress((self.seat + done / len(parts)) / 2)
-
-
-Tree = GameGraph
