@@ -1,5 +1,6 @@
 """Discounted CFR (Brown and Sandholm 2019) with alternating updates, and alpha = 1.5, beta = 0 and gamma = 2."""
 
+import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -153,7 +154,7 @@ class _Solver:
 def _store(solution: Solution, out: FilePath | None) -> None:
     if out is not None:
         solution.save(out)
-        curve = [(at.iterations, Estimate(*[np.log10(max(at.exploitability, _FLOOR))] * 3)) for at in solution.curve]
+        curve = [(at.iterations, Estimate(*[math.log10(max(at.exploitability, _FLOOR))] * 3)) for at in solution.curve]
         title = f"Discounted CFR, rules: {rules_name(solution.rules)}"
         chart = Chart(title, "iterations", "log10 of the exploitability", {"": curve}, {}, may_be_log=True)
         write_plot(plot_path(out), chart)
