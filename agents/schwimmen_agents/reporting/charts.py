@@ -111,7 +111,8 @@ def panels(charts: Sequence[Chart]) -> Iterator[Panel]:
 
 def _point(at: float, score: Estimate, x: Axis, y: Axis, unit: str) -> PlacedPoint:
     value, interval = score.figures(3)
-    texts = value + f" ({interval})" * (score.low != score.high), f"at {at:{',.0f' if at >= 100 else '.3g'}} {unit}"
+    digits = ",.0f" if at >= 100 else ".3g"
+    texts = value if score.low == score.high else f"{value} ({interval})", f"at {at:{digits}} {unit}"
     return PlacedPoint(x.place(at), y.place(score.mean), y.place(score.low), y.place(score.high), *texts)
 
 

@@ -63,7 +63,10 @@ class CardRows(NamedTuple):
     command: str = ""
 
     def __str__(self) -> str:
-        rows = [*((label, " ".join(cards)) for label, cards in self.cards.items()), *self.lines.items()]
+        rows = [
+            *((label, card_labels(map(card_id, cards))) for label, cards in self.cards.items()),
+            *self.lines.items(),
+        ]
         rows += [("Replay", self.command)] * bool(self.command)
         return f"{self.title}\n{aligned([('', *row) for row in rows], 3)}"
 
