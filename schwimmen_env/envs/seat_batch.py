@@ -55,7 +55,7 @@ class SeatBatch:
         self.batch = batch
         self.opponent = opponent
         self.drops_episodes = False
-        """Drop those episodes instead. Only for the benchmark's `-v1` tasks, whose training games never change."""
+        """Drop those episodes instead. For the trainer and the benchmark's `-v1` tasks, which log no returns."""
         self._all = np.arange(batch.num_games)
         self._begun = np.ones(batch.num_games, bool)
         self._carried = np.zeros(batch.num_games)
