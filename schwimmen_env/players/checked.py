@@ -8,6 +8,7 @@ import numpy as np
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
 from schwimmen_env.kernel.jit import compiled
+from schwimmen_env.players.batches import batches
 from schwimmen_env.players.failures import attributed_to
 from schwimmen_env.players.protocol import DeterministicPlayer, as_numpy, has_memory, player_name, sample
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
@@ -47,6 +48,9 @@ class CheckedPlayer:
         is_one_hot = getattr(method, "__func__", None) is DeterministicPlayer.probabilities
         self.is_deterministic = is_one_hot and not self.has_memory
         self.gives_probabilities = self.has_memory or callable(method)
+        # A user's method may be jitted. Ours are not, and some of them are too slow to answer for a row twice.
+        asked = player.probabilities_with_memory if self.has_memory else method
+        self._takes_any_size = str(getattr(asked, "__module__", "")).startswith(("schwimmen_env.", "schwimmen_agents."))
         # These are not inherited, since a user's subclass may keep state of its own, or be slow.
         self.is_thread_safe = bool(vars(type(player)).get("is_thread_safe"))
         self.is_cheap = bool(vars(type(player)).get("is_cheap"))
@@ -67,19 +71,33 @@ class CheckedPlayer:
         """Legal actions, sampled with a uniform number for each row. Omit `draws` to get only the probabilities."""
         if self.is_cheap and self.is_deterministic:  # checking a rule player would take as long as asking it
             return Choice(self.player.act(observations, masks), None, None)
+        if self.is_deterministic or not self.gives_probabilities:
+            with self._running():
+                answer = self.player.act(observations, masks.copy())
+            return Choice(self._checked_actions(answer, masks), None, None)
+        ask = self._ask if self._takes_any_size else self._ask_in_batches
+        probabilities, memory = ask(observations, masks, memory)
+        return Choice(sample(probabilities, np.zeros(len(masks)) if draws is None else draws), probabilities, memory)
+
+    def _ask_in_batches(self, observations: Bytes, masks: Bytes, memory: Array | None) -> tuple[Floats, Array | None]:
+        probabilities, remembered = np.empty(masks.shape), None if memory is None else np.empty_like(memory)
+        for rows, new in batches(len(masks)):
+            answer, kept = self._ask(observations[rows], masks[rows], None if memory is None else memory[rows])
+            probabilities[rows[:new]] = answer[:new]
+            if remembered is not None and kept is not None:
+                remembered[rows[:new]] = kept[:new]
+        return probabilities, remembered
+
+    def _ask(self, observations: Bytes, masks: Bytes, memory: Array | None) -> tuple[Floats, Array | None]:
         with self._running():
-            if memory is not None:
-                answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
-            elif self.gives_probabilities and not self.is_deterministic:
+            if memory is None:
                 answer = self.player.probabilities(observations, masks.copy())
             else:
-                return Choice(self._checked_actions(self.player.act(observations, masks.copy()), masks), None, None)
+                answer, remembered = self.player.probabilities_with_memory(observations, masks.copy(), memory)
         if memory is not None:
-            memory = self._checked_array(
-                remembered, f"a memory like the one that it got, {memory.dtype}", memory.shape, memory.dtype
-            )
-        probabilities = self._checked_probabilities(answer, masks)
-        return Choice(sample(probabilities, np.zeros(len(masks)) if draws is None else draws), probabilities, memory)
+            wanted = f"a memory like the one that it got, {memory.dtype}"
+            memory = self._checked_array(remembered, wanted, memory.shape, memory.dtype)
+        return self._checked_probabilities(answer, masks), memory
 
     def _checked_probabilities(self, answer: object, masks: Bytes) -> Floats:
         probabilities = np.array(self._checked_array(answer, "probabilities", masks.shape, float), float, order="C")

@@ -1,5 +1,6 @@
 """Turns a failure in a player's code into a short error that names the player."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,8 +22,14 @@ def attributed_to(name: str) -> Iterator[None]:
             raise
         raise InputError(f"player {name!r}: {error}") from error
     except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0].removesuffix(": ")
-        raise InputError(f"player {name!r} failed: {cause}{_place(error)}") from error
+        raise InputError(f"player {name!r} failed: {cause_of(error)}{_place(error)}") from error
+
+
+def cause_of(error: BaseException) -> str:
+    """An error in one line. JAX quotes the traceback of a callback that failed: then the cause is at its end."""
+    text = f"{type(error).__name__}: {error}"
+    quoted: list[str] = re.findall(r'^  File ".*\n(?:    .*\n)*(\S.*)', text, re.MULTILINE)
+    return (quoted[-1] if quoted else text.splitlines()[0]).removesuffix(": ")
 
 
 def _place(error: BaseException) -> str:

@@ -130,6 +130,37 @@ class Transposed(Normed):
         self.actor.weight.data = torch.randn(448, 12).T
 
 
+class OwnFile(Fixed):
+    """Hands over an ONNX file of its own making."""
+
+    def __init__(self, env, seed, illegal="pass"):
+        import onnx
+
+        super().__init__(env, seed)
+        self.weights = np.random.default_rng(seed).normal(size=(448, 12)).astype(np.float32) / 9
+        header = f'<ir_version: 8, opset_import: ["": 17], metadata_props: ["illegal": "{illegal}"]>'
+        graph = "net (float[B, 448] observation) => (float[B, 12] logits) {logits = MatMul(observation, weights)}"
+        model = onnx.parser.parse_model(header + graph)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(self.weights, "weights"))
+        onnx.save(model, "own.onnx")
+        self.actor = "own.onnx"
+
+    def probabilities(self, inputs, action_masks):
+        return torch.from_numpy(inputs @ self.weights).softmax(dim=1)
+
+
+class OwnBytes(OwnFile):
+    def learn(self, steps):
+        super().learn(steps)
+        self.actor = Path(self.actor).read_bytes()
+
+
+class OwnArray(OwnFile):
+    def learn(self, steps):
+        super().learn(steps)
+        self.actor = self.weights
+
+
 class Misleading(Normed):
     probabilities = Fixed.probabilities
 

@@ -37,7 +37,8 @@ def in_folder(algorithm, **conditions):
         *((name, "features", ".safetensors") for name in (*BUILT_IN, "MyA2C")),
         *((name, "plain", ".safetensors") for name in ("dqn", "mmd")),
         ("Transposed", "features", ".safetensors"),
-        ("Normed", "features", ".onnx"),
+        ("OwnArray", "features", ".safetensors"),
+        *((name, "features", ".onnx") for name in ("Normed", "OwnFile", "OwnBytes")),
     ],
 )
 def test_the_kept_player_scores_what_the_run_did(algorithm, inputs, suffix):
@@ -55,6 +56,11 @@ def test_no_player_is_kept_that_would_play_otherwise_than_the_run(algorithm):
     result = run.run_job(in_folder(algorithm))
     assert result["status"] == "finished" and result["player"] is None and "`actor`" in result["why_no_player"]
     assert not Path("out/players").exists()
+
+
+def test_an_own_onnx_file_that_would_play_otherwise_is_not_kept():
+    result = run.run_job(in_folder("OwnFile", settings={"illegal": "mask"}))
+    assert result["player"] is None and ".onnx file would play otherwise" in result["why_no_player"]
 
 
 def test_it_is_the_written_file_that_is_checked(monkeypatch):

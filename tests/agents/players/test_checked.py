@@ -68,3 +68,30 @@ def test_a_policy_keeps_its_own_kind_of_memory_and_passes_where_it_is_illegal():
     choice = player.choose(*dealers_choices, memory=player.initial_memory(3))
     assert choice.actions.tolist() == [PASS] * 3 and player.player.illegal_share == 1
     assert choice.memory.tolist() == [[[8, 8], [8, 8]]] * 3
+
+
+class Remembering:
+    """Plays as `greedy`, adds each observation's sum to its memory, and notes the sizes of its batches."""
+
+    def __init__(self):
+        self.sizes = []
+
+    def initial_memory(self, count):
+        return np.arange(count)
+
+    def probabilities_with_memory(self, observations, action_masks, memory):
+        self.sizes.append(len(observations))
+        return GreedyPlayer().probabilities(observations, action_masks), memory + observations.sum(axis=1)
+
+
+@pytest.mark.parametrize("wrap", [lambda it: it, lambda it: policy_player(it, "mine", "plain")])
+def test_any_number_of_games_is_asked_in_batches_of_a_few_sizes(wrap):
+    own, (rows, masks) = Remembering(), positions(games=700, steps=3)
+    player, sizes, expected = CheckedPlayer(wrap(own)), set(), GreedyPlayer().act(rows, masks)
+    for count in [*range(1, 70), *range(70, len(rows), 97)]:
+        choice = player.choose(rows[:count], masks[:count], memory=player.initial_memory(count))
+        assert np.array_equal(choice.actions, expected[:count])
+        assert np.array_equal(choice.memory, np.arange(count) + rows[:count].sum(axis=1))
+        assert sum(own.sizes) <= max(1.25 * count, count + 15)
+        sizes, own.sizes = sizes.union(own.sizes), []
+    assert sizes - {1} == {16, 64, 256, 1024}

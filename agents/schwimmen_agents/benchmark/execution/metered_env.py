@@ -22,7 +22,7 @@ class Meter:
     """Calls `pause` before each step, while the clocks stand still. By then all earlier steps may have been learned."""
 
     def __init__(self, budget: int, pause: Callable[[], None] = lambda: None) -> None:
-        self.budget, self._pause = budget, pause
+        self.budget, self._pause, self.has_refused = budget, pause, False
         self.start()
 
     def start(self, steps: int = 0, seconds: float = 0, cpu_seconds: float = 0) -> None:
@@ -38,6 +38,7 @@ class Meter:
     def admit(self) -> None:
         """Allow one more step, or end the training if the budget is spent."""
         if self.steps >= self.budget:
+            self.has_refused = True
             raise BudgetSpent
         self._paused = _clocks()
         self._pause()

@@ -1,6 +1,7 @@
 """One job, from an untrained algorithm to its result. It runs in a worker, and its files go out through `send`."""
 
 import contextlib
+import logging
 import platform
 import random
 import time
@@ -29,6 +30,7 @@ from schwimmen_env.actions import PASS
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError
 from schwimmen_env.features.layout import FEATURE_SET
+from schwimmen_env.players.failures import cause_of
 
 _LIBRARIES = ("schwimmen", "stable-baselines3", "sb3-contrib", "torch", "numpy")
 _CHECKPOINT_SECONDS, _LOG_SECONDS = 120.0, 2.0
@@ -48,7 +50,7 @@ def run_job(job: Job, send: Send = deliver) -> ResultDict:
 
 
 def _cause(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[-1].strip().partition("\n")[0][:500]
+    return cause_of(error)[:500]
 
 
 @cache
@@ -58,6 +60,8 @@ def _prepare_process() -> None:
     torch.distributions.Distribution.set_default_validate_args(False)
     # The first optimiser imports much of PyTorch, which must not count towards a worker's first run.
     torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
+    # JAX logs the traceback of whatever ends a callback, but a spent budget is no fault.
+    logging.getLogger("jax._src.callback").addFilter(lambda record: BudgetSpent not in (record.exc_info or ()))
 
 
 class _Run:
@@ -85,15 +89,13 @@ class _Run:
         self._player = partial(live_player, job, self._algorithm, job.task.deterministic)
 
     def result(self) -> ResultDict:
-        job = self._job
-        with contextlib.suppress(BudgetSpent):
-            self._algorithm.learn(job.conditions.steps)
+        job, notes = self._job, self._learn()
         used, player = self._meter.reading(), self._player()
         if not used["steps"]:
             raise RuntimeError("learn() returned without a step in its environment")
         final = scoring.score(job, player)
         self._log({f"score/{job.task.metric}": final["score"]})
-        measured = {"metric": job.task.metric, **final, **used, "resumed_at": self._resumed_at}
+        measured = {"metric": job.task.metric, **final, **used, "resumed_at": self._resumed_at, **notes}
         if job.trial is not None:
             return measured
         # An algorithm that stops early keeps its last policy for the rest of the budget.
@@ -109,6 +111,18 @@ class _Run:
         illegal = (in_duels["against_random"] if job.task.is_self_play else player).illegal_share or 0.0
         rates = {"illegal_rate": self._env.illegal_actions / used["steps"], "illegal_rate_final": illegal}
         return measured | rates | {"curve": self._curve} | self._keep_player()
+
+    def _learn(self) -> ResultDict:
+        """Train until the budget is spent. Returns what the result must say about the end."""
+        try:
+            self._algorithm.learn(self._job.conditions.steps)
+        except BudgetSpent:
+            pass
+        except Exception:  # JAX raises an error of its own in place of one from a callback
+            if not self._meter.has_refused:
+                raise
+            return {"note": "a compiled call went past the budget, and what it learned in that call is lost"}
+        return {}
 
     def _keep_player(self) -> ResultDict:
         if (folder := self._job.folder) is None:

@@ -14,6 +14,7 @@ from schwimmen_env.errors import InputError
 from schwimmen_env.features.kinds import FEATURES, PLAIN, PLAIN_FLOAT32
 from schwimmen_env.features.rows import as_numbers, feature_bytes
 from schwimmen_env.players import SamplingPlayer
+from schwimmen_env.players.batches import FEW_SIZES, batches
 from schwimmen_env.players.protocol import as_numpy, checked_batch, has_memory
 from schwimmen_env.state.view import table_size
 from schwimmen_env.support.arrays import Array, Bytes, Floats, Ints
@@ -30,8 +31,8 @@ INPUTS: dict[str, Callable[[Bytes], Array]] = {
     WITH_CARDS: lambda rows: as_numbers(feature_bytes(rows, use_tactics=True, use_cards=True)),
     WITHOUT_BELIEFS: lambda rows: as_numbers(feature_bytes(rows, use_beliefs=False)),
 }
-_CHUNK = 1024
-_PADDED_TO = 16  # BLAS rounds the rows of a ragged edge differently, and a seed must not depend on the batch's width
+# BLAS rounds the rows of a ragged edge differently, and a seed must not depend on the batch's width.
+_MULTIPLES_OF_16 = range(16, 1025, 16)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Model:
     """Its outputs are no probabilities, but mark an action that it has drawn."""
     initial_memory: Callable[[int], Array] | None = None
     """Makes the memory of some games, if that is not `memory_size` zeros for each."""
+    batch_sizes: Sequence[int] = _MULTIPLES_OF_16
+    """The numbers of rows that `forward` is called with."""
 
     def outputs(self, rows: Bytes, masks: Bytes, memory: Array) -> tuple[Array, Array]:
         """`forward` for plain observations, with the shapes of its answer checked."""
@@ -112,11 +115,9 @@ class ModelPlayer(SamplingPlayer):
                 f"score it with {flags_for(own)}"
             )
         outputs, remembered = np.empty(masks.shape), np.empty_like(memory)
-        for start in range(0, len(rows), _CHUNK):
-            size = min(_CHUNK, len(rows) - start)
-            padded = start + np.arange(size + -size % _PADDED_TO) % size
-            answer = self.model.outputs(rows[padded], masks[padded], memory[padded])
-            outputs[start : start + size], remembered[start : start + size] = answer[0][:size], answer[1][:size]
+        for batch, new in batches(len(rows), self.model.batch_sizes):
+            answer = self.model.outputs(rows[batch], masks[batch], memory[batch])
+            outputs[batch[:new]], remembered[batch[:new]] = answer[0][:new], answer[1][:new]
         policy = self._policy(outputs, masks)
         if not self.model.is_masked:
             before, illegal = self.illegal_counts, float(policy.sum(where=masks == 0))
@@ -178,7 +179,10 @@ def policy_player(policy: Any, name: str, observation: str, deterministic: bool 
         return policy.probabilities(inputs, masks.astype(np.int8)), memory
 
     initial_memory = policy.initial_memory if has_memory(policy) else None
-    model = Model(forward, observation, None, "probabilities", is_masked=False, initial_memory=initial_memory)
+    sizes = [size for size in FEW_SIZES if size in _MULTIPLES_OF_16]
+    model = Model(
+        forward, observation, None, "probabilities", is_masked=False, initial_memory=initial_memory, batch_sizes=sizes
+    )
     return model_player(model, name, 0, deterministic)
 
 
