@@ -2,8 +2,8 @@
 
 import argparse
 import sys
-import tempfile
 from contextlib import redirect_stdout
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +52,11 @@ def add_parser(commands: Commands) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--worst", type=int, metavar="N", help="how many decisions to show (default: 10)")
     output.add_argument("--report", metavar="F", help="write one self-contained HTML page")
-    output.add_argument("--record", metavar="F", help="save a player's games here (default: a temporary file)")
+    output.add_argument(
+        "--record",
+        metavar="F",
+        help="save a player's games here (default: a new file beside the report, or analysis-N.jsonl)",
+    )
     add_json_flag(parser)
     parser.set_defaults(run=run, players=None, episode=None, rules=None, reward=None)
 
@@ -97,13 +101,13 @@ def _games(arguments: argparse.Namespace, players: list[Any], flags: dict[str, A
     if len(players) != 1:
         raise InputError("name one player or one file of records (and an opponent with --opponent), or give --hand")
     flags |= {name: getattr(arguments, name) for name in ("games", "name", "worst", "record", "episode", "reward")}
-    temporary = None
+    fresh = None
     if is_record_file(players[0]):
         refuse(arguments, "does not go with records, which have their own", "players", "rules", "episode", "reward")
         if arguments.opponent is None:
             refuse(arguments, "goes with a player or with --opponent: in records the moves are made", "deterministic")
-    elif arguments.record is None:  # the file outlives the command, since the report's replay commands name it
-        temporary = flags["record"] = Path(tempfile.mkdtemp(prefix="schwimmen-"), "games.jsonl")
+    elif arguments.record is None:
+        fresh = flags["record"] = _new_file(arguments.report or "analysis")
     try:
         with progress_bar() as show:
 
@@ -112,11 +116,29 @@ def _games(arguments: argparse.Namespace, players: list[Any], flags: dict[str, A
 
             return analyze(players[0], progress=progress, **_given(flags))
     except BaseException:
-        if temporary and temporary.exists():
-            print(f"The finished games are in {temporary}. To judge them, analyze that file with --name.")
-        elif temporary and not any(temporary.parent.iterdir()):
-            temporary.parent.rmdir()
+        if fresh and fresh.stat().st_size:
+            print(f"The finished games are in {fresh}. To judge them, analyze that file with --name.")
+        elif fresh:
+            fresh.unlink()
         raise
+
+
+def _new_file(report: str) -> Path:
+    """An empty file beside the report, for the games that its replay commands open."""
+    from schwimmen_env.errors import InputError
+    from schwimmen_env.support.files import as_path
+
+    files = (as_path(report).with_name(f"{Path(report).stem}-{number}.jsonl") for number in count(1))
+    while True:
+        try:
+            (file := next(files)).touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"cannot write {file}: {error.strerror}. Name a file for the games with --record"
+            ) from None
+        return file
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from schwimmen_agents.play.advice import Hint, hints
+from schwimmen_agents.play.advice import MoveProbability, probabilities
 from schwimmen_agents.play.session import PERSON, Occupant
 from schwimmen_env.errors import whole_number
 from schwimmen_env.records import Record
@@ -19,7 +19,7 @@ class Frame:
     scene: Scene
     action: int | None = None
     adviser: str | None = None
-    hints: Sequence[Hint] = ()
+    hints: Sequence[MoveProbability] = ()
     is_own: bool = False
     """Whether the `hints` are the mover's own probabilities, and not a coach's. A mover that gives none has none."""
 
@@ -52,7 +52,7 @@ class Replay:
                 seen[seat].append(game.observe(seat))
                 adviser, is_own = self.players.get(names[seat], self.coach), names[seat] in self.players
                 if adviser and adviser.can_advise:
-                    frame = Frame(scene, action, labels[adviser.name], hints(seen[seat], adviser), is_own)
+                    frame = Frame(scene, action, labels[adviser.name], probabilities(seen[seat], adviser), is_own)
                 else:
                     frame = Frame(scene, action, is_own=is_own)
             frames.append(frame)

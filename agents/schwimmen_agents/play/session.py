@@ -114,6 +114,12 @@ class Session:
             self._returns.tolist() if self.game.is_over else None,
         )
 
+    def so_far(self) -> Record:
+        """All rounds, for the coach. A running one has hidden cards, so this must never be shown."""
+        names = [occupant.name for occupant in self.occupants]
+        running = self._round_actions * (self.game.to_move is not None)
+        return Record(self.game.options, names, self._dealer, self._decks[:], self._actions + running)
+
     def _ask(self, seat: int) -> int:
         observation, mask = self.game.observe(seat)
         draw = np.array([self.game.draw()])

@@ -1,6 +1,5 @@
 """Turns records into decisions for the judge, and its verdicts into table rows and `Mistake`s."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from itertools import islice
@@ -8,24 +7,26 @@ from itertools import islice
 import numpy as np
 
 from schwimmen_agents.evaluation.analysis.judge import Costs, mean_of
+from schwimmen_agents.evaluation.analysis.reasons import cause_of, reason
 from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake
 from schwimmen_agents.solving.ranges.history import History
 from schwimmen_env.actions import KNOCK
 from schwimmen_env.cards import card_text
+from schwimmen_env.envs.step import observe_rows
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.records import Record
-from schwimmen_env.render.moves import action_text
+from schwimmen_env.render.moves import action_text, move_words
 from schwimmen_env.render.scene import record_scenes
-from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
-from schwimmen_env.support.files import FilePath
+from schwimmen_env.state.view import View, decode
+from schwimmen_env.support.arrays import Array, Flags, Ints
+from schwimmen_env.support.files import FilePath, as_path
 
 TURNS_SEARCHED = 3
 
 _COLUMNS = ("game", "round", "move", "seat", "action", "best_action", "judge_action")
-_KINDS, _COSTS = ("kind", "judge_kind"), ("cost", "judge_cost")
-TABLE = np.dtype(
-    [(name, type_) for names, type_ in ((_COLUMNS, "i8"), (_KINDS, "U15"), (_COSTS, "f8")) for name in names]
-)
+_KINDS, _COSTS, _CAUSES = ("kind", "judge_kind"), ("cost", "judge_cost"), ("cause", "judge_cause")
+_TYPES = (_COLUMNS, "i8"), (_KINDS, "U15"), (_COSTS, "f8"), (_CAUSES, "U18")
+TABLE = np.dtype([(name, type_) for names, type_ in _TYPES for name in names])
 
 
 def history_of(records: Sequence[Record], seeds: Ints) -> tuple[History, Ints]:
@@ -61,24 +62,33 @@ def table_of(history: History, rows: Ints, games: Ints, costs: Costs) -> Array:
     names = dealers_choice, last_turn, too_early, too_late
     kinds = [np.select([*tests, better == KNOCK], names, swap) for better in (costs.best, costs.own)]
     places = games, positions[:, s.ROUND] + 1, positions[:, s.DECISIONS] + 1, positions[:, s.MOVER]
-    means = costs.gains.mean(axis=1), costs.own_gains.mean(axis=1)
-    return np.rec.fromarrays([*places, played, costs.best, costs.own, *kinds, *means], TABLE)
+    means, causes = np.zeros((2, len(rows))), np.zeros((2, len(rows)), TABLE["cause"])
+    for side, at in zip(*np.nonzero(played != (better := np.array([costs.best, costs.own]))), strict=True):
+        bad, good = costs.outcomes[at, [played[at], better[side, at]]]
+        means[side, at] = np.mean(good["reward"] - bad["reward"])
+        causes[side, at] = cause_of(view_at(history, rows[at]), bad, good)[0]
+    return np.rec.fromarrays([*places, played, *better, *kinds, *means, *causes], TABLE)
 
 
-def mistake_in(record: Record, decision: np.record, gains: Floats, file: FilePath | None) -> Mistake:
-    """A row of `Analysis.decisions` as a `Mistake`. `gains` has the best move's gain in each world."""
+def view_at(history: History, row: int) -> View:
+    """What the mover knows at a decision."""
+    return decode(observe_rows(history.positions, np.array([row]), history.positions[[row], s.MOVER])[0][0])
+
+
+def mistake_in(record: Record, decision: np.record, view: View, outcomes: Array, file: FilePath | None) -> Mistake:
+    """A row of `Analysis.decisions` as a `Mistake`. `outcomes` is by action and world."""
     game, round_, move, seat, action, best, _, kind, *_ = decision.item()
-    scenes = [scene for scene, *_ in islice(record_scenes(record, seat, round_), move)]
-    hand, table = (
-        [card for card in cards if card is not None] for cards in (scenes[-1].seats[seat].cards, scenes[-1].table)
-    )
-    path = "" if file is None else os.fspath(file)
-    path = shlex.quote("./" + path if path.startswith("-") else path)
-    command = f"schwimmen replay {path} --game {game} --round {round_} --after {move - 1} --seat {seat}"
-    cost = mean_of(gains)
+    scenes, hand, table = islice(record_scenes(record, seat, round_), move), view.hand, view.table
+    command = None
+    if file is not None and as_path(file).is_file():  # a pipe cannot be read again
+        path = shlex.quote(str(as_path(file).resolve()))
+        command = f"schwimmen replay {path} --game {game} --round {round_} --after {move - 1} --seat {seat}"
+    cost = mean_of(outcomes["reward"][best] - outcomes["reward"][action])
     return Mistake(
         *(cost.mean, cost.low, cost.high),
         kind=str(kind),
+        cause=str(decision["cause"]),
+        reason=reason(view, outcomes, best, action),
         player=record.players[seat],
         game=game,
         round=round_,
@@ -88,8 +98,10 @@ def mistake_in(record: Record, decision: np.record, gains: Floats, file: FilePat
         table=list(map(card_text, table)),
         action=action,
         played=action_text(action, hand, table),
+        played_label=move_words(view, action),
         best_action=best,
         best=action_text(best, hand, table),
-        log=[line for scene in scenes for line in scene.news],
-        replay=None if file is None else command,
+        best_label=move_words(view, best),
+        log=[line for scene, *_ in scenes for line in scene.news],
+        replay=command,
     )

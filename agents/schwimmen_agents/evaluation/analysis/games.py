@@ -1,6 +1,7 @@
 """`analyze`: judges the games that a player plays for it, or those in records."""
 
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -20,6 +21,7 @@ from schwimmen_agents.evaluation.arena.recording import Recorder
 from schwimmen_agents.evaluation.arena.seeds import deal_seeds, stream_seed
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.players.external.text import TextPlayer
+from schwimmen_agents.players.loading import CHAMPION_VERSIONS
 from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_env.errors import InputError, unknown, whole_number
 from schwimmen_env.options import GameOptions, checked_seed, game_options
@@ -101,16 +103,18 @@ def analyze(
         found, full_disk = _play(player, other, options, games or GAMES, seed, record, report)
         answers = {name: reader.counts.since(earlier) for name, (reader, earlier) in readers.items()}
     table = found.judged(judged_by, seed, report)
-    total, kinds, players, rounds = found.losses(table, "cost", "kind")
-    behind_judge, judge_kinds, *_ = found.losses(table, "judge_cost", "judge_kind")
+    total, kinds, causes, players, rounds = found.losses(table, "")
+    behind_judge, judge_kinds, judge_causes, *_ = found.losses(table, "judge_")
     analysis = Analysis(
-        *(total.mean, total.low, total.high, kinds, players, found.worst(table, worst, judged_by, seed)),
+        *(total.mean, total.low, total.high, kinds, causes, players, found.worst(table, worst, judged_by, seed)),
         behind_judge=behind_judge,
         judge_kinds=judge_kinds,
+        judge_causes=judge_causes,
         games=len(found.records),
         rounds=rounds,
         decisions=table,
         judge=judged_by.names[0],
+        is_judge=len({_identity(it) for it in (judge, *(players if against is None else [source]))}) == 1,
         opponent=judged_by.names[1],
         played_against=against,
         options=list(dict.fromkeys(it.options for it in found.records.values())),
@@ -122,6 +126,14 @@ def analyze(
         full_disk.finished = analysis  # type: ignore[attr-defined]
         raise full_disk
     return analysis
+
+
+def _identity(player: Any) -> object:
+    """What is equal for one player under its several names, such as `champion (2)` in a record."""
+    if not isinstance(player, str | os.PathLike):
+        return id(player)
+    name = re.sub(r" \(\d+\)$", "", os.fspath(player))
+    return f"champion:{CHAMPION_VERSIONS[-1]}" if name == "champion" else name
 
 
 def _read(source: Any, games: int | None, name: str | None) -> NumberedGames:

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from schwimmen_agents.evaluation.analysis.decisions import TABLE, history_of, is_searched, mistake_in, table_of
+from schwimmen_agents.evaluation.analysis.decisions import TABLE, history_of, is_searched, mistake_in, table_of, view_at
 from schwimmen_agents.evaluation.analysis.judge import ROLLOUTS, Judge
-from schwimmen_agents.evaluation.analysis.results import KINDS, Mistake, loss_per_round
+from schwimmen_agents.evaluation.analysis.results import CAUSES, KINDS, Mistake, loss_per_round
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.cards import members
@@ -67,25 +67,27 @@ class NumberedGames:
     def worst(self, table: Array, count: int, judge: Judge, seed: int) -> list[Mistake]:
         """The costliest decisions owe their rank partly to noise, so twice as many are judged anew and thoroughly."""
 
-        def judge_again(decision: np.record) -> Mistake:
+        def judge_again(decision: np.record) -> Mistake | None:
             number = int(decision["game"])
             record = self.records[number]
             history, _ = history_of([record], game_seeds(stream_seed(seed, "judging again"), [number]))
             places = history.positions[:, [s.ROUND, s.DECISIONS]] + 1
             rows = np.flatnonzero((places == [decision["round"], decision["move"]]).all(axis=1))
             costs = judge.thorough(_SECOND_LOOK).costs(record.options, history, rows)
-            return mistake_in(record, table_of(history, rows, np.array([number]), costs)[0], costs.gains[0], self.file)
+            [again] = table_of(history, rows, np.array([number]), costs)
+            view = view_at(history, rows[0])
+            return mistake_in(record, again, view, costs.outcomes[0], self.file) if again["cost"] > 0 else None
 
         costliest = table[np.argsort(-table["cost"], kind="stable")[: 2 * count]]
         found = _side_by_side(judge_again, list(costliest[costliest["cost"] > 0]), judge)
-        return sorted((it for it in found if it.low > 0), key=lambda it: -it.cost)[:count]
+        return sorted((it for it in found if it and it.low > 0), key=lambda it: -it.cost)[:count]
 
     def losses(
-        self, table: Array, costs: str, by: str
-    ) -> tuple[Estimate, dict[str, Estimate], dict[str, Estimate], int]:
-        """The loss a round in total, by kind and by player, and the number of rounds.
+        self, table: Array, prefix: str
+    ) -> tuple[Estimate, dict[str, Estimate], dict[str, Estimate], dict[str, Estimate], int]:
+        """The loss a round in total, by kind, by the cause of a swap or pass, and by player; and the number of rounds.
 
-        `costs` and `by` name the table's columns of costs and of kinds. Games with one first deck are one sample.
+        `prefix` picks the table's columns. Games with one first deck are one sample.
         """
         deals: dict[tuple[int, ...], int] = {}
         deal_of = {number: deals.setdefault(tuple(it.decks[0]), len(deals)) for number, it in self.records.items()}
@@ -98,13 +100,15 @@ class NumberedGames:
         samples = np.array([deal_of[number] for number, _ in places], np.int64)
         movers = np.array([self.records[number].players[seat] for number, seat in places], object)
         everyone = np.sum(list(rounds.values()), axis=0)
+        cost, kind, cause = (table[prefix + column] for column in ("cost", "kind", "cause"))
 
         def loss(counted: Array | bool, own_rounds: Floats) -> Estimate:
-            return loss_per_round(np.bincount(samples, table[costs] * counted, len(deals)), own_rounds)
+            return loss_per_round(np.bincount(samples, cost * counted, len(deals)), own_rounds)
 
-        kinds = _largest_first({kind: loss(table[by] == kind, everyone) for kind in KINDS})
+        kinds = _largest_first({key: loss(kind == key, everyone) for key in KINDS})
+        causes = _largest_first({key: loss((kind == "swap") & (cause == key), everyone) for key in CAUSES})
         players = _largest_first({player: loss(movers == player, own) for player, own in rounds.items()})
-        return loss(True, everyone), kinds, players, int(everyone.sum())
+        return loss(True, everyone), kinds, causes, players, int(everyone.sum())
 
 
 def _dealt_in(record: Record) -> list[str]:

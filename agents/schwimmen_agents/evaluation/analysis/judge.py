@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from schwimmen_agents.evaluation.analysis.reasons import OutcomeWatcher, outcome_type
 from schwimmen_agents.evaluation.arena.entrants import enter
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.players import PlayerLike
@@ -24,7 +25,7 @@ from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer
-from schwimmen_env.support.arrays import Flags, Floats, Ints
+from schwimmen_env.support.arrays import Array, Bytes, Flags, Floats, Ints
 
 ROLLOUTS = 48
 MAX_ROLLOUTS = 1 << 14
@@ -38,12 +39,11 @@ _GROUPS = 16
 
 
 class Costs(NamedTuple):
-    """Each decision's best move and the judge's own, and what each wins over the move played: `(decisions, worlds)`."""
+    """Each decision's best move and the judge's own. `outcomes` is by decision, action and world."""
 
     best: Ints
-    gains: Floats
     own: Ints
-    own_gains: Floats
+    outcomes: Array
 
 
 @dataclass(frozen=True)
@@ -90,26 +90,37 @@ class Judge:
         if len(some := each[np.broadcast_to(searched, each.shape)]):
             best[some] = lookahead.choose(lookahead.ranges(history, rows[some]), masks[some] != 0, prior[some])
         moves: Flags = np.asarray(np.eye(NUM_ACTIONS, dtype=bool)[[best, own, played]].any(axis=0))
-        returns = np.zeros((*moves.shape, self._worlds(options)))
+        outcomes = np.zeros((*moves.shape, self._worlds(options)), outcome_type(options.num_players))
         if len(some := each[moves.sum(axis=1) > 1]):
-            returns[some] = self._fresh_returns(lookahead, history, rows[some], moves[some])
-        best_gains, own_gains = (returns[each, actions] - returns[each, played] for actions in (best, own))
-        return Costs(best, best_gains, own, own_gains)
+            outcomes[some] = self._fresh_outcomes(lookahead, history, rows[some], moves[some])
+        return Costs(best, own, outcomes)
 
-    def returns(self, options: GameOptions, history: History, rows: Ints, moves: Flags) -> Floats:
-        """`(rows, actions, worlds)`: the reward after each of the `moves`. They share their worlds."""
-        return self._fresh_returns(self._lookahead(options), history, rows, moves)
+    def all_moves(self, options: GameOptions, history: History, mask: Bytes, prior: Floats) -> tuple[int, Array]:
+        """The best move at the history's last decision, and each legal move's outcomes in fresh worlds.
 
-    def _fresh_returns(self, lookahead: Lookahead, history: History, rows: Ints, moves: Flags) -> Floats:
+        `prior` has a player's probabilities there, which decide between moves that do about equally well.
+        """
+        lookahead, rows, moves = self._lookahead(options), np.array([len(history.actions) - 1]), mask[None] != 0
+        [best] = lookahead.choose(lookahead.ranges(history, rows), moves, prior[None])
+        return int(best), self._fresh_outcomes(lookahead, history, rows, moves)[0]
+
+    def outcomes(self, options: GameOptions, history: History, rows: Ints, moves: Flags) -> Array:
+        """`(rows, actions, worlds)`: what follows each of the `moves`. They share their worlds."""
+        return self._fresh_outcomes(self._lookahead(options), history, rows, moves)
+
+    def _fresh_outcomes(self, lookahead: Lookahead, history: History, rows: Ints, moves: Flags) -> Array:
         # Other seeds give other candidate hands too, whose luck would otherwise favour the chosen move twice.
         groups = np.arange(_GROUPS if self.is_thorough and lookahead.options.num_players > 2 else 1)
         positions, size = np.tile(history.positions, (len(groups), 1)), len(history.actions)
         positions[:, s.SEED] ^= _FRESH + groups.repeat(size)
         copies = History(positions, np.tile(history.actions, len(groups)))
         ranges = lookahead.ranges(copies, (rows + size * groups[:, None]).ravel())
-        worlds = self._worlds(lookahead.options) // len(groups)
-        returns = lookahead.returns(ranges, np.tile(moves, (len(groups), 1)), worlds)
-        return np.concatenate(np.split(returns, len(groups)), axis=2)
+        worlds, kept = self._worlds(lookahead.options) // len(groups), np.tile(moves, (len(groups), 1))
+        returns = lookahead.returns(ranges, kept, worlds, watcher := OutcomeWatcher())
+        outcomes = np.zeros(returns.shape, watcher.outcomes.dtype)
+        outcomes[kept] = watcher.outcomes.reshape(-1, worlds)
+        outcomes["reward"] = returns
+        return np.concatenate(np.split(outcomes, len(groups)), axis=2)
 
     def _worlds(self, options: GameOptions) -> int:
         return _GROUPS * -(-2 * self.rollouts // (_GROUPS * options.num_players))

@@ -8,6 +8,7 @@ import numpy as np
 
 from schwimmen_agents.evaluation.analysis.decisions import history_of
 from schwimmen_agents.evaluation.analysis.judge import judge_of, mean_of
+from schwimmen_agents.evaluation.analysis.reasons import reason_for_best
 from schwimmen_agents.evaluation.arena.entrants import Players, enter
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.evaluation.results import FORMAT_VERSION
@@ -21,7 +22,7 @@ from schwimmen_env.kernel.api import state as s
 from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.players.checked import SeatedPlayer
 from schwimmen_env.records import Record
-from schwimmen_env.render.moves import action_text
+from schwimmen_env.render.moves import action_text, move_words
 from schwimmen_env.rules import RulesLike
 from schwimmen_env.state.position import Cards, read_position
 from schwimmen_env.state.view import decode
@@ -35,6 +36,9 @@ class MoveValue:
 
     action: int
     words: str
+    """As it is typed: `swap JH 9D`."""
+    label: str
+    """As it is shown: `J♥ for 9♦`."""
     value: float
     low: float
     high: float
@@ -49,6 +53,8 @@ class PositionAnalysis:
     hand: list[str]
     table: list[str]
     moves: list[MoveValue]
+    reason: str
+    """Two sentences on why the first move is the best."""
     judge: str = field(repr=False)
     opponent: str | None = field(repr=False)
     options: GameOptions = field(repr=False)
@@ -95,12 +101,15 @@ def analyze_position(
         seated = SeatedPlayer(player, 1)
         for at in range(0 if player.has_memory else len(own) - 1, len(own)):
             policies[player.name] = seated.choose(np.array([0]), observations[[at]], masks[[at]]).distribution()[0]
-    view, returns = decode(observations[-1]), judged_by.returns(options, history, own[-1:], masks[-1:] != 0)[0]
+    view, [outcomes] = decode(observations[-1]), judged_by.outcomes(options, history, own[-1:], masks[-1:] != 0)
     found = []
     for action in np.flatnonzero(masks[-1]).tolist():
-        value, shares = mean_of(returns[action]), {name: float(policy[action]) for name, policy in policies.items()}
-        words = action_text(action, view.hand, view.table)
-        found.append(MoveValue(action, words, value.mean, value.low, value.high, shares))
+        value = mean_of(outcomes["reward"][action])
+        shares = {name: float(policy[action]) for name, policy in policies.items()}
+        words = action_text(action, view.hand, view.table), move_words(view, action)
+        found.append(MoveValue(action, *words, value.mean, value.low, value.high, shares))
     found.sort(key=lambda move: -move.value)
     cards = list(map(card_text, view.hand)), list(map(card_text, view.table))
-    return PositionAnalysis(*cards, found, *judged_by.names, options, rollouts, seed)
+    worse = [move.action for move in found if move.high < found[0].low]
+    why = reason_for_best(view, outcomes, found[0].action, worse)
+    return PositionAnalysis(*cards, found, why, *judged_by.names, options, rollouts, seed)

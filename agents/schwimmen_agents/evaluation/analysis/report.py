@@ -3,7 +3,7 @@
 from schwimmen_agents.evaluation.analysis.decisions import TURNS_SEARCHED
 from schwimmen_agents.evaluation.analysis.judge import NOISE
 from schwimmen_agents.evaluation.analysis.position import PositionAnalysis
-from schwimmen_agents.evaluation.analysis.results import KINDS, Analysis, Mistake
+from schwimmen_agents.evaluation.analysis.results import CAUSES, KINDS, Analysis, Mistake
 from schwimmen_agents.reporting.page import (
     Block,
     CardRows,
@@ -22,6 +22,9 @@ from schwimmen_env.rules import rules_name
 from schwimmen_env.support.files import FilePath
 
 _LAST_MOVES = 4
+_MEANING = """\
+That is the sum of what each decision would have gained if it alone had been changed, against these opponents.
+It is not the exploitability, which is what an opponent built to beat the player wins: see `schwimmen exploit`."""
 
 
 def analysis_text(analysis: Analysis | PositionAnalysis) -> str:
@@ -52,7 +55,7 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     best, names = it.moves[0], headings(list(it.moves[0].probabilities))
     rows: list[tuple[str | Cell, ...]] = [
         (
-            move.words,
+            move.label,
             _cell(Estimate(move.value, move.low, move.high), 3, is_signed=True),
             f"{best.value - move.value:.3f}",
             *(f"{move.probabilities[name]:.1%}" for name in names),
@@ -63,6 +66,7 @@ def _moves(it: PositionAnalysis) -> list[Block]:
     return [
         CardRows(f"{_game(it.options)}; seed {it.seed}", _cards(it), {}),
         ReportTable(["Move", "Value", "Cost", *names.values()], rows),
+        Note(it.reason, "verdict"),
         Note("\n".join(lines)),
     ]
 
@@ -84,20 +88,23 @@ def _game(options: GameOptions) -> str:
 def _losses(it: Analysis) -> list[Block]:
     who = f"{printable(next(iter(it.players)))} loses" if len(it.players) == 1 else "these players lose"
     judge = printable(it.judge)
-    blocks = _by_kind(f"Against the best moves, {who}", Estimate(it.loss, it.low, it.high), it.kinds)
-    if it.behind_judge.low > 0:
-        blocks += _by_kind(f"Against {judge}'s own moves, {who}", it.behind_judge, it.judge_kinds)
-    else:
+    blocks = _by_kind(f"Against the best moves, {who}", Estimate(it.loss, it.low, it.high), it.kinds, it.causes)
+    blocks.insert(1, Note(_MEANING))
+    if it.behind_judge.low > 0 and not it.is_judge:
+        blocks += _by_kind(f"Against {judge}'s own moves, {who}", it.behind_judge, it.judge_kinds, it.judge_causes)
+    elif not it.is_judge:
         blocks.append(Note(f"These games do not show that {judge}'s own moves would do better."))
     return blocks + [_table("Player", it.players)] * (len(it.players) > 1)
 
 
-def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate]) -> list[Block]:
+def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate], causes: dict[str, Estimate]) -> list[Block]:
     (kind, largest), (_, second), *_ = kinds.items()
     loss = _cell(total, 3)
     verdict = f"{opening} {loss.text} a round {loss.small}."
     verdict += f" The largest part: {KINDS[kind]}." * (largest.low > second.mean)
-    return [Note(verdict, "verdict"), _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})]
+    by_kind = _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})
+    by_cause = {CAUSES[cause]: loss for cause, loss in causes.items() if loss.mean}
+    return [Note(verdict, "verdict"), by_kind, *[_table("A swap or pass that", by_cause)] * bool(by_cause)]
 
 
 def _table(heading: str, losses: dict[str, Estimate]) -> ReportTable:
@@ -114,11 +121,13 @@ def _position(rank: int, it: Mistake, with_name: bool) -> CardRows:
     title = f"{rank}. {KINDS[it.kind].capitalize()}: cost {_cell(Estimate(it.cost, it.low, it.high), 2)}"
     lines = {
         "Before": "... " * (len(it.log) > _LAST_MOVES) + " ".join(it.log[-_LAST_MOVES:]),
-        "Played": it.played + f", by {it.player}" * with_name,
-        "Best": it.best,
-        "Where": f"game {it.game:,}, round {it.round}, move {it.move}",
+        "Played": it.played_label + f", by {it.player}" * with_name,
+        "Best": it.best_label,
+        "Why": it.reason,
+        "Where": f"game {it.game:,}, round {it.round}, {f'after move {it.move - 1}' if it.move > 1 else 'at the deal'}",
     }
-    return CardRows(title, _cards(it), lines, it.replay or "")
+    # Any free port, so that the next command runs while this one's page is still open.
+    return CardRows(title, _cards(it), lines, f"{it.replay} --web --port 0" if it.replay else "")
 
 
 def _conditions(analysis: Analysis) -> Note:

@@ -20,15 +20,29 @@ KINDS = {
 }
 """Each kind of decision, by its key, in words."""
 
+CAUSES = {
+    "weaker_hand": "makes a weaker hand",
+    "card_given": "lays down a card that an opponent needs",
+    "card_left": "leaves a card that an opponent needs",
+    "new_table": "gives an opponent a new table",
+    "hand_improves_less": "makes a hand that improves less",
+    "opponent_improves": "lets an opponent improve later",
+    "other": "is worse in another way",
+}
+"""Each way in which a move is worse than another, by its key, in words."""
+
 
 @dataclass(frozen=True)
 class Mistake:
-    """A decision, and what it cost. Games, rounds and a round's moves count from 1, as in `schwimmen replay`."""
+    """A decision, and what it cost. Games, rounds and moves count from 1, so its position is that after `move - 1`."""
 
     cost: float
     low: float
     high: float
     kind: str
+    cause: str
+    reason: str
+    """Two sentences on why the best move is better."""
     player: str
     game: int
     round: int
@@ -39,8 +53,12 @@ class Mistake:
     """Empty at the dealer's choice."""
     action: int
     played: str
+    """As it is typed: `swap JH 9D`."""
+    played_label: str
+    """As it is shown: `J♥ for 9♦`."""
     best_action: int
     best: str
+    best_label: str
     log: list[str]
     """The round so far, in sentences."""
     replay: str | None
@@ -59,6 +77,8 @@ class Analysis:
     high: float
     kinds: dict[str, Estimate] = field(repr=False)
     """The loss by kind of decision, largest first."""
+    causes: dict[str, Estimate] = field(repr=False)
+    """`kinds["swap"]` by cause, largest first."""
     players: dict[str, Estimate] = field(repr=False)
     """The loss of each player that was analysed, largest first."""
     worst: list[Mistake] = field(repr=False)
@@ -66,16 +86,20 @@ class Analysis:
     """The loss against the judge's own moves: how much more the judge would win in these seats."""
     judge_kinds: dict[str, Estimate] = field(repr=False)
     """`behind_judge` by kind of decision, largest first. It leaves out what the judge gets wrong too."""
+    judge_causes: dict[str, Estimate] = field(repr=False)
+    """`judge_kinds["swap"]` by cause, largest first."""
     games: int
     rounds: int
     """A round counts once for each seat that was analysed."""
     decisions: Array = field(repr=False, compare=False)
-    """A row for each decision: `game`, `round`, `move`, `seat`, `action`, `best_action`, `kind`, `cost`.
+    """A row for each decision: `game`, `round`, `move`, `seat`, `action`, `best_action`, `kind`, `cause`, `cost`.
 
-    `judge_action`, `judge_kind` and `judge_cost` are against the judge's own move.
+    `judge_action`, `judge_kind`, `judge_cause` and `judge_cost` are against the judge's own move.
     One cost is noisy, and may be negative. Their sums are not inflated by that noise.
     """
     judge: str = field(repr=False)
+    is_judge: bool = field(repr=False)
+    """Whether the judge itself was analysed, so that `behind_judge` tells only what sampling its moves costs."""
     opponent: str | None = field(repr=False)
     """Who played the other seats in the rollouts. `None` if the judge stood in for them."""
     played_against: str | None = field(repr=False)
@@ -96,6 +120,8 @@ class Analysis:
             "kinds": listed("kind", self.kinds),
             "behind_judge": asdict(self.behind_judge),
             "judge_kinds": listed("kind", self.judge_kinds),
+            "causes": listed("cause", self.causes),
+            "judge_causes": listed("cause", self.judge_causes),
             "players": listed("player", self.players),
             "worst": list(map(asdict, self.worst)),
             "decisions": len(self.decisions),

@@ -28,7 +28,7 @@ _HELP = """\
   pass        do nothing
   knock       call the showdown
   keep, take  as dealer: keep your hand, or take the middle unseen
-  hint        ask the coach
+  hint        ask the coach for the best move, and why
   rules       read the rules
   quit        leave
 After a showdown the coach names your costly moves. A cost of 0.10 is about one more lost round in ten."""
@@ -77,7 +77,7 @@ def _play(session: Session, coach: Occupant, save: Callable[[], None], review: b
             save()
             screen.tell(session.scene)
             if review and session.scene.verdict:
-                screen.review(costly_moves(session.record(), session.occupants))
+                screen.review(costly_moves(session.record(), session.occupants, coach))
     if not session.game.is_over:
         screen.say("You left the table.")
 
@@ -112,7 +112,7 @@ def _ask_move(screen: Screen, session: Session, coach: Occupant) -> int:
 
 def _answer(screen: Screen, session: Session, coach: Occupant, command: str) -> None:
     if command == "hint":
-        screen.advise(session.label(coach), hints(session.seen, coach))
+        screen.advise(hints(session.so_far(), session.occupants, coach))
     elif command == "help":
         screen.say(_HELP)
     else:

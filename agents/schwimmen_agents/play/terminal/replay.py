@@ -18,13 +18,17 @@ def watch_in_terminal(frames: Sequence[Frame], at: int = 0) -> bool:
             if not frame.scene.verdict:
                 screen.show(frame.scene)
             if frame.adviser:
-                screen.advise(frame.adviser if frame.is_own else f"The coach, {frame.adviser},", frame.hints)
+                screen.show_probabilities(
+                    frame.adviser if frame.is_own else f"The coach, {frame.adviser},", frame.hints
+                )
             at = _next_frame(screen, frames, at) if screen.is_interactive else at + 1
     return at == len(frames)
 
 
 def _next_frame(screen: Screen, frames: Sequence[Frame], at: int) -> int:
-    answer = plain(screen.ask(f"{at + 1}/{len(frames)}  Enter: on, b: back, s: to the showdown, q: quit >"))
+    made = sum(frame.scene.round == frames[at].scene.round for frame in frames[:at])
+    where = f"After move {made}" if made else "At the deal"
+    answer = plain(screen.ask(f"{where}.  Enter: on, b: back, s: to the showdown, q: quit >"))
     if COMMANDS.get(answer) == "quit":
         raise EOFError
     if answer in ("s", "showdown"):

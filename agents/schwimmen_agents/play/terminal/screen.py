@@ -3,13 +3,14 @@
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from textwrap import fill
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from schwimmen_agents.play.advice import Hint
+from schwimmen_agents.play.advice import Hint, MoveProbability
 from schwimmen_agents.play.review import CostlyMove
 from schwimmen_env.cards import SUIT_SYMBOLS, SUITS
 from schwimmen_env.render.moves import card_labels
@@ -81,18 +82,32 @@ class Screen:
             self.say(Text.assemble(f"  {label:<{width}}  ", _cards(scene.table), (f"       {facts}", "dim")))
         self.say()
 
-    def advise(self, name: str, hints: Iterable[Hint]) -> None:
+    def show_probabilities(self, name: str, moves: Iterable[MoveProbability]) -> None:
         """List a player's probabilities, except those that round to 0%."""
-        likely = [f"{hint.words} {hint.probability:.0%}" for hint in hints if hint.probability >= 0.005]
+        likely = [f"{move.words} {move.probability:.0%}" for move in moves if move.probability >= 0.005]
         self.say(f"{name} would play: {', '.join(likely)}")
 
+    def advise(self, hints: Sequence[Hint]) -> None:
+        """The best move and why, its equals, and what the others cost."""
+        best, *others = hints
+        self.say(f"Coach: the best move is {best.words}.")
+        self._explain(best.reason)
+        if equal := [hint.words for hint in others if not hint.cost]:
+            self._explain(f"As good, as far as the coach can tell: {', '.join(equal)}.")
+        if costly := [f"{hint.words} {hint.cost:.2f}" for hint in others if hint.cost]:
+            self._explain(f"What the others cost: {', '.join(costly)}.")
+
     def review(self, moves: Iterable[CostlyMove]) -> None:
-        """What these moves cost."""
+        """What these moves cost, and why."""
         for move in moves:
             where = f"at the table {card_labels(move.table)}" if move.table else "as dealer"
             self.say(
                 f"Coach: with {card_labels(move.hand)} {where}, {move.yours} cost {move.cost:.2f}. Best: {move.best}."
             )
+            self._explain(move.reason)
+
+    def _explain(self, text: str) -> None:
+        self.say(fill(text, 80, initial_indent="  ", subsequent_indent="  "))
 
 
 def _cards(cards: list[int | None]) -> Text:

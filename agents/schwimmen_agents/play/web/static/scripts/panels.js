@@ -3,6 +3,8 @@
 import { labels, withCards } from "./cards.js";
 import { byId, element, flag, percent } from "./dom.js";
 
+const COST = "Judged by what you could know. 0.10 is about one more lost round in ten.";
+
 export function drawLog(lines) {
   byId("log").replaceChildren(...lines.map((line) => element("li", {}, withCards(line))).reverse());
 }
@@ -23,18 +25,42 @@ export function drawAdvice(heading, rows = [], remark = null, gist = remark) {
   byId("peek").replaceChildren(withCards(gist ?? ""));
 }
 
-export const hintText = (hint) => `${hint.words} ${percent(hint.probability)}`;
+export const probabilityText = (move) => `${move.words} ${percent(move.probability)}`;
 
-export function hintNode(hint, isPlayed = false) {
-  const row = element("li.choice", {}, withCards(hint.words), element("span", {}, percent(hint.probability)));
-  row.style.setProperty("--share", `${100 * hint.probability}%`);
-  return flag(row, { played: isPlayed });
+export function probabilityNode(move, isPlayed = false) {
+  return flag(bar("li.choice", move.words, percent(move.probability), move.probability), { played: isPlayed });
 }
 
-export function costlyMoveNode({ hand, table, yours, best, cost }) {
+/** For a card or button: the least cost among the moves that it leads to. */
+export function costLabel(hints) {
+  const cost = Math.min(...hints.map((hint) => hint.cost));
+  return hints.length > 0 && (cost ? `−${cost.toFixed(2)}` : "best");
+}
+
+/** Each move opens to show its reason. The first is open. */
+export function drawHints(coach, hints) {
+  const rows = hints.map(({ words, cost, reason }, rank) => {
+    const row = cost ? costNode("summary", words, cost) : bar("summary.choice", words, rank ? "as good" : "best", 1);
+    return element("li", {}, element("details", { open: rank === 0 }, row, element("p", {}, withCards(reason))));
+  });
+  drawAdvice(`Coach: ${coach}`, rows, "Open a move to see why.", `Coach: ${hints[0].words}`);
+}
+
+export function drawReview(moves) {
+  if (!moves.length) drawAdvice("Your round", [], "No move of yours had a clear cost.", "Coach: no costly move");
+  else drawAdvice("What your moves cost", moves.map(costlyMoveNode), COST, `Coach: ${moves.length} of your moves had a cost`);
+}
+
+function costlyMoveNode({ hand, table, yours, best, cost, reason }) {
   const position = table.length ? `${labels(hand)}, table ${labels(table)}` : `${labels(hand)}, as dealer`;
-  const played = element("li.choice.costly", {}, withCards(`You: ${yours}`), element("span", {}, `cost ${cost.toFixed(2)}`));
-  played.style.setProperty("--share", `${100 * cost}%`);
-  const both = element("ol", {}, played, element("li.choice", {}, withCards(`Best: ${best}`)));
-  return element("li.difference", {}, element("p", {}, withCards(position)), both);
+  const both = element("ol", {}, costNode("li", `You: ${yours}`, cost), bar("li.choice", `Best: ${best}`, "", 1));
+  return element("li.difference", {}, element("p", {}, withCards(position)), both, element("p", {}, withCards(reason)));
+}
+
+const costNode = (tag, words, cost) => bar(`${tag}.choice.costly`, words, `cost ${cost.toFixed(2)}`, cost);
+
+function bar(tag, words, figure, share) {
+  const row = element(tag, {}, withCards(words), element("span", {}, figure));
+  row.style.setProperty("--share", `${100 * share}%`);
+  return row;
 }

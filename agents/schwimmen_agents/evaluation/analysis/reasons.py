@@ -1,0 +1,159 @@
+"""Why one move is better than another: what happens after each in the same worlds, as a cause and in words."""
+
+import numpy as np
+
+from schwimmen_agents.solving.rollouts import StepMoves, Watcher
+from schwimmen_env.actions import SWAP_ALL
+from schwimmen_env.cards import card_set
+from schwimmen_env.envs.batch import BatchEnv
+from schwimmen_env.envs.step import Step
+from schwimmen_env.kernel.api import score_hands
+from schwimmen_env.kernel.api import state as s
+from schwimmen_env.render.moves import card_labels, move_words
+from schwimmen_env.state.view import View
+from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
+
+_MOVED, _NEXT_TURN, _SHOWDOWN = range(3)
+_RANKS = ("sevens", "eights", "nines", "tens", "jacks", "queens", "kings", "aces")
+_DOING = {
+    "keep": "Keeping the hand stays at",
+    "take the middle": "Taking the middle makes",
+    "swap all": "Swapping all three makes",
+    "pass": "Passing stays at",
+    "play on": "Playing on stays at",
+    "knock": "Knocking stays at",
+}
+
+
+def outcome_type(seats: int) -> np.dtype[np.void]:
+    """What one rollout showed. `hands` has the hands, clockwise from the mover's, at three moments: after the move, at
+    the mover's next turn, and at the showdown. `table` is from after the move. In a tie, nobody counts as `lost`.
+    """
+    return np.dtype([("reward", "f8"), ("lost", "?"), ("tied", "?"), ("table", "i8"), ("hands", "i8", (3, seats))])
+
+
+class OutcomeWatcher(Watcher):
+    """Notes the `outcomes` of rollouts, but for their rewards."""
+
+    def begin(self, batch: BatchEnv, dealers: Ints, seating: Ints) -> None:
+        self._batch, self._seats, self._moment = batch, batch.save()[:, s.MOVER], np.full(len(seating), _MOVED)
+        self.outcomes = np.zeros(len(seating), outcome_type(seating.shape[1]))
+
+    def after(self, decisions: StepMoves, step: Step) -> None:
+        rows, games, found = decisions.games, self._batch.save(decisions.games), self.outcomes
+        games[step.round_over], seats, moment = step.showdowns.games, self._seats[rows], self._moment[rows]
+        hands = games[:, s.SEATS + s.HAND :: s.SEAT_SIZE]
+        hands = np.take_along_axis(hands, (seats[:, None] + np.arange(hands.shape[1])) % hands.shape[1], axis=1)
+        for later in (_MOVED, _NEXT_TURN, _SHOWDOWN):  # a moment that never comes gets the showdown's hands
+            found["hands"][rows[moment <= later], later] = hands[moment <= later]
+        found["table"][rows[moment == _MOVED]] = games[moment == _MOVED, s.TABLE]
+        found["tied"][rows] = games[:, s.LOSERS] == games[:, s.DEALT_IN]
+        found["lost"][rows] = (games[:, s.LOSERS] >> seats & 1) & ~found["tied"][rows]
+        is_own_turn = (games[:, s.MOVER] == seats) & (games[:, s.PHASE] == s.TURN)
+        self._moment[rows] = np.maximum(moment, np.where(is_own_turn, _SHOWDOWN, _NEXT_TURN))
+
+
+def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
+    """The key in `CAUSES` for the difference between two moves' outcomes, and the card if one is the cause."""
+    scores, better_scores = _scores(worse["hands"]), _scores(better["hands"])
+    weaker, _, ends_weaker = (better_scores - scores)[:, :, 0].mean(axis=0)
+    # An opponent has taken a card that the better move keeps from it, and gains more points than the mover gave up.
+    taken = worse["hands"][:, _NEXT_TURN, 1:] & (worse["table"] & ~better["table"])[:, None]
+    is_help = (scores - better_scores)[:, _NEXT_TURN, 1:] > max(weaker, 0)
+    helped = np.bitwise_or.reduce(taken * is_help, axis=1) * (better_scores[:, _MOVED, 0] < 31)
+    gains = better["reward"] - worse["reward"]
+    gains *= np.sign(gains.sum())  # so that noise does not favour one cause
+    if gains[helped > 0].sum() > gains.sum() / 2:
+        if view.table and not worse["table"][0] & card_set(view.hand + view.table):
+            return "new_table", -1
+        card = max(view.hand + view.table, key=lambda card: gains @ (helped >> card & 1))
+        if gains @ (helped >> card & 1) > 0:
+            return "card_given" if card in view.hand else "card_left", card
+    stronger = _lowest_other(worse) - _lowest_other(better)
+    if weaker > max(ends_weaker, stronger, 0) / 2 or better_scores[:, _MOVED, 0].min() >= 31 > scores[0, _MOVED, 0]:
+        return "weaker_hand", -1
+    if max(ends_weaker, stronger) < 0.5:
+        return "other", -1
+    return "hand_improves_less" if ends_weaker > stronger else "opponent_improves", -1
+
+
+def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
+    """Two sentences on why one action beats another. `outcomes` is by action and world."""
+    good, bad = outcomes[better], outcomes[worse]
+    cause, card = cause_of(view, bad, good)
+    is_heads_up = np.count_nonzero(bad["hands"][0, _MOVED]) == 2
+    someone, lowest = ("the opponent",) * 2 if is_heads_up else ("an opponent", "the weakest opponent")
+    if card >= 0:
+        what = f"{'lays down' if cause == 'card_given' else 'leaves'} {card_labels([card])}"
+        why = f"{what}, which {_use_of(card, bad, someone)}"
+    else:
+        ends = [_scores(it["hands"][:, _SHOWDOWN, 0]).mean() for it in (bad, good)]
+        before, after = _scores(bad["hands"][:, :_SHOWDOWN, 1:]).transpose(1, 0, 2)
+        why = {
+            "new_table": f"brings a new table, from which {someone} improves {_often((after > before).any(axis=1))}",
+            "hand_improves_less": f"ends with {ends[0]:.1f} on average, against {ends[1]:.1f}",
+            "opponent_improves": f"lets {lowest} end with {_lowest_other(bad):.1f} on average, "
+            f"against {_lowest_other(good):.1f}",
+        }.get(cause, "")
+    only = "only " * (score_after(bad) < score_after(good))
+    why = why and f"{',' if only else ' but'} {why},"
+    with_ties = abs(good["tied"].mean() - bad["tied"].mean()) >= 0.03
+    first = summary(view, outcomes, better, with_ties)
+    return f"{first} {_opening(view, worse, bad, only)}{why} and {_result(bad, with_ties)}."
+
+
+def reason_for_best(view: View, outcomes: Array, best: int, worse: list[int]) -> str:
+    """Why `best` beats the most tempting of the `worse` actions: the first of those that make the highest score."""
+    if not worse:
+        return f"{summary(view, outcomes, best)} No other move does clearly better or worse."
+    return reason(view, outcomes, best, max(worse, key=lambda action: score_after(outcomes[action])))
+
+
+def summary(view: View, outcomes: Array, action: int, with_ties: bool = False) -> str:
+    """A sentence on what an action makes, and how often the round is then lost."""
+    return f"{_opening(view, action, outcomes[action])} and {_result(outcomes[action], with_ties)}."
+
+
+def score_after(outcomes: Array) -> float:
+    """The score that a move makes: its mean, for the middle taken unseen."""
+    return float(_scores(outcomes["hands"][:, _MOVED, 0]).mean())
+
+
+def _opening(view: View, action: int, outcomes: Array, only: str = "") -> str:
+    words, score = move_words(view, action), score_after(outcomes)
+    doing = _DOING.get(words, f"Swapping {words} makes")
+    return (
+        f"{doing} {only}{score:.1f} on average" if action == SWAP_ALL and not view.table else f"{doing} {only}{score:g}"
+    )
+
+
+def _use_of(card: int, outcomes: Array, someone: str) -> str:
+    """What the opponents make of a card before the mover's next turn."""
+    hands = outcomes["hands"][:, _NEXT_TURN, 1:]
+    scores = _scores(hands * (hands >> card & 1)).max(axis=1)
+    three = f"three {_RANKS[card % 8]}"
+    for score, name in ((30.5, three), (31, "31"), (32, three)):
+        if 2 * np.sum(scores == score) > np.sum(scores > 0):
+            return f"gives {someone} {name} {_often(scores == score)}"
+    return f"{someone} takes {_often(scores > 0)}, for {scores[scores > 0].mean():.1f} on average"
+
+
+def _result(outcomes: Array, with_ties: bool) -> str:
+    tied = outcomes["tied"].mean()
+    return f"loses {_often(outcomes['lost'])}" + f" (ties: {tied:.0%})" * bool(with_ties or tied >= 0.25)
+
+
+def _often(happens: Flags) -> str:
+    return f"{happens.mean():.0%} of the time"
+
+
+def _lowest_other(outcomes: Array) -> float:
+    """The mean score of the weakest opponent at the showdown."""
+    scores = _scores(outcomes["hands"][:, _SHOWDOWN, 1:])
+    return float(scores.min(axis=1, where=scores > 0, initial=32).mean())
+
+
+def _scores(hands: Ints) -> Floats:
+    scores = np.empty(hands.size)
+    score_hands(hands.flatten(), scores)
+    return scores.reshape(hands.shape)
