@@ -24,7 +24,6 @@ from schwimmen_env.support.arrays import Bytes
 
 LEAST_COST = 0.02
 
-_WORLDS = 256
 _ASKING = Lock()  # a user's player may not bear two threads
 
 
@@ -84,7 +83,8 @@ def _hints(record: Record, judge: Judge, coach: Occupant) -> list[Hint]:
     costs = {action: cost(action, best) for action in (best, *ranked)}
     equal = f"It does about as well as the best move, {move_words(view, best)}."
     reasons = {
-        it: reason(view, outcomes, best, it) if costs[it] else f"{summary(view, outcomes, it)} {equal}" for it in costs
+        it: reason(view, outcomes, best, it) if costs[it] else f"{summary(view, it, outcomes[it])} {equal}"
+        for it in costs
     }
     reasons[best] = reason_for_best(view, outcomes, best, [action for action in ranked if costs[action]])
     return [Hint(it, move_words(view, it), costs[it], reasons[it]) for it in sorted(costs, key=costs.__getitem__)]
@@ -113,7 +113,7 @@ def _judge(record: Record, occupants: Sequence[Occupant], coach: Occupant) -> Ju
     own = coach.player if coach.player and coach.player.is_thread_safe and not coach.player.has_memory else None
     first, *others = dict.fromkeys(one.player for one in occupants if one.player)
     is_known = not others and first.gives_probabilities and first.is_thread_safe
-    rollouts = _WORLDS * record.options.num_players // 2
+    rollouts = 256 + 64 * record.options.num_players  # 384 worlds for two seats, and 192 for nine
     return Judge(own or _champion(), first if is_known else None, rollouts, is_thorough=True)
 
 

@@ -15,21 +15,24 @@ from schwimmen_env.support.arrays import Array, Flags, Floats, Ints
 
 _MOVED, _NEXT_TURN, _SHOWDOWN = range(3)
 _RANKS = ("sevens", "eights", "nines", "tens", "jacks", "queens", "kings", "aces")
-_DOING = {
-    "keep": "Keeping the hand stays at",
+_OPENINGS = {
+    "keep": "Keeping a hand of",
     "take the middle": "Taking the middle makes",
     "swap all": "Swapping all three makes",
-    "pass": "Passing stays at",
-    "play on": "Playing on stays at",
-    "knock": "Knocking stays at",
+    "pass": "Passing with",
+    "play on": "Playing on with",
+    "knock": "Knocking with",
 }
 
 
 def outcome_type(seats: int) -> np.dtype[np.void]:
-    """What one rollout showed. `hands` has the hands, clockwise from the mover's, at three moments: after the move, at
-    the mover's next turn, and at the showdown. `table` is from after the move. In a tie, nobody counts as `lost`.
+    """What one rollout showed, with the seats clockwise from the mover's. `table` is from after the move.
+
+    `hands` are from three moments: after the move, at the mover's next turn, and at the showdown. A round that
+    everybody loses is `tied`, and counts as `lost` for nobody.
     """
-    return np.dtype([("reward", "f8"), ("lost", "?"), ("tied", "?"), ("table", "i8"), ("hands", "i8", (3, seats))])
+    seen = ("lost", "?", seats), ("tied", "?"), ("table", "i8"), ("hands", "i8", (3, seats))
+    return np.dtype([("reward", "f8"), *seen])
 
 
 class OutcomeWatcher(Watcher):
@@ -41,15 +44,15 @@ class OutcomeWatcher(Watcher):
 
     def after(self, decisions: StepMoves, step: Step) -> None:
         rows, games, found = decisions.games, self._batch.save(decisions.games), self.outcomes
-        games[step.round_over], seats, moment = step.showdowns.games, self._seats[rows], self._moment[rows]
-        hands = games[:, s.SEATS + s.HAND :: s.SEAT_SIZE]
-        hands = np.take_along_axis(hands, (seats[:, None] + np.arange(hands.shape[1])) % hands.shape[1], axis=1)
+        games[step.round_over], moment = step.showdowns.games, self._moment[rows]
+        seats = (self._seats[rows, None] + np.arange(games[0, s.NUM_PLAYERS])) % games[0, s.NUM_PLAYERS]
+        hands = np.take_along_axis(games, s.SEATS + s.SEAT_SIZE * seats + s.HAND, axis=1)
         for later in (_MOVED, _NEXT_TURN, _SHOWDOWN):  # a moment that never comes gets the showdown's hands
             found["hands"][rows[moment <= later], later] = hands[moment <= later]
         found["table"][rows[moment == _MOVED]] = games[moment == _MOVED, s.TABLE]
         found["tied"][rows] = games[:, s.LOSERS] == games[:, s.DEALT_IN]
-        found["lost"][rows] = (games[:, s.LOSERS] >> seats & 1) & ~found["tied"][rows]
-        is_own_turn = (games[:, s.MOVER] == seats) & (games[:, s.PHASE] == s.TURN)
+        found["lost"][rows] = games[:, [s.LOSERS]] >> seats & ~found["tied"][rows, None]
+        is_own_turn = (games[:, s.MOVER] == seats[:, 0]) & (games[:, s.PHASE] == s.TURN)
         self._moment[rows] = np.maximum(moment, np.where(is_own_turn, _SHOWDOWN, _NEXT_TURN))
 
 
@@ -63,6 +66,8 @@ def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
     helped = np.bitwise_or.reduce(taken * is_help, axis=1) * (better_scores[:, _MOVED, 0] < 31)
     gains = better["reward"] - worse["reward"]
     gains *= np.sign(gains.sum())  # so that noise does not favour one cause
+    if _seats_in_play(view) > 2 and abs(worse["lost"][:, 0].mean() - better["lost"][:, 0].mean()) < gains.mean() / 3:
+        return "opponent_spared", -1
     if gains[helped > 0].sum() > gains.sum() / 2:
         if view.table and not worse["table"][0] & card_set(view.hand + view.table):
             return "new_table", -1
@@ -81,50 +86,52 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
     """Two sentences on why one action beats another. `outcomes` is by action and world."""
     good, bad = outcomes[better], outcomes[worse]
     cause, card = cause_of(view, bad, good)
-    is_heads_up = np.count_nonzero(bad["hands"][0, _MOVED]) == 2
-    someone, lowest = ("the opponent",) * 2 if is_heads_up else ("an opponent", "the weakest opponent")
+    someone, weakest = ("an opponent", "the weakest opponent") if _seats_in_play(view) > 2 else ("the opponent",) * 2
+    why = ""
     if card >= 0:
-        what = f"{'lays down' if cause == 'card_given' else 'leaves'} {card_labels([card])}"
-        why = f"{what}, which {_use_of(card, bad, someone)}"
-    else:
-        ends = [_scores(it["hands"][:, _SHOWDOWN, 0]).mean() for it in (bad, good)]
+        why = f"{'lays down' if card in view.hand else 'leaves'} {card_labels([card])}, which {_use_of(card, bad, someone)}"
+    elif cause == "new_table":
         before, after = _scores(bad["hands"][:, :_SHOWDOWN, 1:]).transpose(1, 0, 2)
-        why = {
-            "new_table": f"brings a new table, from which {someone} improves {_often((after > before).any(axis=1))}",
-            "hand_improves_less": f"ends with {ends[0]:.1f} on average, against {ends[1]:.1f}",
-            "opponent_improves": f"lets {lowest} end with {_lowest_other(bad):.1f} on average, "
-            f"against {_lowest_other(good):.1f}",
-        }.get(cause, "")
-    only = "only " * (score_after(bad) < score_after(good))
-    why = why and f"{',' if only else ' but'} {why},"
+        why = f"brings a new table, from which {someone} improves {_often((after > before).any(axis=1))}"
+    elif cause == "hand_improves_less":
+        ends = [_scores(it["hands"][:, _SHOWDOWN, 0]).mean() for it in (bad, good)]
+        why = f"ends the round with {ends[0]:.1f} on average instead of {ends[1]:.1f}"
+    elif cause == "opponent_improves":
+        why = f"lets {weakest} end with {_lowest_other(bad):.1f} on average instead of {_lowest_other(good):.1f}"
+    elif cause == "opponent_spared":
+        shares = [it["lost"][:, 1:].mean(axis=0) for it in (bad, good)]
+        seat = int(np.argmax(shares[1] - shares[0]))
+        place = sum(it.in_play for it in view.opponents[: seat + 1])
+        who = "the next player" if place == 1 else f"the player {place} turns later"
+        why = f"spares {who}, who loses {shares[0][seat]:.0%} of the time instead of {shares[1][seat]:.0%}"
     with_ties = abs(good["tied"].mean() - bad["tied"].mean()) >= 0.03
-    first = summary(view, outcomes, better, with_ties)
-    return f"{first} {_opening(view, worse, bad, only)}{why} and {_result(bad, with_ties)}."
+    only = "only " * (score_after(bad) < score_after(good))
+    return f"{summary(view, better, good, with_ties)} {summary(view, worse, bad, with_ties, why, only)}"
 
 
 def reason_for_best(view: View, outcomes: Array, best: int, worse: list[int]) -> str:
     """Why `best` beats the most tempting of the `worse` actions: the first of those that make the highest score."""
     if not worse:
-        return f"{summary(view, outcomes, best)} No other move does clearly better or worse."
+        return f"{summary(view, best, outcomes[best])} No other move does clearly better or worse."
     return reason(view, outcomes, best, max(worse, key=lambda action: score_after(outcomes[action])))
 
 
-def summary(view: View, outcomes: Array, action: int, with_ties: bool = False) -> str:
-    """A sentence on what an action makes, and how often the round is then lost."""
-    return f"{_opening(view, action, outcomes[action])} and {_result(outcomes[action], with_ties)}."
+def summary(view: View, action: int, outcomes: Array, with_ties: bool = False, why: str = "", only: str = "") -> str:
+    """A sentence on what an action makes, and how often the round is then lost. `why` goes between the two."""
+    words, score = move_words(view, action), score_after(outcomes)
+    points = f"{score:.1f} on average" if words == "take the middle" else f"{score:g}"
+    lost, tied = outcomes["lost"][:, 0], outcomes["tied"]
+    result = f"loses {_often(lost)}"
+    if tied.mean() >= (0.005 if with_ties else 0.25):
+        result = f"{result} (ties: {tied.mean():.0%})" if lost.any() else f"ties {_often(tied)}"
+    joint = " " if action > SWAP_ALL else " and " if not why else ", " if only else " but "
+    opening = _OPENINGS.get(words, f"Swapping {words} makes")
+    return f"{opening} {only}{points}{joint}{why and f'{why}, and '}{result}."
 
 
 def score_after(outcomes: Array) -> float:
     """The score that a move makes: its mean, for the middle taken unseen."""
     return float(_scores(outcomes["hands"][:, _MOVED, 0]).mean())
-
-
-def _opening(view: View, action: int, outcomes: Array, only: str = "") -> str:
-    words, score = move_words(view, action), score_after(outcomes)
-    doing = _DOING.get(words, f"Swapping {words} makes")
-    return (
-        f"{doing} {only}{score:.1f} on average" if action == SWAP_ALL and not view.table else f"{doing} {only}{score:g}"
-    )
 
 
 def _use_of(card: int, outcomes: Array, someone: str) -> str:
@@ -138,9 +145,8 @@ def _use_of(card: int, outcomes: Array, someone: str) -> str:
     return f"{someone} takes {_often(scores > 0)}, for {scores[scores > 0].mean():.1f} on average"
 
 
-def _result(outcomes: Array, with_ties: bool) -> str:
-    tied = outcomes["tied"].mean()
-    return f"loses {_often(outcomes['lost'])}" + f" (ties: {tied:.0%})" * bool(with_ties or tied >= 0.25)
+def _seats_in_play(view: View) -> int:
+    return sum(seat.in_play for seat in view.seats)
 
 
 def _often(happens: Flags) -> str:

@@ -27,6 +27,7 @@ CAUSES = {
     "new_table": "gives an opponent a new table",
     "hand_improves_less": "makes a hand that improves less",
     "opponent_improves": "lets an opponent improve later",
+    "opponent_spared": "spares an opponent",
     "other": "is worse in another way",
 }
 """Each way in which a move is worse than another, by its key, in words."""
