@@ -65,7 +65,10 @@ class NumberedGames:
                 yield part
 
     def worst(self, table: Array, count: int, judge: Judge, seed: int) -> list[Mistake]:
-        """The costliest decisions owe their rank partly to noise, so twice as many are judged anew and thoroughly."""
+        """The costliest decisions owe their rank partly to noise, so twice as many are judged anew and thoroughly.
+
+        A seat's round gives one at most, since a standoff repeats its mistake turn after turn.
+        """
 
         def judge_again(decision: np.record) -> Mistake | None:
             number = int(decision["game"])
@@ -78,7 +81,8 @@ class NumberedGames:
             view = view_at(history, rows[0])
             return mistake_in(record, again, view, costs.outcomes[0], self.file) if again["cost"] > 0 else None
 
-        costliest = table[np.argsort(-table["cost"], kind="stable")[: 2 * count]]
+        ranked = table[np.argsort(-table["cost"], kind="stable")]
+        costliest = ranked[np.sort(np.unique(ranked[["game", "round", "seat"]], return_index=True)[1])[: 2 * count]]
         found = _side_by_side(judge_again, list(costliest[costliest["cost"] > 0]), judge)
         return sorted((it for it in found if it and it.low > 0), key=lambda it: -it.cost)[:count]
 

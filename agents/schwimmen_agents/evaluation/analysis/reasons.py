@@ -4,7 +4,7 @@ import numpy as np
 
 from schwimmen_agents.solving.rollouts import StepMoves, Watcher
 from schwimmen_env.actions import SWAP_ALL
-from schwimmen_env.cards import card_set
+from schwimmen_env.cards import NUM_CARDS, card_set
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
 from schwimmen_env.kernel.api import score_hands
@@ -77,9 +77,14 @@ def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
     stronger = _lowest_other(worse) - _lowest_other(better)
     if weaker > max(ends_weaker, stronger, 0) / 2 or better_scores[:, _MOVED, 0].min() >= 31 > scores[0, _MOVED, 0]:
         return "weaker_hand", -1
-    if max(ends_weaker, stronger) < 0.5:
-        return "other", -1
-    return "hand_improves_less" if ends_weaker > stronger else "opponent_improves", -1
+    if stronger >= max(ends_weaker, 0.5):
+        return "opponent_improves", -1
+    # The cards that only the better move goes on to get.
+    later = better["hands"][:, _SHOWDOWN, 0] & ~better["hands"][:, _MOVED, 0] & ~worse["hands"][:, _SHOWDOWN, 0]
+    shares = (later[:, None] >> np.arange(NUM_CARDS) & 1).mean(axis=0)
+    if shares.max() >= 0.25:
+        return "hand_improves_less", int(shares.argmax())
+    return "hand_improves_less" if ends_weaker >= 0.5 else "other", -1
 
 
 def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
@@ -87,15 +92,18 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
     good, bad = outcomes[better], outcomes[worse]
     cause, card = cause_of(view, bad, good)
     someone, weakest = ("an opponent", "the weakest opponent") if _seats_in_play(view) > 2 else ("the opponent",) * 2
-    why = ""
-    if card >= 0:
-        why = f"{'lays down' if card in view.hand else 'leaves'} {card_labels([card])}, which {_use_of(card, bad, someone)}"
+    why = plan = ""
+    if cause in ("card_given", "card_left"):
+        use = _use_of(card, bad["hands"][:, _NEXT_TURN, 1:])
+        why = f"{'lays down' if card in view.hand else 'leaves'} {card_labels([card])}, which {someone} takes {use}"
     elif cause == "new_table":
         before, after = _scores(bad["hands"][:, :_SHOWDOWN, 1:]).transpose(1, 0, 2)
         why = f"brings a new table, from which {someone} improves {_often((after > before).any(axis=1))}"
     elif cause == "hand_improves_less":
         ends = [_scores(it["hands"][:, _SHOWDOWN, 0]).mean() for it in (bad, good)]
-        why = f"ends the round with {ends[0]:.1f} on average instead of {ends[1]:.1f}"
+        why = f"ends the round with {ends[0]:.1f} on average instead of {ends[1]:.1f}" * bool(ends[0] + 0.1 < ends[1])
+        if card >= 0:
+            plan = f"later gets {card_labels([card])} {_use_of(card, good['hands'][:, _SHOWDOWN, :1])}"
     elif cause == "opponent_improves":
         why = f"lets {weakest} end with {_lowest_other(bad):.1f} on average instead of {_lowest_other(good):.1f}"
     elif cause == "opponent_spared":
@@ -106,7 +114,7 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
         why = f"spares {who}, who loses {shares[0][seat]:.0%} of the time instead of {shares[1][seat]:.0%}"
     with_ties = abs(good["tied"].mean() - bad["tied"].mean()) >= 0.03
     only = "only " * (score_after(bad) < score_after(good))
-    return f"{summary(view, better, good, with_ties)} {summary(view, worse, bad, with_ties, why, only)}"
+    return f"{summary(view, better, good, with_ties, plan)} {summary(view, worse, bad, with_ties, why, only)}"
 
 
 def reason_for_best(view: View, outcomes: Array, best: int, worse: list[int]) -> str:
@@ -124,7 +132,7 @@ def summary(view: View, action: int, outcomes: Array, with_ties: bool = False, w
     result = f"loses {_often(lost)}"
     if tied.mean() >= (0.005 if with_ties else 0.25):
         result = f"{result} (ties: {tied.mean():.0%})" if lost.any() else f"ties {_often(tied)}"
-    joint = " " if action > SWAP_ALL else " and " if not why else ", " if only else " but "
+    joint = " " if action > SWAP_ALL else " and " if not why else ", "
     opening = _OPENINGS.get(words, f"Swapping {words} makes")
     return f"{opening} {only}{points}{joint}{why and f'{why}, and '}{result}."
 
@@ -134,15 +142,14 @@ def score_after(outcomes: Array) -> float:
     return float(_scores(outcomes["hands"][:, _MOVED, 0]).mean())
 
 
-def _use_of(card: int, outcomes: Array, someone: str) -> str:
-    """What the opponents make of a card before the mover's next turn."""
-    hands = outcomes["hands"][:, _NEXT_TURN, 1:]
-    scores = _scores(hands * (hands >> card & 1)).max(axis=1)
-    three = f"three {_RANKS[card % 8]}"
-    for score, name in ((30.5, three), (31, "31"), (32, three)):
-        if 2 * np.sum(scores == score) > np.sum(scores > 0):
-            return f"gives {someone} {name} {_often(scores == score)}"
-    return f"{someone} takes {_often(scores > 0)}, for {scores[scores > 0].mean():.1f} on average"
+def _use_of(card: int, hands: Ints) -> str:
+    """How often one of each world's `hands` has a card, and what it makes with it."""
+    scores, three = _scores(hands * (hands >> card & 1)).max(axis=1), f"three {_RANKS[card % 8]}"
+    values, counts = np.unique(scores[scores > 0], return_counts=True)
+    if len(values) > 1 and not (values[counts.argmax()] > 30 and 2 * counts.max() > counts.sum()):
+        return f"{_often(scores > 0)} to make {scores[scores > 0].mean():.1f} on average"
+    usual = values[counts.argmax()]
+    return f"{_often(scores == usual)} to make {three if usual in (30.5, 32) else format(usual, 'g')}"
 
 
 def _seats_in_play(view: View) -> int:
