@@ -3,7 +3,7 @@
 import numpy as np
 
 from schwimmen_agents.solving.rollouts import StepMoves, Watcher
-from schwimmen_env.actions import SWAP_ALL
+from schwimmen_env.actions import KNOCK, SWAP_ALL
 from schwimmen_env.cards import NUM_CARDS, card_set
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.envs.step import Step
@@ -57,7 +57,7 @@ class OutcomeWatcher(Watcher):
 
 
 def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
-    """The key in `CAUSES` for the difference between two moves' outcomes, and the card if one is the cause."""
+    """The key in `CAUSES` for the difference between two moves' outcomes, and the card in it, or -1."""
     scores, better_scores = _scores(worse["hands"]), _scores(better["hands"])
     weaker, _, ends_weaker = (better_scores - scores)[:, :, 0].mean(axis=0)
     # An opponent has taken a card that the better move keeps from it, and gains more points than the mover gave up.
@@ -78,13 +78,9 @@ def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
     if weaker > max(ends_weaker, stronger, 0) / 2 or better_scores[:, _MOVED, 0].min() >= 31 > scores[0, _MOVED, 0]:
         return "weaker_hand", -1
     if stronger >= max(ends_weaker, 0.5):
-        return "opponent_improves", -1
-    # The cards that only the better move goes on to get.
-    later = better["hands"][:, _SHOWDOWN, 0] & ~better["hands"][:, _MOVED, 0] & ~worse["hands"][:, _SHOWDOWN, 0]
-    shares = (later[:, None] >> np.arange(NUM_CARDS) & 1).mean(axis=0)
-    if shares.max() >= 0.25:
-        return "hand_improves_less", int(shares.argmax())
-    return "hand_improves_less" if ends_weaker >= 0.5 else "other", -1
+        return "opponent_improves", _usual_card(_improved(worse)[:, 1:], better["hands"][:, _SHOWDOWN, 1:])
+    card = _usual_card(_improved(better)[:, :1], worse["hands"][:, _SHOWDOWN, :1])
+    return "hand_improves_less" if ends_weaker >= 0.5 or card >= 0 else "other", card
 
 
 def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
@@ -95,7 +91,7 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
     why = plan = ""
     if cause in ("card_given", "card_left"):
         use = _use_of(card, bad["hands"][:, _NEXT_TURN, 1:])
-        why = f"{'lays down' if card in view.hand else 'leaves'} {card_labels([card])}, which {someone} takes {use}"
+        why = f"{'lays down' if card in view.hand else 'leaves'} {card_labels([card])} ({someone} takes it {use})"
     elif cause == "new_table":
         before, after = _scores(bad["hands"][:, :_SHOWDOWN, 1:]).transpose(1, 0, 2)
         why = f"brings a new table, from which {someone} improves {_often((after > before).any(axis=1))}"
@@ -103,7 +99,10 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
         ends = [_scores(it["hands"][:, _SHOWDOWN, 0]).mean() for it in (bad, good)]
         why = f"ends the round with {ends[0]:.1f} on average instead of {ends[1]:.1f}" * bool(ends[0] + 0.1 < ends[1])
         if card >= 0:
-            plan = f"later gets {card_labels([card])} {_use_of(card, good['hands'][:, _SHOWDOWN, :1])}"
+            plan = f"later gets {card_labels([card])} ({_use_of(card, good['hands'][:, _SHOWDOWN, :1])})"
+    elif cause == "opponent_improves" and card >= 0:
+        hands = bad["hands"][:, _SHOWDOWN, 1:] * (_improved(bad)[:, 1:] >> card & 1)
+        why = f"lets {someone} get {card_labels([card])} ({_use_of(card, hands)})"
     elif cause == "opponent_improves":
         why = f"lets {weakest} end with {_lowest_other(bad):.1f} on average instead of {_lowest_other(good):.1f}"
     elif cause == "opponent_spared":
@@ -111,7 +110,9 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
         seat = int(np.argmax(shares[1] - shares[0]))
         place = sum(it.in_play for it in view.opponents[: seat + 1])
         who = "the next player" if place == 1 else f"the player {place} turns later"
-        why = f"spares {who}, who loses {shares[0][seat]:.0%} of the time instead of {shares[1][seat]:.0%}"
+        why = f"spares {who} (who loses {shares[0][seat]:.0%} of the time instead of {shares[1][seat]:.0%})"
+    elif worse == KNOCK:
+        why = f"finds {weakest} with {_lowest_other(bad):.1f} on average"
     with_ties = abs(good["tied"].mean() - bad["tied"].mean()) >= 0.03
     only = "only " * (score_after(bad) < score_after(good))
     return f"{summary(view, better, good, with_ties, plan)} {summary(view, worse, bad, with_ties, why, only)}"
@@ -142,14 +143,25 @@ def score_after(outcomes: Array) -> float:
     return float(_scores(outcomes["hands"][:, _MOVED, 0]).mean())
 
 
+def _improved(outcomes: Array) -> Ints:
+    """`(worlds, seats)`: the cards at the showdown that came after the move."""
+    return np.asarray(outcomes["hands"][:, _SHOWDOWN] & ~outcomes["hands"][:, _MOVED])
+
+
+def _usual_card(gained: Ints, otherwise: Ints) -> int:
+    """The card that is most often `gained` and not held `otherwise`, or -1 if none is in a quarter of the worlds."""
+    shares = (np.bitwise_or.reduce(gained & ~otherwise, axis=1)[:, None] >> np.arange(NUM_CARDS) & 1).mean(axis=0)
+    return int(shares.argmax()) if shares.max() >= 0.25 else -1
+
+
 def _use_of(card: int, hands: Ints) -> str:
     """How often one of each world's `hands` has a card, and what it makes with it."""
     scores, three = _scores(hands * (hands >> card & 1)).max(axis=1), f"three {_RANKS[card % 8]}"
     values, counts = np.unique(scores[scores > 0], return_counts=True)
     if len(values) > 1 and not (values[counts.argmax()] > 30 and 2 * counts.max() > counts.sum()):
-        return f"{_often(scores > 0)} to make {scores[scores > 0].mean():.1f} on average"
+        return f"{_often(scores > 0)}, for {scores[scores > 0].mean():.1f} on average"
     usual = values[counts.argmax()]
-    return f"{_often(scores == usual)} to make {three if usual in (30.5, 32) else format(usual, 'g')}"
+    return f"{_often(scores == usual)}, for {three if usual in (30.5, 32) else format(usual, 'g')}"
 
 
 def _seats_in_play(view: View) -> int:

@@ -37,13 +37,15 @@ export function costLabel(hints) {
   return hints.length > 0 && (cost ? `−${cost.toFixed(2)}` : "best");
 }
 
-/** Each move opens to show its reason. The first is open. */
-export function drawHints(coach, hints) {
-  const rows = hints.map(({ words, cost, reason }, rank) => {
+/** Each move opens to show its reason. The first is open, and the one that was `played`. */
+export function drawHints(coach, hints, played = null) {
+  const rows = hints.map(({ action, words, cost, reason }, rank) => {
     const row = cost ? costNode("summary", words, cost) : bar("summary.choice", words, rank ? "as good" : "best", 1);
-    return element("li", {}, element("details", { open: rank === 0 }, row, element("p", {}, withCards(reason))));
+    flag(row, { played: action === played });
+    return element("li", {}, element("details", { open: rank === 0 || action === played }, row, element("p", {}, withCards(reason))));
   });
-  drawAdvice(`Coach: ${coach}`, rows, "Open a move to see why.", `Coach: ${hints[0].words}`);
+  const remark = `Open a move to see why.${played === null ? "" : " The framed move was played."}`;
+  drawAdvice(`Coach: ${coach}`, rows, remark, `Coach: ${hints[0].words}`);
 }
 
 export function drawReview(moves) {
