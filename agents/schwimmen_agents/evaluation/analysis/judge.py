@@ -116,7 +116,7 @@ class Judge:
         copies = History(positions, np.tile(history.actions, len(groups)))
         ranges = lookahead.ranges(copies, (rows + size * groups[:, None]).ravel())
         worlds, kept = self._worlds(lookahead.options) // len(groups), np.tile(moves, (len(groups), 1))
-        returns = lookahead.returns(ranges, kept, worlds, watcher := OutcomeWatcher())
+        returns = replace(lookahead, watchers=(watcher := OutcomeWatcher(),)).returns(ranges, kept, worlds)
         outcomes = np.zeros(returns.shape, watcher.outcomes.dtype)
         outcomes[kept] = watcher.outcomes.reshape(-1, worlds)
         outcomes["reward"] = returns

@@ -111,7 +111,7 @@ def reason(view: View, outcomes: Array, better: int, worse: int) -> str:
         place = sum(it.in_play for it in view.opponents[: seat + 1])
         who = "the next player" if place == 1 else f"the player {place} turns later"
         why = f"spares {who} (who loses {shares[0][seat]:.0%} of the time instead of {shares[1][seat]:.0%})"
-    elif worse == KNOCK:
+    elif cause == "other" or worse == KNOCK:
         why = f"finds {weakest} with {_lowest_other(bad):.1f} on average"
     with_ties = abs(good["tied"].mean() - bad["tied"].mean()) >= 0.03
     only = "only " * (score_after(bad) < score_after(good))

@@ -1,6 +1,5 @@
 """Chooses actions by rollouts in worlds drawn from the posterior. Each stage drops the actions that fall behind."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +31,8 @@ class Lookahead:
     model: CheckedPlayer
     own: CheckedPlayer
     settings: SearchSettings
+    watchers: tuple[Watcher, ...] = ()
+    """They follow each batch of rollouts, whose order is by decision, action and world."""
 
     def ranges(self, history: History, rows: Ints) -> Ranges:
         """The posterior over the hidden cards, for the mover at each of the `rows`."""
@@ -59,20 +60,15 @@ class Lookahead:
             actions[open_] = values[open_].argmax(axis=1)
         return np.asarray(actions)
 
-    def returns(self, ranges: Ranges, kept: Flags, count: int, watcher: Watcher) -> Floats:
-        """`(decisions, actions, count)`: the `kept` actions' returns, in worlds that had no part in `choose`.
-
-        The `watcher` follows these rollouts, which are in the same order.
-        """
-        return self._stage(ranges, kept, count, -1, [watcher])[0]
+    def returns(self, ranges: Ranges, kept: Flags, count: int) -> Floats:
+        """`(decisions, actions, count)`: the `kept` actions' returns, in worlds that had no part in `choose`."""
+        return self._stage(ranges, kept, count, -1)[0]
 
     def _scale(self, positions: Ints) -> float:
         """The factor on the settings' sizes: 1 for two seats, and less for more, whose rollouts cost more."""
         return float((2 / np.bitwise_count(positions[:, s.IN_PLAY]).max()) ** 1.3)
 
-    def _stage(
-        self, ranges: Ranges, kept: Flags, count: int, number: int, watchers: Sequence[Watcher] = ()
-    ) -> tuple[Floats, Ints, Floats]:
+    def _stage(self, ranges: Ranges, kept: Flags, count: int, number: int) -> tuple[Floats, Ints, Floats]:
         """Roll each `kept` action out in `count` worlds. A decision's actions share their worlds and random numbers.
 
         Returns three arrays by `(decision, action, world)`: the return, the observation key at the searcher's next
@@ -81,7 +77,7 @@ class Lookahead:
         counts, (decisions, actions) = np.where(kept.any(axis=1), count, 0), np.nonzero(kept)
         worlds, memories = ranges.worlds(counts, number)
         rows, actions = ((counts.cumsum() - count)[decisions, None] + np.arange(count)).ravel(), actions.repeat(count)
-        plain, later = self._follow(worlds, memories, rows, actions, 0, watchers)
+        plain, later = self._follow(worlds, memories, rows, actions, 0)
         gains, goes_on = np.zeros((len(rows), self.settings.alternatives)), np.flatnonzero(later.decisions > 1)
         for rank in range(self.settings.alternatives if len(goes_on) else 0):
             other, _ = self._follow(worlds, memories, rows[goes_on], actions[goes_on], 1 + rank)
@@ -89,22 +85,15 @@ class Lookahead:
         return _spread(plain, kept), _spread(later.next_keys, kept), _spread(gains, kept)
 
     def _follow(
-        self,
-        worlds: Ints,
-        memories: Array | None,
-        rows: Ints,
-        actions: Ints,
-        rank: int,
-        watchers: Sequence[Watcher] = (),
+        self, worlds: Ints, memories: Array | None, rows: Ints, actions: Ints, rank: int
     ) -> tuple[Floats, "_RolloutPolicy"]:
         """The searcher's return after each action in `worlds[rows]`, with alternative `rank` at its next decision."""
         games, options, later = worlds[rows], self.options, _RolloutPolicy(len(rows), rank)
         seats = games[:, s.MOVER]
         seating = _OWN * (np.arange(options.num_players) == seats[:, None])
         memories = None if memories is None else memories[rows]
-        rewards, showdowns = roll_out(
-            options, games, actions, [self.model, self.own], seating, memories, [later, *watchers]
-        )
+        watchers = [later, *self.watchers]
+        rewards, showdowns = roll_out(options, games, actions, [self.model, self.own], seating, memories, watchers)
         if options.episode == "match" and options.reward == "win":
             round_values(games, showdowns, rewards)
         later_gains = self.settings.turn_bonus * 2 / options.num_players * later.later_turns
