@@ -1,8 +1,8 @@
 import errno
 import json
 import os
+import re
 import shlex
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +11,12 @@ import pytest
 
 from arena_players import Patient, Wrapped
 from naive_costs import ExactValues
+from recorded import one_round
 from schwimmen_agents import TextPlayer, analyze, analyze_position, evaluate, load_player
 from schwimmen_agents.cli import main
 from schwimmen_agents.evaluation.analysis import analysis_text, write_analysis
 from schwimmen_agents.evaluation.analysis.results import loss_per_round
-from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode
+from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode, swap
 from schwimmen_env.cards import card_ids
 from schwimmen_env.options import game_options
 from schwimmen_env.records import Record, read_records
@@ -27,7 +28,6 @@ COMMAND = ["analyze", "random", "--games", "5", "--judge", "greedy", "--rollouts
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
 
 class Mixed:
@@ -114,6 +114,32 @@ def test_a_known_flaw_is_at_the_top(kind, flaw):
     assert largest.low > second.mean
 
 
+def test_the_loss_of_swaps_is_split_by_its_cause():
+    def idle(view, action):
+        return view.phase == "turn" and view.knocker is None and action <= SWAP_ALL and view.score < 15 and PASS
+
+    found = analyze(Flawed(idle), "greedy", games=60, judge="greedy", rollouts=16, worst=1)
+    for kinds, causes in ((found.kinds, found.causes), (found.judge_kinds, found.judge_causes)):
+        assert sum(it.mean for it in causes.values()) == pytest.approx(kinds["swap"].mean)
+        assert next(iter(causes)) == "weaker_hand"
+    assert found.to_dict()["worst"][0]["reason"] in analysis_text(found)
+
+
+def test_a_standoff_is_shown_once():
+    back_and_forth = [swap(2, 0), PASS, swap(0, 2), PASS]  # Ann passes each time, and leaves K♠ and Q♠
+    standoff = one_round("9S 7H 8H  TC 9H 7D  8C QS KS", [PASS, *back_and_forth * 2], episode="round")
+    found = analyze([standoff], name="Ann", **QUICK | {"worst": 10})
+    assert np.count_nonzero(found.decisions.cost > 0.1) > 1 == len(found.worst)
+
+
+def test_the_judge_is_not_compared_with_itself_under_any_of_its_names():
+    evaluate("champion", "champion:2", games=2, record="g.jsonl")
+    for source, is_judge in (("champion:2", True), ("g.jsonl", True), ("champion:1", False)):
+        text = analysis_text(analyze(source, games=1, rollouts=16, worst=0))
+        assert ("own moves" in text) != is_judge
+        assert "not the exploitability" in text
+
+
 def test_the_loss_against_the_judges_moves_is_the_difference_of_their_scores():
     scores = [evaluate(player, "greedy", games=100_000).mean for player in ("greedy:27", "greedy:31")]
     found = analyze("greedy:31", "greedy", games=600, judge="greedy:27", rollouts=16, worst=0)
@@ -190,6 +216,19 @@ def test_each_of_the_worst_leads_into_the_replay(capsys):
         assert it["log"][-1] in capsys.readouterr().out
 
 
+def test_a_reports_commands_open_the_page_at_its_moves_from_a_file_beside_it(tmp_path, capsys):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "a-1.jsonl").write_text("the user's")
+    for flags, file in ((["--report", "out/a.html"], "out/a-2.jsonl"), ([], "analysis-1.jsonl")):
+        assert main([*COMMAND, *flags]) == 0
+        text = capsys.readouterr().out
+        [after] = re.findall(rf"replay {tmp_path / file} --game \d --round 1 --after (\d+) --seat 0 --web", text)
+        assert f"after move {after}\n" in text
+        assert not re.search(r"swap \w[CSHD]", text) and re.search(r"(Played|Best) +\w+[♣♠♥♦] for ", text)
+        assert len(list(read_records(file))) == 5
+    assert (tmp_path / "out" / "a-1.jsonl").read_text() == "the user's"
+
+
 def test_the_same_command_twice_keeps_other_games_and_files(capsys):
     evaluate("random", "greedy", games=4, record="g.jsonl")
     earlier, outputs = list(read_records("g.jsonl")), []
@@ -205,7 +244,7 @@ def test_the_same_command_twice_keeps_other_games_and_files(capsys):
 
 
 @pytest.mark.parametrize("error", [ConnectionError("no credit"), KeyboardInterrupt()])
-def test_the_games_before_an_error_are_kept_and_their_file_is_named(error, monkeypatch, tmp_path, capsys):
+def test_the_games_before_an_error_are_kept_and_their_file_is_named(error, monkeypatch, capsys):
     moves = []
 
     def flaw(view, action):
@@ -218,7 +257,7 @@ def test_the_games_before_an_error_are_kept_and_their_file_is_named(error, monke
     limit, moves = len(moves) - 1, []
     monkeypatch.setattr("schwimmen_agents.cli.analyze.trusted_players", lambda *_: [Flawed(flaw), "greedy", "counter"])
     assert main(["analyze", "paid", "--games", "20"]) in (2, 130)
-    [file] = tmp_path.glob("schwimmen-*/games.jsonl")
+    file = "analysis-1.jsonl"
     assert f"The finished games are in {file}" in capsys.readouterr().err
     kept, whole = list(read_records(file)), list(read_records("whole.jsonl"))
     assert 10 < len(kept) < 20 and all(record in whole for record in kept)
@@ -292,4 +331,4 @@ def test_a_mistake_is_named(line, cause, capsys, tmp_path):
     evaluate("greedy", "random", games=2, record="g.jsonl")
     assert main(["analyze", *shlex.split(line)]) == 2
     assert cause in capsys.readouterr().err
-    assert not list(tmp_path.glob("schwimmen-*"))
+    assert not list(tmp_path.glob("analysis-*"))

@@ -1,4 +1,5 @@
 import io
+import re
 import signal
 import sys
 from itertools import accumulate
@@ -93,7 +94,7 @@ def test_a_whole_match_through_a_pipe(run, tmp_path, seats, rules):
 def test_the_champion_is_the_default_opponent_and_coach(run):
     output = run(["play"], "hint\n")
     assert "champion  [" in output
-    assert "champion would play: " in output
+    assert "Coach: the best move is " in output
 
 
 def test_the_coach_names_what_a_move_cost(run, monkeypatch):
@@ -101,12 +102,13 @@ def test_the_coach_names_what_a_move_cost(run, monkeypatch):
         monkeypatch.setattr(session, "Game", lambda options, seed, **_: Game(options, 0, 0, [deck(top)]))
         output = run(["play", "greedy", "--episode", "round", *flags], keys)
         assert "Showdown" in output
-        return [line for line in output.splitlines() if line.startswith("Coach")]
+        return re.findall(r"^Coach.*(?:\n  .*)*", output, re.MULTILINE)
 
     top = "7C KS AS  QD KD 9D  QS 8H 8C"  # greedy knocks at once
     assert coach(top, "keep\n7c qs\n") == coach(top, "keep\npass\n", "--no-review") == []
     assert coach(top, "keep\npass\n") == [
-        "Coach: with 7♣ K♠ A♠ at the table 8♣ Q♠ 8♥, pass cost 1.00. Best: 7♣ for Q♠."
+        "Coach: with 7♣ K♠ A♠ at the table 8♣ Q♠ 8♥, pass cost 1.00. Best: 7♣ for Q♠.\n"
+        "  Swapping 7♣ for Q♠ makes 31 and loses 0% of the time. Passing with only 21\n  loses 100% of the time."
     ]
 
 
@@ -119,7 +121,7 @@ def test_a_replay_can_begin_at_a_move(run):
 
 def test_hint_help_and_a_typo_cost_no_turn(run):
     output = run(PLAY, "hint\nhelp\nrules\npss\n\n[bold]\npass\n")
-    for expected in ("greedy would play", "ask the coach", "Feuer", "Did you mean 'pass'", "'[bold]' is not a move"):
+    for expected in ("the best move is", "ask the coach", "Feuer", "Did you mean 'pass'", "'[bold]' is not a move"):
         assert expected in output
     assert output.count("You passed.") + output.count("You kept the hand.") == 1
     assert output.endswith("You left the table.\n")
@@ -248,7 +250,7 @@ def test_a_replay_is_open_or_from_one_seat(run, short_game):
 
 def test_a_replay_steps_back_and_forth_at_a_keyboard(run, short_game):
     output = run(["replay", short_game], "\n\nb\ns\nq\n", keyboard=True)
-    assert [part[-1] for part in output.split("/5  Enter")[:-1]] == ["1", "2", "3", "2", "5"]
+    assert re.findall(r"(?:At the|After move) (\w+)\.  Enter", output) == ["deal", "1", "2", "1", "4"]
 
 
 def test_a_replay_checks_the_whole_file(run, tmp_path):
