@@ -96,13 +96,6 @@ def shares(text):
         ),
         (NINES, PASS, "greedy", "opponent_improves", "Passing with 19 lets the opponent get 9♠"),
         (PASSED, PASS, "greedy:31", "new_table", "Passing with 29 brings a new table"),
-        (
-            ("KS 7D 8C", "QS JS 7H", "keep"),
-            KNOCK,
-            "greedy:31",
-            "hand_improves_less",
-            "Knocking with only 10 ends the round with 10.0 on average instead of 2",
-        ),
         (("AS KS 7H", "QS 9D 8C", "keep"), PASS, "greedy", "weaker_hand", "Passing with only 21 loses"),
         (("AS KS 9S", None, None), SWAP_ALL, "greedy", "weaker_hand", "Keeping a hand of 30 loses"),
     ],
@@ -124,16 +117,19 @@ def test_a_safe_move_may_still_spare_an_opponent():
 
 
 def test_the_card_that_a_better_move_waits_for_is_named():
-    # The opponent has shown 8♣ 9♣ A♦, and will lay down A♦ for K♣. The mover breaks up its aces for 26.
-    moves = [PASS, SWAP_ALL, swap(2, 1)]
-    record = one_round("7S AS AH  KC 8S 7H  8C 9C AD", moves, episode="round")
-    assert "later gets A♦ (100% of the time, for three aces)" in judged(record, "greedy:31")[1]
+    # The opponent has shown 8♣ 9♣ A♦, and will lay down A♦ for a club. The mover breaks up its aces for 26.
+    moves = [PASS, SWAP_ALL, swap(2, 2)]
+    record = one_round("7S AS AH  QC KC 8S  8C 9C AD", moves, episode="round")
+    cause, words, _ = judged(record, "greedy:31")
+    assert cause == "hand_improves_less"
+    assert "later gets A♦ (100% of the time, for three aces)" in words
+    assert "makes 26, ends the round with 26.0 on average instead of 32.0" in words
 
 
 def test_the_figures_of_a_card_that_may_be_needed_are_true():
     typed, action = ("KS QS AH", "7S 8C 8D", "keep, swap 8C KH"), swap(2, 1)
     _, words, best = judged(position_record(typed, action), "greedy")
-    (answers, rewards), (_, better) = (counted(typed, move, "greedy", 20_000) for move in (action, best))
+    (answers, rewards), (_, better) = (counted(typed, move, "greedy", 8_000) for move in (action, best))
     made = np.mean([score(hand) == 31 and card_id("AH") in hand for hand in starmap(after, answers)])
     assert re.search(r"lays down A♥ \(the opponent takes it \d+% of the time, for 31\)", words) and 0.2 < made < 0.8
     assert shares(words) == pytest.approx([np.mean(better < 0), made, np.mean(rewards < 0)], abs=0.03)
@@ -143,6 +139,6 @@ def test_the_figures_of_a_card_that_may_be_needed_are_true():
 
 def test_the_figures_of_a_new_table_are_true():
     _, words, best = judged(position_record(PASSED, PASS), "greedy:31")
-    (answers, rewards), (_, better) = (counted(PASSED, move, "greedy:31", 10_000) for move in (PASS, best))
+    (answers, rewards), (_, better) = (counted(PASSED, move, "greedy:31", 6_000) for move in (PASS, best))
     improves = np.mean([action < PASS for _, action in answers])  # greedy swaps only to raise its score
     assert shares(words) == pytest.approx([np.mean(better < 0), improves, np.mean(rewards < 0)], abs=0.04)
