@@ -1,5 +1,6 @@
 """One player against a table of another, and tables with a different player in each seat."""
 
+from itertools import permutations
 from typing import Any
 
 from schwimmen_agents.evaluation.arena.entrants import Players, named
@@ -8,7 +9,7 @@ from schwimmen_agents.evaluation.arena.schedule import Schedule, duel_lineup
 from schwimmen_agents.evaluation.arena.settings import Settings
 from schwimmen_agents.evaluation.results import Duel, MixedTable
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.stats.intervals import Estimate
+from schwimmen_agents.stats.intervals import Estimate, Moments, return_bounds
 from schwimmen_env.errors import InputError
 from schwimmen_env.options import MAX_PLAYERS, MIN_PLAYERS, game_options
 from schwimmen_env.rules import RulesLike
@@ -58,6 +59,11 @@ def mixed_table(
         raise InputError(f"a mixed table takes {MIN_PLAYERS} to {MAX_PLAYERS} players, not {seats}")
     schedule = Schedule([range(seats)], scored_places=seats, shuffled=shuffle_seats)
     arena = Arena(players, schedule, game_options(seats, rules, episode, reward), seed, Settings(**settings))
-    outcome = arena.run(games)
+    ones, others = map(list, zip(*permutations(range(seats), 2), strict=True))
+    paired, (least, most) = Moments(len(ones)), return_bounds(arena.options)
+    outcome = arena.run(games, lambda _, deals: paired.add(deals[:, ones] - deals[:, others]))
     scores = dict(zip(arena.names, outcome.scores, strict=True))
-    return outcome.deliver(MixedTable(arena.names, scores, bool(shuffle_seats), **vars(outcome.conditions)))
+    differences = dict(zip(permutations(arena.names, 2), paired.estimates((least - most, most - least)), strict=True))
+    return outcome.deliver(
+        MixedTable(arena.names, scores, bool(shuffle_seats), differences, **vars(outcome.conditions))
+    )

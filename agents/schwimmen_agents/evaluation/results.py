@@ -77,9 +77,8 @@ class Tournament(Evaluation):
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        scores = [{"player": one, "opponent": other, **asdict(score)} for (one, other), score in self.scores.items()]
         ratings = [{"player": name, **asdict(rating)} for name, rating in self.ratings.items()]
-        own = {"players": self.players, "scores": scores, "ratings": ratings, "added": self.added}
+        own = {"players": self.players, "scores": _by_pair(self.scores), "ratings": ratings, "added": self.added}
         return self._as_dict("tournament", own)
 
 
@@ -91,12 +90,18 @@ class MixedTable(Evaluation):
     scores: dict[str, Estimate]
     """Each player's mean return."""
     shuffle_seats: bool
+    differences: dict[tuple[str, str], Estimate] = field(repr=False)
+    """One player's return less another's. They share a table, so the interval comes from each deal's difference."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         scores = [{"player": name, **asdict(score)} for name, score in self.scores.items()]
         own = {"players": self.players, "scores": scores, "shuffle_seats": self.shuffle_seats}
-        return self._as_dict("mixed_table", own)
+        return self._as_dict("mixed_table", own | {"differences": _by_pair(self.differences)})
+
+
+def _by_pair(scores: dict[tuple[str, str], Estimate]) -> list[dict[str, Any]]:
+    return [{"player": one, "opponent": other, **asdict(score)} for (one, other), score in scores.items()]
 
 
 Result: TypeAlias = Duel | Tournament | MixedTable

@@ -2,6 +2,8 @@ import itertools
 import subprocess
 import sys
 import tracemalloc
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from arena_players import Patient, Sloppy, Wrapped, half_width
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.evaluation import mixed_table
 from schwimmen_agents.evaluation.arena import seeds, sizing
+from schwimmen_agents.evaluation.output import result_text
+from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env import PASS, GreedyPlayer, InputError, schwimmen_v0
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.records import read_records
@@ -181,6 +185,26 @@ def test_shuffled_seats_bring_every_order_and_keep_each_score_with_its_player(tm
     assert {tuple(record.players) for record in records} == set(itertools.permutations(result.players))
     for name, score in result.scores.items():
         assert score.mean == pytest.approx(np.mean([it.returns[list(it.players).index(name)] for it in records]))
+
+
+def test_a_mixed_tables_differences_are_those_of_each_deal(tmp_path):
+    result = mixed_table(["greedy", "greedy:28", "random"], games=3000, record=tmp_path / "games.jsonl")
+    deals = defaultdict(float)
+    for record in read_records(tmp_path / "games.jsonl"):
+        returns = dict(zip(record.players, record.returns, strict=True))
+        deals[tuple(record.decks[0])] += (returns["greedy"] - returns["random"]) / 3
+    found, differences = result.differences["greedy", "random"], list(deals.values())
+    assert found.mean == pytest.approx(np.mean(differences)) == -result.differences["random", "greedy"].mean
+    assert half_width(found) == pytest.approx(1.96 * np.std(differences) / np.sqrt(1000), rel=0.05)
+    assert {"player": "greedy", "opponent": "random", **vars(found)} in result.to_dict()["differences"]
+
+
+def test_a_mixed_tables_verdict_goes_by_the_differences_and_not_by_the_scores():
+    result = mixed_table({"a": "random", "b": "greedy", "c": "random"}, games=300)
+    assert "b is best at this table, in this order of seats" in result_text(result)
+    assert "b is best at this table:" in result_text(replace(result, shuffle_seats=True))
+    unclear = replace(result, differences=result.differences | {("b", "c"): Estimate(0.3, -0.01, 0.6)})
+    assert "best at this table. b scored most, but these games do not tell it from c." in result_text(unclear)
 
 
 class Answers:

@@ -6,7 +6,7 @@ import pytest
 
 from arena_players import Sloppy
 from schwimmen_agents import evaluate
-from schwimmen_agents.evaluation import Rate, tournament
+from schwimmen_agents.evaluation import Rate, mixed_table, tournament
 from schwimmen_agents.evaluation.output import result_text
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, decode, schwimmen_v0, score
 from schwimmen_env.records import read_records
@@ -123,7 +123,13 @@ def test_a_missed_31_reads_as_a_fault_only_where_the_round_was_lost(game, tmp_pa
     habits = result.habits["Sloppy"]
     assert habits.lost_after_missed_31s == Rate(sum(lost), habits.missed_31s.count)
     assert 0 < sum(lost) < len(lost)
-    assert re.search(rf"Missed 31s in rounds it lost +{sum(lost)} of", result_text(result))
+    assert re.search(rf"Missed 31s in rounds it lost +{sum(lost)} ", result_text(result))
+
+
+def test_the_habits_of_a_full_table_stand_side_by_side_in_the_terminal():
+    text = result_text(mixed_table(dict.fromkeys("abcdefghi", "greedy"), games=90, habits=True))
+    assert [line.split()[1:] for line in text.splitlines() if line.startswith("Habit ")] == [list("abcdefghi")]
+    assert max(map(len, text[text.index("Habit ") :].splitlines())) <= 120
 
 
 def test_random_misses_most_31s():

@@ -126,14 +126,16 @@ def test_a_tournament_names_its_best_player_its_columns_and_its_seats(opened, co
     for text in (page.inner_text("body"), result_text(contest)):
         assert f"{best} is best" in text and "2 seats" in text and "none against random" in text
         assert all(column in text for column in columns)
-    assert page.locator("summary").all_inner_texts() == list(PLAYERS)
 
 
-def test_the_habits_are_whole_on_a_desktop_and_their_plots_share_scales(opened):
+def test_the_habits_stand_side_by_side_and_their_plots_share_scales(opened):
     page = opened("tournament.html")
-    assert page.locator("details .scroll").evaluate_all("all => all.every(it => it.scrollWidth <= it.clientWidth)")
+    names = page.locator("table", has_text="Knocks when it may").locator("th[scope=col]").all_inner_texts()[1:]
+    assert len(names) == len(PLAYERS)
     for title in ("Return by seat", "by length"):
-        sources = page.get_by_alt_text(title).evaluate_all("all => all.map(it => it.src.split(',')[1])")
+        plots = page.locator("details", has_text=title)
+        assert plots.locator("figcaption").all_inner_texts() == names
+        sources = plots.locator("img").evaluate_all("all => all.map(it => it.src.split(',')[1])")
         first, second = (re.findall(rb"<text.*?</text>", base64.b64decode(source)) for source in sources)
         assert first == second != []
 

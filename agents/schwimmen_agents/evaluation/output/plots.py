@@ -1,4 +1,4 @@
-"""The plots of one player's habits, as SVG. No user's text goes into them."""
+"""The plots of the players' habits, as SVG. No user's text goes into them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,30 +9,37 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from schwimmen_agents.evaluation.habits import Habits, Rate, pooled
-from schwimmen_agents.reporting.page import Picture
+from schwimmen_agents.reporting.page import Block, Note, Picture, Section
 from schwimmen_agents.reporting.plots import picture
+from schwimmen_agents.reporting.text import printable
 
 FEW_CHANCES = 20
-NOTE = f"A pale mark rests on fewer than {FEW_CHANCES} chances. Three of a kind is drawn at 30."
+_NOTE = f"A pale mark rests on fewer than {FEW_CHANCES} chances. Three of a kind is drawn at 30."
 _LAST_TURN = 8
+_MOST_OPEN = 9
 _BLUE, _PALE = "#2a62a8", "#b9cde8"
 
 
-def habit_plots(habits: Habits, everyone: Sequence[Habits]) -> list[Picture]:
-    """The five plots of the report, on scales that fit `everyone`."""
-    return [
-        _plot("Knock rate, by score and own turn", _knocks, habits),
-        _plot("How often its knock loses", _rates, habits.lost_knocks, "score at the knock"),
-        _plot("Keep rate as dealer", _rates, habits.keeps, "score of the hand dealt"),
-        _plot("Share of its rounds, by length", _lengths, habits, everyone),
-        _plot("Return by seat, with the 95% interval", _seats, habits, everyone),
+def habit_plots(players: dict[str, Habits]) -> list[Block]:
+    """A section for each kind of plot, with the players side by side on one scale."""
+    everyone = list(players.values())
+    kinds: dict[str, Callable[[Axes, Habits], None]] = {
+        "Knock rate, by score and own turn": _knocks,
+        "How often its knock loses": lambda axes, own: _rates(axes, own.lost_knocks, "score at the knock"),
+        "Keep rate as dealer": lambda axes, own: _rates(axes, own.keeps, "score of the hand dealt"),
+        "Share of its rounds, by length": lambda axes, own: _lengths(axes, own, everyone),
+        "Return by seat, with the 95% interval": lambda axes, own: _seats(axes, own, everyone),
+    }
+    sections = [
+        Section(title, [_plot(name, draw, own) for name, own in players.items()], is_open=len(players) <= _MOST_OPEN)
+        for title, draw in kinds.items()
     ]
+    return [Note(_NOTE), *sections]
 
 
-def _plot(title: str, draw: Callable[..., None], *data: object) -> Picture:
-    return Picture(
-        title, picture(lambda figure: draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)), *data), 4.2, 2.6, "svg")
-    )
+def _plot(name: str, draw: Callable[[Axes, Habits], None], habits: Habits) -> Picture:
+    svg = picture(lambda figure: draw(figure.add_axes((0.17, 0.19, 0.8, 0.77)), habits), 4.2, 2.6, "svg")
+    return Picture(printable(name), svg)
 
 
 def _by_whole_score(rates: dict[float, Rate]) -> dict[int, Rate]:

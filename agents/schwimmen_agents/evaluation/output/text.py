@@ -5,8 +5,7 @@ from schwimmen_agents.evaluation.results import MixedTable, Result, Tournament
 from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_text, headings
 from schwimmen_agents.stats.intervals import Estimate
 
-_HABITS_SIDE_BY_SIDE = 3
-_TERMINAL_WIDTH, _CELL_WIDTH = 120, 14
+_TERMINAL_WIDTH, _CELL_WIDTH, _HABIT_WIDTH = 120, 14, 32
 _COMMON_ERROR = "Random's uncertain strength widens every interval alike, so compare two players in the cross-table."
 _STYLES = {1: "ahead", 0: "", -1: "behind"}
 
@@ -15,7 +14,7 @@ def result_text(result: Result, habits: bool = True) -> str:
     """Tables in plain text. No figure is cut to fit a width."""
     blocks = scores(result, on_page=False)
     if habits and result.habits:
-        groups = _in_groups(headings(wording.with_habits(result)), _HABITS_SIDE_BY_SIDE)
+        groups = _in_groups(headings(wording.with_habits(result)), _TERMINAL_WIDTH - _HABIT_WIDTH, len("100.0%"))
         blocks += [*(habit_table(result, group) for group in groups), Note(wording.habit_games(result))]
     return as_text(blocks)
 
@@ -25,8 +24,8 @@ def scores(result: Result, on_page: bool) -> list[Block]:
     conditions = Note("\n".join(wording.conditions(result)))
     if isinstance(result, Tournament):
         verdict, labels = Note(wording.best_player(result), "verdict"), headings(list(result.ratings))
-        fitting = _TERMINAL_WIDTH // (max(_CELL_WIDTH, *map(len, labels.values())) + 2) - 1
-        groups = _in_groups(labels, len(labels) if on_page else fitting)
+        room = _TERMINAL_WIDTH - max(map(len, labels.values()))
+        groups = [labels] if on_page else _in_groups(labels, room, _CELL_WIDTH)
         cross_tables = [_cross_table(result, labels, group, on_page) for group in groups]
         return [verdict, _ratings(result), Note(_COMMON_ERROR), *cross_tables, conditions]
 
@@ -36,10 +35,11 @@ def scores(result: Result, on_page: bool) -> list[Block]:
     metric = f"Return per {result.options.episode}"
     header = [f"{metric} (95% interval)"] if on_page else [metric, "95% interval"]
     if isinstance(result, MixedTable):
-        return [
-            ReportTable(["Player", *header], [(name, *cells(it)) for name, it in result.scores.items()]),
-            conditions,
-        ]
+        top = wording.highest(result)
+        behind = {one: cells(it) for (one, other), it in result.differences.items() if other == top}
+        rows = [(name, *cells(it), *behind.get(name, [""] * len(header))) for name, it in result.scores.items()]
+        table = ReportTable(["Player", *header, *(it.replace(metric, "Less the highest") for it in header)], rows)
+        return [table, Note(wording.best_at_table(result), "verdict"), conditions]
     table = ReportTable(
         ["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2
     )
@@ -49,10 +49,13 @@ def scores(result: Result, on_page: bool) -> list[Block]:
 def habit_table(result: Result, labels: dict[str, str]) -> ReportTable:
     """A column for each player in `labels`."""
     columns = [wording.habit_figures(result.habits[name]) for name in labels]
-    return ReportTable(["Habit", *labels.values()], [(habit, *(own[habit] for own in columns)) for habit in columns[0]])
+    rows = [(row[0][0], *(figure for _, figure in row)) for row in zip(*columns, strict=True)]
+    return ReportTable(["Habit", *labels.values()], rows)
 
 
-def _in_groups(labels: dict[str, str], size: int) -> list[dict[str, str]]:
+def _in_groups(labels: dict[str, str], room: int, cell_width: int) -> list[dict[str, str]]:
+    """As many columns in each group as fit in `room` characters."""
+    size = max(room // (max(cell_width, *map(len, labels.values())) + 2), 1)
     return [dict(list(labels.items())[start : start + size]) for start in range(0, len(labels), size)]
 
 
@@ -71,7 +74,7 @@ def _cross_table(result: Tournament, labels: dict[str, str], opponents: dict[str
     def cell(it: Estimate | None) -> str | Cell:
         if it is None:
             return ""
-        return _shaded(it, 3) if on_page else f"{it.mean:+.3f} +-{max(it.high - it.mean, it.mean - it.low):.3f}"
+        return _shaded(it, 3) if on_page else f"{it.mean:+.3f} {wording.half_width(it)}"
 
     rows = [[label, *(cell(result.scores.get((name, other))) for other in opponents)] for name, label in labels.items()]
     against = "the column" if result.options.num_players == 2 else "a table of the column"

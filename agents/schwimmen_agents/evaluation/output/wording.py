@@ -15,6 +15,11 @@ def rating_figures(rating: Estimate) -> tuple[str, str]:
     return str(round(rating.mean)), f"{round(rating.low)} to {round(rating.high)}" if rating.high > rating.low else ""
 
 
+def half_width(score: Estimate) -> str:
+    """The longer side of an interval, for narrow columns."""
+    return f"+-{max(score.high - score.mean, score.mean - score.low):.3f}"
+
+
 def lean(score: Estimate) -> int:
     """1 or -1 if the whole interval lies on that side of 0, else 0."""
     return (score.low > 0) - (score.high < 0)
@@ -46,6 +51,21 @@ def best_player(result: Tournament) -> str:
     doubts = [f"it loses to {_listed(stronger)}"] * bool(stronger)
     doubts += [f"these games do not tell it from {_listed(close)}"] * bool(close)
     return f"No player is shown to be best. {printable(top)} is rated highest, but {', and '.join(doubts)}."
+
+
+def highest(table: MixedTable) -> str:
+    """The player with the highest return."""
+    return max(table.scores, key=lambda name: table.scores[name].mean)
+
+
+def best_at_table(table: MixedTable) -> str:
+    """Who scores more than every other, if the intervals of the differences say so."""
+    top = highest(table)
+    if close := [other for other in table.players if other != top and lean(table.differences[top, other]) < 1]:
+        doubt = f"{printable(top)} scored most, but these games do not tell it from {_listed(close)}."
+        return f"No player is shown to be best at this table. {doubt}"
+    seated = "" if table.shuffle_seats or len(table.players) == 2 else ", in this order of seats"
+    return f"{printable(top)} is best at this table{seated}: it scores more than every other player."
 
 
 def _listed(names: list[str]) -> str:
@@ -95,25 +115,27 @@ def conditions(result: Result) -> list[str]:
     return lines
 
 
-def habit_figures(habits: Habits) -> dict[str, str]:
-    """A player's habits in a few figures."""
+def habit_figures(habits: Habits) -> list[tuple[str, str]]:
+    """A player's habits in a few figures, each with its label."""
     knocked, rounds = pooled(habits.lost_knocks.values()), sum(habits.round_lengths.values())
     scores = sum(score * rate.chances for score, rate in habits.lost_knocks.items())
     costly = habits.lost_after_missed_31s.count
-    return {
+    figures = {
         "Knocks when it may": _percent(pooled(habits.knocks.values())),
         "Mean score at a knock": f"{scores / knocked.chances:.1f}" if knocked.chances else "-",
         "Its knock loses": _percent(knocked),
         "Keeps as dealer": _percent(pooled(habits.keeps.values())),
-        "Missed 31s in rounds it lost": f"{costly:,} of {habits.missed_31s.chances:,} offered",
+        "31s offered": f"{habits.missed_31s.chances:,}",
+        "Missed 31s in rounds it lost": f"{costly:,}",
         "31s not needed (it did not lose)": f"{habits.missed_31s.count - costly:,}",
         "Turns in a round": f"{habits.mean_round_length:.1f}",
         **{f"Ended by {words}": _percent(Rate(habits.endings[kind], rounds)) for kind, words in _ENDINGS.items()},
-        **{
-            f"Return {f'{seat} after the' if seat else 'as'} dealer": "{} ({})".format(*score.figures(3))
-            for seat, score in enumerate(habits.by_seat)
-        },
     }
+    rows = list(figures.items())
+    for seat, score in enumerate(habits.by_seat):
+        rows.append((f"Return {f'{seat} after the' if seat else 'as'} dealer", f"{score.mean:+.3f}"))
+        rows.append(("  its 95% interval", half_width(score)))
+    return rows
 
 
 def _percent(rate: Rate) -> str:
