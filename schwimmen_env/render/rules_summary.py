@@ -17,6 +17,7 @@ def rules_summary(options: GameOptions) -> dict[str, str]:
     summary = {
         "Rules": rules_name(rules),
         "Aim": "Do not hold the lowest hand at the showdown.",
+        "Deck": f"{_deck(rules)}.",
         "Score": "Add up your cards of one suit: ace 11, king, queen and jack 10, the others their number. "
         "Three of a kind count 30.5. Schnauz (31) and Feuer (three aces, 32) end the round at once.",
         "Deal": "The dealer keeps the hand or takes the face-down middle. The other three cards become the table.",
@@ -26,9 +27,6 @@ def rules_summary(options: GameOptions) -> dict[str, str]:
         "Showdown": "The lowest score loses; against Feuer, everyone else does. "
         f"Of two hands of 30.5 the higher rank is better.{_TIES[rules.ties]} All who are still tied for lowest lose.",
     }
-    if len(rules.deck) < len(Rules().deck):
-        ranks = " ".join(rules.ranks).replace("T", "10")
-        summary["Deck"] = f"Only {ranks}, in {' '.join(SUIT_SYMBOLS[: rules.suits])}."
     if options.episode == "match":
         last = "With none left you swim, and the next loss puts you out" if rules.swimming else "With none you are out"
         summary["Match"] = (
@@ -36,6 +34,30 @@ def rules_summary(options: GameOptions) -> dict[str, str]:
             "If everyone would go out at once, nobody does and nobody pays. The last player in wins."
         )
     return summary
+
+
+def rules_in_brief(rules: Rules) -> str:
+    """How these rules differ from the standard ones."""
+    usual = Rules()
+    differences = {
+        f"The deck is only {_deck(rules)}.": rules.deck != usual.deck,
+        f"A round ends after {rules.max_circuits} turn{'s' * (rules.max_circuits > 1)} each.": (
+            rules.max_circuits != usual.max_circuits
+        ),
+        "You cannot swap all three cards.": not rules.swap_all,
+        "You knock after your move, not instead of it.": rules.knock != usual.knock,
+        "Nobody knocks in their first turn.": not rules.first_turn_knock,
+        "A knock ends the round at once.": not rules.last_turn,
+        f"Ties go by {rules.ties}.": rules.ties != usual.ties,
+        f"Tokens at the start: {rules.lives}.": rules.lives != usual.lives,
+        "Without tokens you are out.": not rules.swimming,
+    }
+    brief = " ".join(sentence for sentence, applies in differences.items() if applies)
+    return brief or "The game as most tables play it, with 32 cards from 7 to ace."
+
+
+def _deck(rules: Rules) -> str:
+    return f"{' '.join(rules.ranks).replace('T', '10')}, in {' '.join(SUIT_SYMBOLS[: rules.suits])}"
 
 
 def _knock(rules: Rules) -> str:

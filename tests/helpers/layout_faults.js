@@ -1,6 +1,6 @@
 // What is off the screen, off the felt, cut or covered. An empty list if nothing is.
 () => {
-  const shapes = ".card, .probability, .plate, .verdict, .stock, #stage button, #stage input, header > button, .switch, #trouble";
+  const shapes = ".card, .badge, .plate, .verdict, .stock, #stage button, #stage a, #stage input, header > button, .switch, #trouble";
   const texts = ".facts, #prompt, .name, .note, .score, #round, #rules-name, #game-picker";
   const lineBoxes = (node) => {
     const range = document.createRange();

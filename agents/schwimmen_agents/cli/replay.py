@@ -45,9 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.web:
         with listen(arguments.port) as listener:
             first_round = 1 if arguments.round is None else arguments.round
-            file = RecordFile(arguments.file, number, first_round, arguments.after or 0, arguments.seat)
+            file = RecordFile(arguments.file, arguments.game, first_round, arguments.after or 0, arguments.seat)
             coach = load_coach(arguments.coach or DEFAULT_PLAYER)
-            serve(Lobby(file.record(number).options, [], coach, file=file), listener)
+            serve(Lobby(file.record(file.game).options, [], coach, file=file), listener)
         return
     refuse(arguments, "goes with --web", "port")
     games = read_records(arguments.file, skip=number - 1)  # read once, since it may be a pipe

@@ -1,12 +1,13 @@
 """A game under way between players, with or without a person in seat 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from schwimmen_agents.players import load_player
-from schwimmen_env.errors import InputError
+from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import GameOptions
 from schwimmen_env.players.checked import CheckedPlayer, SeatedPlayer
 from schwimmen_env.records import Record
@@ -14,7 +15,6 @@ from schwimmen_env.render.moves import Move, move_between
 from schwimmen_env.render.names import seat_names, short_names
 from schwimmen_env.render.scene import Scene, scene_of
 from schwimmen_env.state.game import Game
-from schwimmen_env.support.arrays import Bytes
 
 PERSON_SEAT = 0
 
@@ -46,12 +46,11 @@ class Session:
         self.steps = 0
         """Moves and deals so far. A request names this number, so that one sent twice is not played twice."""
         self._names = seat_names(["You" if occupant is PERSON else occupant.name for occupant in occupants])
-        self.seen: list[tuple[Bytes, Bytes]] = []
-        """The observation and mask at each of the person's decisions, the pending one too."""
+        self._decisions: set[tuple[int, int]] = set()
         self._seated = {seat: SeatedPlayer(one.player, 1) for seat, one in enumerate(occupants) if one.player}
         self._dealer = self.game.snapshot().dealer
         self._decks: list[list[int]] = []
-        self._actions: list[int] = []
+        self._actions: list[list[int]] = []  # by round
         self._returns = np.zeros(options.num_players)
         self._begin_round()
         for action in past.actions if past else ():
@@ -101,24 +100,30 @@ class Session:
     def finished_rounds(self) -> int:
         return len(self._decks) - (self.game.to_move is not None)
 
-    def record(self) -> Record:
-        """The finished rounds. The deck of a running one would show the hidden cards."""
+    def record(self, rounds: int | None = None) -> Record:
+        """The finished rounds, or the first `rounds` of them. The deck of a running one would show the hidden cards."""
         if not self.finished_rounds:
             raise InputError("no round is finished yet")
-        return Record(
-            self.game.options,
-            [occupant.name for occupant in self.occupants],
-            self._dealer,
-            self._decks[: self.finished_rounds],
-            self._actions[:],
-            self._returns.tolist() if self.game.is_over else None,
-        )
+        if rounds is not None:
+            return self.so_far(whole_number("the round", rounds, 1, self.finished_rounds))
+        return replace(self.so_far(self.finished_rounds), returns=self._returns.tolist() if self.game.is_over else None)
 
-    def so_far(self) -> Record:
-        """All rounds, for the coach. A running one has hidden cards, so this must never be shown."""
+    def so_far(self, round: int | None = None, move: int | None = None) -> Record:
+        """The game until now, or until `move` moves into `round`. It is for the coach, and must never be shown."""
+        *earlier, last = self._actions[:round]
         names = [occupant.name for occupant in self.occupants]
-        running = self._round_actions * (self.game.to_move is not None)
-        return Record(self.game.options, names, self._dealer, self._decks[:], self._actions + running)
+        return Record(self.game.options, names, self._dealer, self._decks[:round], [*chain(*earlier), *last[:move]])
+
+    def decision(self, round: int, move: int) -> Record:
+        """`so_far`, where the person was to move. Hints for another seat would show its cards."""
+        if (round, move) not in self._decisions:
+            raise InputError(f"it is not your turn after move {move} of round {round}")
+        return self.so_far(round, move)
+
+    @property
+    def moves_made(self) -> int:
+        """In this round."""
+        return len(self._moves)
 
     def _ask(self, seat: int) -> int:
         observation, mask = self.game.observe(seat)
@@ -127,7 +132,7 @@ class Session:
 
     def _begin_round(self) -> None:
         self._decks.append(self.game.snapshot().deck)
-        self._round_actions: list[int] = []
+        self._actions.append([])
         self._moves: list[Move] = []
         self.log: list[str] = []
         """This round in sentences."""
@@ -137,10 +142,9 @@ class Session:
         before = self.game.snapshot()
         self.game.play(action)
         self.steps += 1
-        self._round_actions.append(action)
+        self._actions[-1].append(action)
         self._moves.append(move_between(before, action, self.game.snapshot()))
         if self.game.to_move is None:
-            self._actions += self._round_actions
             self._returns += self.game.rewards()
         self._look()
 
@@ -148,7 +152,7 @@ class Session:
         self.scene: Scene = scene_of(self.game.array, self._names, self.viewer, self._moves)
         self.log += self.scene.news
         if self.waiting_for == "person":
-            self.seen.append(self.game.observe(PERSON_SEAT))
+            self._decisions.add((self.scene.round, self.moves_made))
 
 
 def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Occupant]:

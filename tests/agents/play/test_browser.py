@@ -4,6 +4,8 @@ They run in Chromium, and with `BROWSERS=chromium,firefox` in Firefox too.
 """
 
 import os
+import re
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 import web_table
 from recorded import one_round, played, saved
 from schwimmen_agents.play.session import PERSON, Occupant
+from schwimmen_agents.play.web import app
 from schwimmen_agents.play.web.lobby import Lobby
 from schwimmen_agents.play.web.record_file import RecordFile
 from schwimmen_env import KNOCK, PASS, GreedyPlayer
@@ -142,6 +145,10 @@ def pick_game(page, number):
         page.keyboard.press(key)
 
 
+def count_requests(page):
+    page.evaluate("() => { window.real = fetch; window.asked = 0; fetch = (...all) => (asked++, real(...all)) }")
+
+
 def cards(page, where):
     return page.locator(f"{where} .card[id]").evaluate_all("cards => cards.map(card => card.id)")
 
@@ -174,12 +181,21 @@ def test_a_match_is_played_to_its_end_by_clicking_then_saved_and_watched(visit, 
     assert len(cards(page, "#felt")) == 9
 
 
-def test_the_keyboard_does_it_all_and_the_coach_reviews_the_round(visit):
+def test_the_keyboard_does_it_all_and_the_coach_advises_and_reviews(visit, site, monkeypatch):
+    def hints(*position):
+        may_answer.acquire(timeout=30)
+        return real_hints(*position)
+
+    def shown():
+        return page.locator("#advice summary > :first-child").all_text_contents()
+
+    may_answer, real_hints = threading.Semaphore(0), app.hints
+    monkeypatch.setattr(app, "hints", hints)
     page = visit(lobby())
+    expect(page.locator("#trouble")).to_contain_text("Rules explains")
     to_my_turn(page)
     expect(page.locator("#advice")).to_be_hidden()
     page.keyboard.press("c")
-    expect(page.locator("#advice .choice").first).to_contain_text("100%")
     page.keyboard.press("r")
     expect(page.locator("#rules")).to_contain_text("Everyone else gets one last turn")
     page.keyboard.press("Escape")
@@ -187,11 +203,30 @@ def test_the_keyboard_does_it_all_and_the_coach_reviews_the_round(visit):
     page.keyboard.press("3")
     one_step(page, page.keyboard.press, "1")
     assert wanted in cards(page, ".own")
+    to_my_turn(page)
+    with page.expect_request("**/hints?*"):
+        may_answer.release()  # the hints of the turn before
+    assert shown() == [] and not page.locator(".badge:visible").count()
+    card = page.query_selector(".own .card")
+    may_answer.release(99)
+    expect(page.locator(".badge.best").first).to_be_visible()
+    assert card.is_visible()  # it was not drawn anew, which would lose a click
+    advice, move = shown(), page.locator("#log li").count() - 1
+
     while waiting_for(page) != "deal":
         one_step(page, *((page.keyboard.press, "a") if waiting_for(page) == "person" else (page.clock.run_for, 1200)))
     expect(page.locator(".difference").last).to_contain_text("You: swap all")
+    review = page.text_content("#advice")
     one_step(page, page.keyboard.press, "Enter")
     expect(page.locator("#round")).to_have_text("Round 2")
+    site.open(lobby(seed=1))
+    page.click("text=Review round 1")
+    expect(page.locator("#advice")).to_have_text(review)
+    page.fill("#position", str(move))
+    expect(page.locator("#advice .played")).to_contain_text("swap all")
+    assert shown() == advice
+    page.click("text=Back to your game")
+    expect(page.locator("#deal")).to_be_visible()
 
 
 def test_opponents_move_one_at_a_time_and_a_reload_keeps_the_game_but_a_second_tab_has_its_own(visit):
@@ -211,9 +246,15 @@ def test_opponents_move_one_at_a_time_and_a_reload_keeps_the_game_but_a_second_t
     other = opened.value
     while not other.locator(".seat").count():
         other.clock.run_for(100)
-    assert other.url != page.url
+    address, hand = other.url, cards(other, ".own")
+    assert address != page.url and hand != cards(page, ".own")
     expect(other.locator("#trouble")).to_contain_text("open in another tab")
-    assert cards(other, ".own") != cards(page, ".own")
+    other.keyboard.press("l")
+    other.click("#games-list li:not(.current) >> text=Continue")
+    while "Close it there" not in other.text_content("#trouble"):
+        other.clock.run_for(100)
+    other.wait_for_selector(".seat")
+    assert (other.url, cards(other, ".own")) == (address, hand)
 
 
 def test_a_record_is_stepped_back_and_forth_and_its_names_stay_text(visit, tmp_path):
@@ -222,7 +263,7 @@ def test_a_record_is_stepped_back_and_forth_and_its_names_stay_text(visit, tmp_p
     expect(page.locator("#seat-0 .name")).to_have_text("<img src=x>")
     start = page.inner_html("#felt")
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#log li")).to_have_count(2)
+    expect(page.locator("#prompt")).to_contain_text("After move 1 of")
     expect(page.locator(".choice.played")).to_have_count(1)
     page.click("#back")
     assert page.inner_html("#felt") == start
@@ -246,12 +287,14 @@ def test_an_earlier_match_is_found_saved_and_continued_and_new_keeps_the_rules(v
     to_the_showdown(page)
     record, felt, address = saved_game(page), page.inner_text("#felt"), page.url
     page.keyboard.press("n")
+    page.select_option("#preset", "mini")
     page.select_option("#seats", "4")
-    expect(page.locator("#preset option[value=mini]")).to_have_count(0)
+    expect(page.locator("#brief")).to_contain_text("mini is enough for 2 seats")
+    expect(page.locator("#new [value=play]")).to_be_disabled()
     page.select_option("#preset", "french")
+    expect(page.locator("#brief")).to_contain_text("cannot swap all")
     page.keyboard.press("Enter")
     expect(page.locator("#rules-name")).to_have_text("french")
-    page.reload()
     expect(page.locator(".seat")).to_have_count(4)
     to_my_turn(page)
     assert page.locator("#actions button").evaluate_all("all => all.map(one => one.id)") == ["action-10", "action-11"]
@@ -259,8 +302,16 @@ def test_an_earlier_match_is_found_saved_and_continued_and_new_keeps_the_rules(v
     assert [page.input_value(field) for field in ("#seats", "#preset")] == ["4", "french"]
     page.keyboard.press("Escape")
     page.keyboard.press("l")
-    assert saved_game(page, "#games-list button") == record
-    page.click("#games-list li:has(button) >> text=Continue")
+    assert saved_game(page, "#games-list button:text('Save')") == record
+    for word, entries in (("Remove", 1), ("Undo", 2)):
+        page.click(f"#games-list li:not(.current) >> text={word}")
+        assert page.evaluate("localStorage.length") == entries
+    page.context.set_offline(True)
+    page.click("#games-list li:not(.current) >> text=Continue")
+    expect(page.locator(".seat")).to_have_count(0)  # the other match must not stand under this one's address
+    page.context.set_offline(False)
+    while not page.locator(".seat").count():
+        page.clock.run_for(500)
     expect(page.locator(".verdict")).to_be_visible()
     assert (page.inner_text("#felt"), page.url) == (felt, address)
 
@@ -271,9 +322,7 @@ def test_the_table_waits_out_a_lost_or_slow_connection_and_a_dialog(visit):
     one_step(page, page.keyboard.press, "p")
     step = page.get_attribute("body", "data-step")
     page.keyboard.press("r")
-    page.evaluate(
-        "() => { const real = (window.real = fetch); window.asked = 0; fetch = (...all) => (asked++, real(...all)) }"
-    )
+    count_requests(page)
     page.clock.run_for(10_000)
     assert page.evaluate("asked") == 0
     page.context.set_offline(True)
@@ -296,15 +345,17 @@ def test_the_table_waits_out_a_lost_or_slow_connection_and_a_dialog(visit):
 
 def test_a_match_outlives_the_server_or_the_page_says_why_not(visit, site):
     page = visit(lobby())
+    address = page.url
     site.open(lobby())
-    page.reload()
-    expect(page.locator("#trouble")).to_contain_text("This is a new deal")
-    page.wait_for_selector(".seat")
+    page.keyboard.press("l")
+    page.click("#games-list >> text=Deal again")
+    expect(page.locator("#trouble")).to_contain_text("the first is dealt again")
+    assert page.url == address
     to_my_turn(page)
     to_the_showdown(page)
     record, felt = saved_game(page), page.inner_text("#felt")
     site.open(lobby("random"))
-    page.reload()
+    page.keyboard.press("Enter")
     expect(page.locator("#felt")).to_contain_text("without the player 'greedy'")
     page.context.set_offline(True)
     assert saved_game(page) == record
@@ -314,8 +365,11 @@ def test_a_match_outlives_the_server_or_the_page_says_why_not(visit, site):
     expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
     assert page.inner_text("#felt") == felt
     site.open(lobby(seed=6))
-    page.keyboard.press("Enter")  # without a reload
+    page.click("#dismiss")
+    page.keyboard.press("c")
+    expect(page.locator("#advice h2")).to_have_text(re.compile("Your round|What your moves cost"))
     expect(page.locator("#trouble")).to_contain_text("goes on from the last showdown")
+    page.keyboard.press("c")
     one_step(page, page.keyboard.press, "Enter")
     expect(page.locator("#round")).to_have_text("Round 2")
 
@@ -329,37 +383,61 @@ def test_the_focus_stays_at_the_table(visit):
     one_step(page, page.keyboard.press, "Enter")
     expect(page.locator("#prompt")).to_be_focused()
     to_the_showdown(page)
-    page.click("#open-rules")
+    count_requests(page)
+    page.focus("#open-rules")
+    page.set_viewport_size({"width": 640, "height": 360})
+    page.keyboard.down("Enter")
     for words in ("pagat", "30.5 the higher rank", "nobody does"):
         expect(page.locator("#rules")).to_contain_text(words)
+    expect(page.locator("#more-rules")).to_be_in_viewport()
+    page.keyboard.press("End")
+    expect(page.locator("#more-rules")).to_be_hidden()
     page.keyboard.press("Escape")
+    page.keyboard.down("Enter")  # still held, and now on Next round
+    page.keyboard.up("Enter")
+    assert page.evaluate("asked") == 0
     one_step(page, page.keyboard.press, "Enter")
     expect(page.locator("#round")).to_have_text("Round 2")
 
 
-def test_a_files_games_are_filtered_by_result_and_each_position_has_an_address(visit, tmp_path):
+def test_a_files_games_are_filtered_by_result_and_each_position_has_an_address(visit, site, tmp_path):
     dealer_wins = one_round("AH KH 7C  7S 8D 9H", [PASS, KNOCK, PASS], episode="round")
     games = [replace(dealer_wins, players=CHECKPOINTS[:: -1 if number in (7, 104) else 1]) for number in range(1, 111)]
     games[4] = replace(games[4], actions=[KNOCK])
     page = visit(lobby(file=RecordFile(saved(tmp_path / "games.jsonl", *games))))
+    expect(page.locator("header")).to_contain_text("games.jsonl")
+    for key, game in (("g", "2"), ("x", "7"), ("x", "104")):
+        page.keyboard.press(key)
+        expect(page.locator("#game")).to_have_value(game)
+    expect(page.locator("#seat-0 .name")).to_have_text("…deep/…step-65536")
     page.keyboard.press("l")
-    page.click("#later-page")
-    expect(page.locator("#games-list li")).to_have_count(10)
+    expect(page.locator("#games-list .current a")).to_be_focused()
+    page.click("#earlier-page")
+    expect(page.locator("#games-list li")).to_have_count(100)
     page.select_option("#result", "lost")
     expect(page.locator("#games-list b")).to_have_text(["7", "104"])
-    page.click("#games-list a >> nth=1")
-    expect(page.locator("#seat-0 .name")).to_have_text("…deep/…step-65536")
+    page.click("#games-list a >> nth=0")
+    page.wait_for_url("**#game=7&round=1&move=0")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("ArrowRight")
-    assert page.url.endswith("#game=104&round=1&move=2")
-    other = page.context.new_page()
-    other.goto(page.url)
-    expect(other.locator("#felt")).to_have_text(page.text_content("#felt"))
-    pick_game(other, "5")
-    expect(other.locator("#felt")).to_contain_text("games.jsonl, line 5: move 1")
-    expect(other.locator(".seat")).to_have_count(0)
-    other.go_back()
-    expect(other.locator("#game")).to_have_value("104")
+    assert page.url.endswith("#game=7&round=1&move=2")
+    felt = page.text_content("#felt")
+    page.focus("#game")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#felt")).to_contain_text("games.jsonl, line 5: move 1")
+    expect(page.locator(".seat")).to_have_count(0)
+    pick_game(page, "111")
+    expect(page.locator("#trouble")).to_contain_text("games 1 to 110")
+    expect(page.locator("#game")).to_have_value("5")
+    page.evaluate("history.go(-2)")
+    expect(page.locator("#felt")).to_have_text(felt)
+
+    site.open(lobby(file=RecordFile(saved(tmp_path / "other.jsonl", dealer_wins))))
+    page.keyboard.press("l")
+    expect(page.locator("#player option")).to_have_text(["anyone", "Ann", "Bob"])
+    expect(page.locator("#list-title")).to_contain_text("other.jsonl")
+    expect(page.locator("#seat-0 .name")).to_have_text("Ann")
 
 
 def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_for_a_dialog(visit, site):
@@ -401,12 +479,13 @@ def test_nothing_is_covered_or_cut_on_any_screen(visit, seats):
     page = visit(Lobby(game_options(seats, "standard", "match"), [PERSON, *players], players[0], seed=3))
     page.keyboard.press("c")
     to_my_turn(page)
+    page.wait_for_selector(".badge.best")
     check()
     to_the_showdown(page)
     check()
     page.keyboard.press("l")
     page.click("#games-list >> text=Watch")
-    page.wait_for_selector("#advice:has-text('to move')")
+    page.wait_for_selector("#prompt:has-text('At the deal')")
     check()
 
 

@@ -1,18 +1,23 @@
-"""The page and its JSON routes. They are coroutines that never wait, so requests take turns and need no lock."""
+"""The page and its JSON routes.
+
+They are coroutines, so requests take turns and need no lock. Only the coach works in a thread, on a copy of the game.
+"""
 
 import mimetypes
+import zlib
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
+from schwimmen_agents.play.advice import hints
 from schwimmen_agents.play.review import costly_moves
 from schwimmen_agents.play.web.lobby import GoneError, Lobby, StaleError
 from schwimmen_agents.play.web.record_file import Outcome
@@ -59,6 +64,7 @@ def create_app(lobby: Lobby) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry often says text/plain, which no browser runs
     mimetypes.add_type("text/css", ".css")
     app = FastAPI(openapi_url=None)  # without the API pages, which load scripts from a CDN
+    app.state.setup = str(zlib.crc32(ascii(lobby.setup()).encode()))
     app.middleware("http")(_guard)
     app.exception_handler(InputError)(_explain_refusal)
     app.exception_handler(RequestValidationError)(_explain_malformed)
@@ -83,8 +89,11 @@ def _routes(lobby: Lobby) -> APIRouter:
         return lobby.state(key)
 
     @routes.put("/games/{key}")
-    async def restore(key: str, body: _RecordRequest) -> dict[str, Any]:
-        lobby.restore_game(key, checked_record(body.record))
+    async def restore(key: str, body: _RecordRequest | _TableRequest) -> dict[str, Any]:
+        if key not in lobby.games and isinstance(body, _RecordRequest):
+            lobby.restore_game(key, checked_record(body.record))
+        elif key not in lobby.games and isinstance(body, _TableRequest):  # it has no finished round
+            lobby.start_game(body.players, body.rules, key)
         return lobby.state(key)
 
     @routes.post("/games/{key}/move")
@@ -98,19 +107,24 @@ def _routes(lobby: Lobby) -> APIRouter:
         (session.play_out if body.to_the_end else session.advance)()
         return lobby.state(key)
 
-    @routes.get("/games/{key}/review")
-    async def review(key: str) -> dict[str, Any]:
-        # The one route that waits. It works on a copy of the game, so that no move has to wait for it.
+    @routes.get("/games/{key}/hints")
+    async def advice(key: str, round: int, move: int) -> dict[str, Any]:
         session = lobby.games[key]
-        record = session.record()
-        moves = await run_in_threadpool(costly_moves, record, session.occupants)
+        moves = await run_in_threadpool(hints, session.decision(round, move), session.occupants, lobby.coach)
+        return {"coach": session.label(lobby.coach), "moves": list(map(asdict, moves))}
+
+    @routes.get("/games/{key}/review")
+    async def review(key: str, round: int | None = None) -> dict[str, Any]:
+        session = lobby.games[key]
+        record = session.record(round)
+        moves = await run_in_threadpool(costly_moves, record, session.occupants, lobby.coach)
         return {"round": len(record.decks), "moves": list(map(asdict, moves))}
 
     @routes.get("/records")
     async def listing(
-        player: int | None = None, result: Outcome | None = None, start: Annotated[int, Query(ge=0)] = 0
+        player: int | None = None, result: Outcome | None = None, game: int = 1, page: int | None = None
     ) -> dict[str, Any]:
-        return lobby.file.listing(player, result, start)
+        return lobby.file.listing(player, result, game, page)
 
     @routes.put("/showings/{key}")
     async def of_kept(key: str, body: _RecordRequest) -> dict[str, str]:
@@ -148,7 +162,8 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
     if "transfer-encoding" in request.headers or not size.isdecimal() or int(size) > MAX_REQUEST_BYTES:
         return _refusal(413, f"a request must state its length, up to {MAX_REQUEST_BYTES:,} bytes")
     response = await answer(request)
-    response.headers.update(_HEADERS)
+    # By this an open page notices that the server was started again with another file or other players.
+    response.headers.update(_HEADERS | {"Setup-Checksum": request.app.state.setup})
     return response
 
 

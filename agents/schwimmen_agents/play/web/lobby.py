@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-from schwimmen_agents.play.advice import hints
 from schwimmen_agents.play.replay import Replay, by_name, check_move
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_agents.play.web.record_file import RecordFile
@@ -16,7 +15,7 @@ from schwimmen_env.options import GameOptions, checked_seed, game_options
 from schwimmen_env.records import Record
 from schwimmen_env.records.line import record_line
 from schwimmen_env.render.names import short_names
-from schwimmen_env.render.rules_summary import rules_summary
+from schwimmen_env.render.rules_summary import rules_in_brief, rules_summary
 from schwimmen_env.rules import PRESETS, rules_name
 
 MAX_GAMES = 64
@@ -68,7 +67,7 @@ class Lobby:
     ) -> None:
         self.games: Store[Session] = Store()
         self.replays: Store[Replay] = Store()
-        self._options, self._occupants, self._coach, self._file = options, occupants, coach, file
+        self._options, self._occupants, self.coach, self._file = options, occupants, coach, file
         self._seed = checked_seed(seed)
         self._players = by_name(occupants)
         self._rules = {rules_name(options.rules): options.rules} | PRESETS
@@ -79,31 +78,33 @@ class Lobby:
 
     def setup(self) -> dict[str, Any]:
         """What the page may ask for, and what it opens with."""
-        file, labels = self._file, short_names([*self._players, self._coach.name], limit=32)
+        file, labels = self._file, short_names([*self._players, self.coach.name], limit=32)
         return {
             "opens_with": "record" if file else "play" if PERSON in self._occupants else "watch",
             "players": list(self._players),
             "labels": [labels[name] for name in self._players],
             "seated": [occupant.name for occupant in self._occupants if occupant is not PERSON],
-            "rules": list(self._rules),
-            "most_seats": [len(rules.deck) // 3 - 1 for rules in self._rules.values()],
-            "file": {"games": len(file), "game": file.game, "round": file.round, "move": file.move} if file else None,
+            "rules": [
+                {"name": name, "brief": rules_in_brief(rules), "most_seats": len(rules.deck) // 3 - 1}
+                for name, rules in self._rules.items()
+            ],
+            "file": file.opening() if file else None,
         }
 
     def state(self, key: str) -> dict[str, Any]:
-        """What the page draws of a game. It is made of the person's scene and observations, so no card leaks."""
+        """What the page draws of a game. It is made of the person's scene, so no card leaks."""
         session = self.games[key]
         options, rules = session.game.options, session.game.options.rules
-        advice = hints(session.seen, self._coach) if session.waiting_for == "person" else []
         return {
             "step": session.steps,
+            "move": session.moves_made,
             "waiting_for": session.waiting_for,
             "scene": asdict(session.scene),
             "log": session.log,
-            "hints": list(map(asdict, advice)),
+            "legal": session.game.legal_actions() if session.waiting_for == "person" else [],
             "rules": rules_summary(options),
             "turn_actions": [SWAP_ALL] * rules.swap_all + [PASS] + [KNOCK] * (rules.knock == "instead"),
-            "coach": session.label(self._coach),
+            "coach": session.label(self.coach),
             "table": {"players": [one.name for one in session.occupants[1:]], "rules": rules_name(rules)},
             "record": record_line(session.record()) if session.finished_rounds else None,
         }
@@ -121,16 +122,15 @@ class Lobby:
             raise GoneError("the server was started without a record file")
         return self._file
 
-    def start_game(self, opponents: Sequence[str], rules: str | None) -> str:
-        return self.games.add(self._new_session([PERSON, *self._named(opponents)], rules))
+    def start_game(self, opponents: Sequence[str], rules: str | None, key: str | None = None) -> str:
+        return self.games.add(self._new_session([PERSON, *self._named(opponents)], rules), key)
 
     def restore_game(self, key: str, record: Record) -> None:
-        """Go on from the finished rounds that a page has kept, unless the game is still here."""
-        if key not in self.games:
-            self.games.add(self._session(record.options, [PERSON, *self._named(record.players[1:])], record), key)
+        """Go on from the finished rounds that a page has kept."""
+        self.games.add(self._session(record.options, [PERSON, *self._named(record.players[1:])], record), key)
 
     def show(self, record: Record, key: str | None = None) -> str:
-        return self.replays.add(Replay(record, self._coach, players=self._players), key)
+        return self.replays.add(Replay(record, self.coach, players=self._players), key)
 
     def show_players(self, players: Sequence[str], rules: str | None) -> str:
         session = self._new_session(self._named(players), rules)
@@ -139,7 +139,7 @@ class Lobby:
 
     def show_record(self, number: int) -> str:
         file = self.file
-        return self.replays.add(Replay(file.record(number), self._coach, file.viewer, others=list(file.players)))
+        return self.replays.add(Replay(file.record(number), self.coach, file.viewer, others=list(file.players)))
 
     def _named(self, names: Sequence[str]) -> list[Occupant]:
         for name in names:
@@ -156,7 +156,7 @@ class Lobby:
         )
 
     def _session(self, options: GameOptions, occupants: list[Occupant], past: Record | None = None) -> Session:
-        check_players(options, [*occupants, self._coach])
+        check_players(options, [*occupants, self.coach])
         session = Session(options, occupants, self._seed, past)
         self._seed = session.game.next_seed()
         return session

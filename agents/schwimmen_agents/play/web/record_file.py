@@ -3,9 +3,12 @@
 import tempfile
 import time
 import weakref
+import zlib
 from array import array
+from bisect import bisect_left, bisect_right
 from typing import Any, Literal, NamedTuple
 
+from schwimmen_agents.reporting.text import printable
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.records import Record
 from schwimmen_env.records.reading import checked_record, numbered_lines
@@ -32,13 +35,15 @@ class GameSummary(NamedTuple):
 
 
 class RecordFile:
-    """The file named on the command line, and where the page opens it.
+    """The file named on the command line, and where the page opens it: without `game`, at the first sound one.
 
     It is copied once to a temporary file: it may be a pipe, or be replaced while it is shown.
     """
 
-    def __init__(self, path: FilePath, game: int = 1, round: int = 1, move: int = 0, viewer: int | None = None) -> None:
-        self.path, self.game, self.round, self.move, self.viewer = path, game, round, move, viewer
+    def __init__(
+        self, path: FilePath, game: int | None = None, round: int = 1, move: int = 0, viewer: int | None = None
+    ) -> None:
+        self.path, self.round, self.move, self.viewer = path, round, move, viewer
         self.players: dict[str, int] = {}
         """The names met so far, numbered."""
         self._summaries: list[GameSummary] = []
@@ -46,16 +51,25 @@ class RecordFile:
         self._starts, self._line_numbers = array("q"), array("q")
         self._copy = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as this object
         weakref.finalize(self, self._copy.close)
+        self._checksum = 0
         for number, text in numbered_lines(path):
             self._starts.append(self._copy.tell())
             self._line_numbers.append(number)
             self._copy.write(text.encode() + b"\n")
+            self._checksum = zlib.crc32(text.encode(), self._checksum)
         if not self._starts:
             raise InputError(f"{path} holds no game")
         self._check_more()
+        sound = (number for number in range(1, len(self) + 1) if self._summary(number).players)
+        self.game = next(sound, 1) if game is None else game
 
     def __len__(self) -> int:
         return len(self._starts)
+
+    def opening(self) -> dict[str, Any]:
+        """What the page is told of the file."""
+        place = {"game": self.game, "round": self.round, "move": self.move}
+        return {"path": printable(str(self.path)), "games": len(self), "checksum": self._checksum, "place": place}
 
     def record(self, number: int) -> Record:
         """One game, counted from 1."""
@@ -66,14 +80,20 @@ class RecordFile:
         except InputError as error:
             raise InputError(f"{self.path}, line {self._line_numbers[index]}: {error}") from None
 
-    def listing(self, player: int | None, result: Outcome | None, start: int) -> dict[str, Any]:
-        """A page of the games that pass the filter. A long file is checked a little further with each call."""
+    def listing(self, player: int | None, result: Outcome | None, game: int, page: int | None = None) -> dict[str, Any]:
+        """A page of the games that pass the filter, by default the one nearest to `game`, and the next after `game`.
+
+        A long file is checked a little further with each call.
+        """
         self._check_more()
         fitting = {summary for summary in self._distinct if summary.fits(player, result)}
-        found = [index for index, summary in enumerate(self._summaries) if summary in fitting]
+        found = [number for number, summary in enumerate(self._summaries, 1) if summary in fitting]
+        page = max(min(bisect_left(found, game), len(found) - 1) // PAGE if page is None else page, 0)
         labels = short_names(self.players, limit=32)
         return {
-            "games": [{"game": index + 1, **self._summaries[index]._asdict()} for index in found[start : start + PAGE]],
+            "games": [{"game": it, **self._summaries[it - 1]._asdict()} for it in found[page * PAGE :][:PAGE]],
+            "page": page,
+            "next": next(iter(found[bisect_right(found, game) :]), None),
             "found": len(found),
             "checked": len(self._summaries),
             "total": len(self),

@@ -14,7 +14,6 @@ _KINDS = {"swap": "swapped", "swap_all": "swapped all three", "pass": "passed", 
 def default_prompt(view: View, legal: tuple[int, ...]) -> str:
     """What a `TextPlayer` asks, unless it is given another function. The part that never changes comes first."""
     summary = rules_summary(GameOptions(view.num_players, view.rules, view.episode, view.reward))
-    summary.setdefault("Deck", "7 8 9 10 J Q K A, in ♣ ♠ ♥ ♦.")
     rules = [f"{heading}: {paragraph}" for heading, paragraph in summary.items() if heading != "Rules"]
     opening = (
         f"You are playing the card game Schwimmen (Thirty-One), at a table of {view.num_players}. "

@@ -16,7 +16,7 @@ function shape(id, className = "") {
   return svg;
 }
 
-/** With `control` ({onclick, pressed, key, probability}) the card is a button. */
+/** With `control` ({onclick, pressed, key, badge}) the card is a button. */
 export function cardNode(card, control) {
   if (card === null) return element("div.card.back", { role: "img", "aria-label": "face-down card" });
   const [suit, rank] = [card >> 3, RANKS[card & 7]];
@@ -32,7 +32,7 @@ export function cardNode(card, control) {
     isCourt && shape(`crown-${rank}`, "crown"),
     shape(`suit-${suit}`, "pip"),
     control?.key && element("kbd", {}, control.key),
-    control?.probability && element("span.probability", {}, control.probability),
+    control?.badge,
   );
   return flag(node, { red: suit >= 2, court: isCourt, ace: rank === "A" });
 }

@@ -1,5 +1,5 @@
 // The games that this browser keeps. They outlive the tab and the server.
-// An entry is {time, mode, table, title, status, record, isBegun, isOver}, and its record holds the finished rounds.
+// An entry is {time, mode, table, title, status, record, isOver}, and its record holds the finished rounds.
 
 import { element } from "./dom.js";
 
@@ -37,9 +37,13 @@ export function keep(key, changes) {
   } catch {
     const oldest = allKept().findLast((entry) => entry.key !== key);
     if (!oldest) return;
-    delete games[PREFIX + oldest.key];
+    forget(oldest.key);
     keep(key, changes);
   }
+}
+
+export function forget(key) {
+  delete games[PREFIX + key];
 }
 
 /** It needs no server. */

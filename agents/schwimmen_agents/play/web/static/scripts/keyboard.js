@@ -26,6 +26,7 @@ export function showDialog(id) {
 }
 
 export function onKey(event, onEscape) {
+  if (event.key === "Enter" && event.repeat) return event.preventDefault(); // it would press whatever gets the focus next
   if (event.ctrlKey || event.metaKey || event.altKey || openDialog()) return;
   if (event.key === "Escape") return event.target.matches("#game") ? focusTable() : onEscape();
   if (event.target.matches("#game") || (event.key === "Enter" && event.target.matches("button, a"))) return;

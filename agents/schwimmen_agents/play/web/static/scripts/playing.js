@@ -1,16 +1,16 @@
 // A person's game. The server moves one step for each request, and this page sets the pace.
 
 import { withCards } from "./cards.js";
-import { byId, element, flag, pause, percent } from "./dom.js";
+import { Coach } from "./coach.js";
+import { byId, element, flag, pause } from "./dom.js";
 import { drawScene } from "./felt.js";
 import { keep } from "./kept.js";
 import { keepingFocus } from "./keyboard.js";
-import { hintNode, hintText, costlyMoveNode, drawAdvice, drawLog, drawRules } from "./panels.js";
+import { costLabel, drawAdvice, drawLog, drawRules } from "./panels.js";
 import { api, complain, GONE, say, STALE } from "./server.js";
 
 const [SWAP_ALL, PASS, KNOCK] = [9, 10, 11];
 const PAUSE = 1100;
-const COST = "Judged by what you could know. 0.10 is about one more lost round in ten.";
 
 const BUTTONS = {
   dealers_choice: [[PASS, "Keep", "k"], [SWAP_ALL, "Take the middle", "t"]],
@@ -22,11 +22,11 @@ export class Playing {
   #selected = null;
   #isBusy = false;
   #drawnStep = null;
-  #review = null;
 
   /** `page` has the ways out of the game: `reopen`, `again` and `review`. */
   constructor(key, signal, page) {
     Object.assign(this, { key, signal, page, path: `games/${key}` });
+    this.coach = new Coach(key, signal, { redraw: () => this.#drawCoach(), restore: page.reopen });
   }
 
   get record() {
@@ -47,7 +47,6 @@ export class Playing {
   #act(route, body) {
     if (this.#isBusy || this.signal.aborted) return;
     say(null);
-    keep(this.key, { isBegun: true });
     this.#send(route, body);
   }
 
@@ -67,27 +66,47 @@ export class Playing {
 
   select(slot) {
     this.#selected = slot === this.#selected ? null : slot;
-    this.draw();
+    this.#drawTable();
   }
 
   draw() {
+    this.#drawCoach();
+    this.#drawTable();
+  }
+
+  #drawTable() {
     const { scene, log, step, waiting_for } = this.state;
+    const finished = scene.verdict.length ? scene.round : scene.round - 1;
     keepingFocus(step === this.#drawnStep, () => {
       drawLog([...log, ...scene.verdict]);
-      this.#drawCoach();
+      const href = `#watch=${this.key}&round=${finished}&move=last`;
+      Object.assign(byId("last-round"), { hidden: !finished, href, textContent: `Review round ${finished}` });
       byId("save").disabled = !this.record;
       byId("round").textContent = `Round ${scene.round}`;
       byId("prompt").replaceChildren(withCards(this.#prompt()));
       byId("actions").replaceChildren(...this.#buttons());
       drawScene(scene, this.#cardControls());
+      this.#fillBadges();
     });
     this.#drawnStep = step;
     Object.assign(document.body.dataset, { step, waitingFor: waiting_for });
   }
 
-  #probability(isCounted) {
-    const counted = this.state.hints.filter(({ action }) => isCounted(action));
-    return byId("coach").checked && counted.length > 0 && percent(counted.reduce((sum, one) => sum + one.probability, 0));
+  #drawCoach() {
+    const { scene, move, waiting_for, coach } = this.state;
+    if (!byId("coach").checked) drawAdvice(null);
+    else if (waiting_for === "player") drawAdvice(`Coach: ${coach}`, [], "Its advice comes with your turn.", "Coach: wait for your turn");
+    else this.coach.draw(scene, move);
+    this.#fillBadges();
+  }
+
+  /** In place: a control that was drawn anew when the hints came would lose a click that is under way. */
+  #fillBadges() {
+    const hints = byId("coach").checked ? this.coach.hints(this.state.scene) : [];
+    for (const node of document.querySelectorAll(".badge")) {
+      node.textContent = costLabel(hints.filter(({ action }) => node.actions.includes(action))) || "";
+      flag(node, { best: node.textContent === "best" });
+    }
   }
 
   #cardControls() {
@@ -96,14 +115,13 @@ export class Playing {
     if (waiting_for !== "person" || scene.phase !== "turn") return controls;
     const chosen = this.#selected;
     scene.seats[scene.viewer].cards.forEach((card, slot) => {
-      const probability = chosen === null && this.#probability((action) => Math.floor(action / 3) === slot);
-      controls.set(card, { onclick: () => this.select(slot), pressed: slot === chosen, key: chosen === null && `${slot + 1}`, probability });
+      const whileFree = chosen === null && { key: `${slot + 1}`, badge: badge(3 * slot, 3 * slot + 1, 3 * slot + 2) };
+      controls.set(card, { onclick: () => this.select(slot), pressed: slot === chosen, ...whileFree });
     });
     if (chosen === null) return controls;
     scene.table.forEach((card, slot) => {
       const swap = 3 * chosen + slot;
-      const probability = this.#probability((action) => action === swap);
-      controls.set(card, { onclick: () => this.#act("move", { action: swap }), pressed: false, key: `${slot + 1}`, probability });
+      controls.set(card, { onclick: () => this.#act("move", { action: swap }), pressed: false, key: `${slot + 1}`, badge: badge(swap) });
     });
     return controls;
   }
@@ -120,7 +138,7 @@ export class Playing {
   }
 
   #buttons() {
-    const { scene, waiting_for, hints, turn_actions } = this.state;
+    const { scene, waiting_for, legal, turn_actions } = this.state;
     if (waiting_for === "nothing") {
       return [button("review", "Watch it again", "w", this.page.review), button("again", "Play again", "g", this.page.again)];
     }
@@ -131,33 +149,10 @@ export class Playing {
     const phase = waiting_for === "person" ? scene.phase : "turn";
     return BUTTONS[phase].filter(([action]) => phase !== "turn" || turn_actions.includes(action)).map(([action, label, key]) => {
       const play = () => this.#act("move", { action });
-      const node = button(`action-${action}`, label, key, play, this.#probability((other) => other === action));
-      node.disabled = !hints.some((hint) => hint.action === action);
+      const node = button(`action-${action}`, label, key, play, badge(action));
+      node.disabled = !legal.includes(action);
       return node;
     });
-  }
-
-  #drawCoach() {
-    const { scene, hints, coach } = this.state;
-    if (!byId("coach").checked) drawAdvice(null);
-    else if (hints.length) drawAdvice(`${coach} would play`, hints.map((hint) => hintNode(hint)), null, `Coach: ${hintText(hints[0])}`);
-    else if (!scene.verdict.length) drawAdvice(`Coach: ${coach}`, [], "Its advice comes with your turn.", "Coach: wait for your turn");
-    else this.#drawReview();
-  }
-
-  /** It takes the server a moment, so it is asked for only when it is shown. */
-  #drawReview() {
-    const { round } = this.state.scene;
-    if (this.#review?.round !== round) {
-      const review = (this.#review = { round });
-      api(`${this.path}/review`, this.signal)
-        .then(({ moves }) => Object.assign(review, { moves }), (error) => Object.assign(review, { error }))
-        .then(() => this.signal.aborted || this.#drawCoach());
-    }
-    const { moves, error } = this.#review;
-    if (!moves) drawAdvice("Your round", [], error ? `No review: ${error.message}` : "The coach is going over your moves…");
-    else if (!moves.length) drawAdvice("Your round", [], "No move of yours had a clear cost.", "Coach: no costly move");
-    else drawAdvice("What your moves cost", moves.map(costlyMoveNode), COST, `Coach: ${moves.length} of your moves had a cost`);
   }
 }
 
@@ -167,10 +162,13 @@ function statusOf({ scene, waiting_for }) {
   return (scene.is_match ? own.wins : !own.loses) ? "You won" : "You lost";
 }
 
-function button(id, label, key, act, probability) {
+/** For the coach's word on the actions that a card or button leads to. */
+const badge = (...actions) => Object.assign(element("span.badge"), { actions });
+
+function button(id, label, key, act, badge) {
   // The second half of a double click would land on the button that has taken this one's place.
   const onclick = (event) => event.detail < 2 && act();
   const shortcut = element("kbd", { "aria-hidden": "true" }, key === "Enter" ? "Enter" : key.toUpperCase());
-  const node = element("button", { id, onclick, "data-key": key }, label, probability && element("small", {}, probability), shortcut);
+  const node = element("button", { id, onclick, "data-key": key }, label, badge, shortcut);
   return flag(node, { primary: id === "deal" || id === "again" });
 }

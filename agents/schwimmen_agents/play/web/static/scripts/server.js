@@ -1,19 +1,20 @@
 // Asks the server, for as long as it takes, and says so while something is slow or wrong.
 
-import { byId, sleep } from "./dom.js";
+import { byId, flag, sleep } from "./dom.js";
 
 export const [GONE, STALE] = [404, 409];
 const [SLOW, RETRY] = [2500, 1000];
 
 const delays = new Map();
 let notice = null;
+let setupChecksum = null;
 
 function drawTrouble() {
   const [delay] = delays.values();
   const text = delay ?? notice?.text ?? "";
   if (text === byId("trouble-text").textContent) return;
   byId("trouble-text").textContent = text;
-  byId("trouble").hidden = !text;
+  flag(byId("trouble"), { fault: delay || notice?.isFault }).hidden = !text;
   byId("retry").hidden = Boolean(delay) || !notice?.retry;
   byId("dismiss").hidden = Boolean(delay) || Boolean(notice?.retry);
   byId("retry").onclick = () => {
@@ -26,13 +27,13 @@ function drawTrouble() {
 }
 
 /** The message stays until it is dismissed or replaced, or with `retry` until that is tried. */
-export function say(text, retry = null) {
-  notice = text && { text: text[0].toUpperCase() + text.slice(1), retry };
+export function say(text, { isFault = false, retry = null } = {}) {
+  notice = text && { text, isFault, retry };
   drawTrouble();
 }
 
 export function complain(error, retry = null) {
-  if (error.name !== "AbortError") say(error.message, retry);
+  if (error.name !== "AbortError") say(error.message[0].toUpperCase() + error.message.slice(1), { isFault: true, retry });
 }
 
 /** GET, or with a body POST, until there is an answer or `signal` aborts. A refusal throws its reason and `status`.
@@ -50,6 +51,7 @@ export async function api(path, signal, body = null, method = "POST") {
     for (;;) {
       const whole = async (response) => [response, await response.text()];
       const [response, text] = await fetch(`api/${path}`, { ...sending, signal }).then(whole).catch(() => []);
+      if (response?.headers.has("Setup-Checksum")) compareSetup(response.headers.get("Setup-Checksum"));
       signal.throwIfAborted();
       if (response) return parsed(response, text);
       report("The server does not answer. Trying again…");
@@ -60,6 +62,13 @@ export async function api(path, signal, body = null, method = "POST") {
     delays.delete(request);
     drawTrouble();
   }
+}
+
+/** The event `setupchange` says that the server was started again with another file, other players or other rules. */
+function compareSetup(checksum) {
+  const before = setupChecksum ?? checksum;
+  setupChecksum = checksum;
+  if (checksum !== before) dispatchEvent(new Event("setupchange"));
 }
 
 function parsed(response, text) {

@@ -1,11 +1,12 @@
 // Steps through a finished game, back and forth. The frames are fetched a round at a time.
 
 import { withCards } from "./cards.js";
+import { Coach } from "./coach.js";
 import { byId, pause } from "./dom.js";
 import { drawScene } from "./felt.js";
 import { keep, kept } from "./kept.js";
 import { keepingFocus } from "./keyboard.js";
-import { hintNode, hintText, drawAdvice, drawLog, drawRules } from "./panels.js";
+import { drawAdvice, drawLog, drawRules, probabilityNode, probabilityText } from "./panels.js";
 import { api, complain, GONE } from "./server.js";
 
 const [PAUSE, SHOWDOWN_PAUSE] = [1400, 3500];
@@ -20,10 +21,13 @@ export class Watching {
   constructor({ game, watch, round, move }, signal) {
     this.source = game ? { game } : { watch };
     this.round = Number.parseInt(round) || 1;
-    this.move = Math.max(Number.parseInt(move) || 0, 0);
+    this.move = move === "last" ? LAST : Math.max(Number.parseInt(move) || 0, 0);
     this.signal = signal;
+    const own = kept(watch)?.mode === "play" && kept(watch);
     // One's own match may have gone on since the server was last shown it.
-    this.key = game || kept(watch)?.mode === "play" ? null : encodeURIComponent(watch);
+    this.key = game || own ? null : encodeURIComponent(watch);
+    const restore = () => api(`games/${watch}`, signal, { record: own.record }, "PUT");
+    this.coach = own && new Coach(watch, signal, { redraw: () => this.#drawDecision(), restore });
   }
 
   get record() {
@@ -114,9 +118,9 @@ export class Watching {
     const { scene } = frames[move];
     keepingFocus(false, () => {
       drawLog([...frames.slice(0, move + 1).flatMap((frame) => frame.scene.news), ...scene.verdict]);
-      drawDecision(frames[move]);
+      this.#drawDecision();
       byId("round").textContent = `Round ${round} of ${rounds}`;
-      byId("prompt").replaceChildren(withCards(scene.news.join(" ")));
+      byId("prompt").replaceChildren(withCards(`${move ? `After move ${move} of ${frames.length - 1}` : "At the deal"}: ${scene.news.join(" ")}`));
       Object.assign(byId("position"), { max: frames.length - 1, value: move });
       byId("back").disabled = byId("earlier-round").disabled = round === 1 && move === 0;
       byId("forward").disabled = byId("later-round").disabled = byId("run").disabled = this.#isAtEnd;
@@ -128,13 +132,20 @@ export class Watching {
       // A browser limits how often the address may change, and a held key can get there.
     }
   }
+
+  /** A person's own moves get the advice that they got at the table. */
+  #drawDecision() {
+    const frame = this.shown.frames[this.move];
+    if (this.coach && [0, null].includes(frame.scene.to_move)) this.coach.draw(frame.scene, this.move, frame.action);
+    else drawProbabilities(frame);
+  }
 }
 
-function drawDecision({ scene, action, adviser, hints, is_own }) {
+function drawProbabilities({ scene, action, adviser, hints, is_own }) {
   if (scene.to_move === null) return drawAdvice("Showdown", [], "No decision is pending.");
   const mover = scene.seats[scene.to_move].name;
   if (!adviser) return drawAdvice(`${mover} to move`, [], is_own ? "It gives no probabilities." : "Its decision is not shown.");
-  const rows = hints.map((hint) => hintNode(hint, hint.action === action));
+  const rows = hints.map((hint) => probabilityNode(hint, hint.action === action));
   const whose = is_own ? "Its own probabilities." : `The coach's probabilities: what ${adviser} would play here.`;
-  drawAdvice(`${mover} to move`, rows, `${whose} The framed move was played.`, `${is_own ? "Its favourite" : "Coach"}: ${hintText(hints[0])}`);
+  drawAdvice(`${mover} to move`, rows, `${whose} The framed move was played.`, `${is_own ? "Its favourite" : "Coach"}: ${probabilityText(hints[0])}`);
 }
