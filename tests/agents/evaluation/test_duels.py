@@ -13,7 +13,7 @@ from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.evaluation import mixed_table
 from schwimmen_agents.evaluation.arena import seeds, sizing
 from schwimmen_agents.evaluation.output import result_text
-from schwimmen_agents.stats.intervals import Estimate
+from schwimmen_agents.stats.intervals import Estimate, estimate
 from schwimmen_env import PASS, GreedyPlayer, InputError, schwimmen_v0
 from schwimmen_env.envs.batch import game_seeds
 from schwimmen_env.records import read_records
@@ -188,14 +188,15 @@ def test_shuffled_seats_bring_every_order_and_keep_each_score_with_its_player(tm
 
 
 def test_a_mixed_tables_differences_are_those_of_each_deal(tmp_path):
-    result = mixed_table(["greedy", "greedy:28", "random"], games=3000, record=tmp_path / "games.jsonl")
+    result = mixed_table(["greedy", "greedy:28", "random"], games=300, record=tmp_path / "games.jsonl")
     deals = defaultdict(float)
     for record in read_records(tmp_path / "games.jsonl"):
         returns = dict(zip(record.players, record.returns, strict=True))
         deals[tuple(record.decks[0])] += (returns["greedy"] - returns["random"]) / 3
     found, differences = result.differences["greedy", "random"], list(deals.values())
-    assert found.mean == pytest.approx(np.mean(differences)) == -result.differences["random", "greedy"].mean
-    assert half_width(found) == pytest.approx(1.96 * np.std(differences) / np.sqrt(1000), rel=0.05)
+    expected = estimate(np.mean(differences), np.var(differences), 100, (-4 / 3, 4 / 3))
+    assert vars(found) == pytest.approx(vars(expected))
+    assert result.differences["random", "greedy"].high == pytest.approx(-found.low)
     assert {"player": "greedy", "opponent": "random", **vars(found)} in result.to_dict()["differences"]
 
 

@@ -192,7 +192,7 @@ def test_the_keyboard_does_it_all_and_the_coach_advises_and_reviews(visit, site,
     may_answer, real_hints = threading.Semaphore(0), app.hints
     monkeypatch.setattr(app, "hints", hints)
     page = visit(lobby())
-    expect(page.locator("#trouble")).to_contain_text("Rules explains")
+    expect(page.locator("#trouble")).to_contain_text("Start with Rules")
     to_my_turn(page)
     expect(page.locator("#advice")).to_be_hidden()
     page.keyboard.press("c")
@@ -293,7 +293,7 @@ def test_an_earlier_match_is_found_saved_and_continued_and_new_keeps_the_rules(v
     expect(page.locator("#new [value=play]")).to_be_disabled()
     page.select_option("#preset", "french")
     expect(page.locator("#brief")).to_contain_text("cannot swap all")
-    page.keyboard.press("Enter")
+    page.click("#new [value=play]")
     expect(page.locator("#rules-name")).to_have_text("french")
     expect(page.locator(".seat")).to_have_count(4)
     to_my_turn(page)
@@ -445,7 +445,8 @@ def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_
         act = GreedyPlayer().act
 
     occupants = [Occupant("mute", CheckedPlayer(Mute())), Occupant("greedy", GREEDY)]
-    page = visit(Lobby(game_options(2, "standard", "match"), occupants, occupants[1], seed=0))
+    room, restarted = (Lobby(game_options(2, "standard", "match"), occupants, occupants[1], seed=0) for _ in range(2))
+    page = visit(room)
     shown = set()
     for _ in range(2):
         shown.add((page.inner_text("#advice h2"), "%" in page.inner_text("#advice")))
@@ -459,7 +460,7 @@ def test_a_watched_player_shows_no_probabilities_but_its_own_and_autoplay_waits_
     page.keyboard.press("Escape")
     while page.input_value("#position") == "1":
         page.clock.run_for(1000)
-    site.open(lobby())
+    site.open(restarted)
     page.keyboard.press("ArrowDown")
     expect(page.locator("#round")).to_contain_text("Round 2 of")
 

@@ -23,7 +23,7 @@ export class Coach {
   draw(scene, move, played = null) {
     const isReview = scene.verdict.length > 0;
     const { coach, moves, error } = this.#answers.get(scene) ?? {};
-    if (moves) return isReview ? drawReview(moves) : drawHints(coach, moves, played);
+    if (moves) return isReview ? drawReview(moves) : drawHints(coach, playedSecond(moves, played), played);
     if (error) return drawAdvice("Coach", [], `No advice: ${error.message}`, "Coach: no advice");
     drawAdvice("Coach", [], isReview ? "The coach is going over your moves…" : "The coach is thinking…", "Coach: thinking…");
     this.#ask(scene, `${this.path}/${isReview ? "review?" : `hints?move=${move}&`}round=${scene.round}`);
@@ -41,4 +41,9 @@ export class Coach {
     this.redraw();
     fitStage(false);
   }
+}
+
+/** Next to the best move, and not out of sight at the end of the list. */
+function playedSecond([best, ...others], played) {
+  return [best, ...others.sort((one, other) => (other.action === played) - (one.action === played))];
 }

@@ -1,5 +1,6 @@
 // New game, and the list of the games that this browser keeps.
 
+import { withCards } from "./cards.js";
 import { byId, element, fillSelect, flag } from "./dom.js";
 import { allKept, download, forget, keep } from "./kept.js";
 import { showDialog } from "./keyboard.js";
@@ -16,7 +17,7 @@ export function askNewGame(setup, { mode, table }, start) {
     const { name, brief, most_seats } = setup.rules[preset.selectedIndex];
     const fits = seats.value <= most_seats;
     const text = fits ? brief : `The deck of ${name} is enough for ${most_seats} seats. Choose fewer seats, or other rules.`;
-    flag(byId("brief"), { refused: !fits }).textContent = text;
+    flag(byId("brief"), { refused: !fits }).replaceChildren(withCards(text));
     for (const button of byId("new-form").querySelectorAll("[value=watch], [value=play]")) button.disabled = !fits;
   };
   seats.onchange();

@@ -23,6 +23,7 @@ export function showDialog(id) {
   focusTable();
   byId(id).onclose = focusTable;
   byId(id).showModal();
+  byId(id).querySelector("[data-focus]").focus();
 }
 
 export function onKey(event, onEscape) {

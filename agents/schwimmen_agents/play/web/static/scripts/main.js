@@ -58,7 +58,7 @@ function openPlace(place, signal) {
   if (setup.file) return go(setup.file.place, "replaceState");
   const isFirstVisit = !settings.sawRules && !allKept().some((entry) => entry.record);
   flag(byId("open-rules"), { primary: isFirstVisit });
-  return start(asStarted().mode, asStarted().table, "replaceState", isFirstVisit && "New to Schwimmen? Rules explains the game.");
+  return start(asStarted().mode, asStarted().table, "replaceState", isFirstVisit && "New here? Start with Rules.");
 }
 
 async function openMatch(key, signal) {
@@ -136,6 +136,7 @@ addEventListener("setupchange", async () => {
 addEventListener("resize", () => fitStage(true));
 addEventListener("keydown", (event) => onKey(event, () => view?.select?.(null)));
 byId("open-rules").onclick = () => {
+  if (byId("open-rules").matches(".primary")) say(null);
   settings.sawRules = "true";
   flag(byId("open-rules"), { primary: false });
   showDialog("rules");
