@@ -1,6 +1,6 @@
 import numpy as np
 
-from schwimmen_agents.play.advice import hints
+from schwimmen_agents.play.advice import probabilities
 from schwimmen_agents.play.replay import Replay
 from schwimmen_agents.play.session import PERSON, Occupant, Session, check_players
 from schwimmen_env import PASS, GreedyPlayer
@@ -48,11 +48,12 @@ def test_a_restored_game_restores_the_memories():
 
 
 def test_a_coach_remembers_each_decision_once_however_often_it_is_asked():
-    session, advised = Session(OPTIONS, [PERSON, PATIENT, PATIENT], seed=0), []
+    session, seen, advised = Session(OPTIONS, [PERSON, PATIENT, PATIENT], seed=0), [], []
     while len(advised) < 6:
         if session.waiting_for == "person":
-            hints(session.seen, PATIENT)
-            advised.append(hints(session.seen, PATIENT)[0].action == PASS)
+            seen.append(session.game.observe(0))
+            probabilities(seen, PATIENT)
+            advised.append(probabilities(seen, PATIENT)[0].action == PASS)
             session.play(PASS)
         else:
             session.advance()

@@ -38,7 +38,7 @@ def scores(result: Result, on_page: bool) -> list[Block]:
         top = wording.highest(result)
         behind = {one: cells(it) for (one, other), it in result.differences.items() if other == top}
         rows = [(name, *cells(it), *behind.get(name, [""] * len(header))) for name, it in result.scores.items()]
-        table = ReportTable(["Player", *header, *(it.replace(metric, "Less the highest") for it in header)], rows)
+        table = ReportTable(["Player", *header, *(it.replace(metric, "Minus the highest") for it in header)], rows)
         return [table, Note(wording.best_at_table(result), "verdict"), conditions]
     table = ReportTable(
         ["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2
