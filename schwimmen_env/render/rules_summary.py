@@ -41,9 +41,7 @@ def rules_in_brief(rules: Rules) -> str:
     usual = Rules()
     differences = {
         f"The deck is only {_deck(rules)}.": rules.deck != usual.deck,
-        f"A round ends after {rules.max_circuits} turn{'s' * (rules.max_circuits > 1)} each.": (
-            rules.max_circuits != usual.max_circuits
-        ),
+        f"The limit of turns is {rules.max_circuits} each.": rules.max_circuits != usual.max_circuits,
         "You cannot swap all three cards.": not rules.swap_all,
         "You knock after your move, not instead of it.": rules.knock != usual.knock,
         "Nobody knocks in their first turn.": not rules.first_turn_knock,

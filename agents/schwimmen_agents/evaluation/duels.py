@@ -64,6 +64,5 @@ def mixed_table(
     outcome = arena.run(games, lambda _, deals: paired.add(deals[:, ones] - deals[:, others]))
     scores = dict(zip(arena.names, outcome.scores, strict=True))
     differences = dict(zip(permutations(arena.names, 2), paired.estimates((least - most, most - least)), strict=True))
-    return outcome.deliver(
-        MixedTable(arena.names, scores, bool(shuffle_seats), differences, **vars(outcome.conditions))
-    )
+    table = MixedTable(arena.names, scores, bool(shuffle_seats), differences, **vars(outcome.conditions))
+    return outcome.deliver(table)

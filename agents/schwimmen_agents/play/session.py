@@ -120,11 +120,6 @@ class Session:
             raise InputError(f"it is not your turn after move {move} of round {round}")
         return self.so_far(round, move)
 
-    @property
-    def moves_made(self) -> int:
-        """In this round."""
-        return len(self._moves)
-
     def _ask(self, seat: int) -> int:
         observation, mask = self.game.observe(seat)
         draw = np.array([self.game.draw()])
@@ -133,7 +128,7 @@ class Session:
     def _begin_round(self) -> None:
         self._decks.append(self.game.snapshot().deck)
         self._actions.append([])
-        self._moves: list[Move] = []
+        self.moves: list[Move] = []
         self.log: list[str] = []
         """This round in sentences."""
         self._look()
@@ -143,16 +138,16 @@ class Session:
         self.game.play(action)
         self.steps += 1
         self._actions[-1].append(action)
-        self._moves.append(move_between(before, action, self.game.snapshot()))
+        self.moves.append(move_between(before, action, self.game.snapshot()))
         if self.game.to_move is None:
             self._returns += self.game.rewards()
         self._look()
 
     def _look(self) -> None:
-        self.scene: Scene = scene_of(self.game.array, self._names, self.viewer, self._moves)
+        self.scene: Scene = scene_of(self.game.array, self._names, self.viewer, self.moves)
         self.log += self.scene.news
         if self.waiting_for == "person":
-            self._decisions.add((self.scene.round, self.moves_made))
+            self._decisions.add((self.scene.round, len(self.moves)))
 
 
 def seat_players(names: Sequence[str], seats: int, with_person: bool, seed: int | None = None) -> list[Occupant]:

@@ -303,8 +303,9 @@ def test_a_restart_shows_only_if_the_file_or_the_table_has_changed(tmp_path):
 
 
 def test_new_describes_each_rule_set_and_the_rules_name_the_deck(api):
-    briefs = {rules["name"]: rules["brief"] for rules in api.get("/setup").json()["rules"]}
-    assert briefs["mini"] == "The deck is only 7 9 10 J A, in ♣ ♠. A round ends after 2 turns each."
+    setup = api.get("/setup").json()
+    briefs = dict(zip(setup["rules"], setup["briefs"], strict=True))
+    assert briefs["mini"] == "The deck is only 7 9 10 J A, in ♣ ♠. The limit of turns is 2 each."
     assert briefs["french"] == "You cannot swap all three cards. A knock ends the round at once."
     changes = {"lives": 2, "swimming": False, "swap_all": False, "knock": "after_move", "last_turn": False}
     changes |= {"first_turn_knock": False, "ties": "rank", "max_circuits": 1, "suits": 3, "ranks": "9TA"}

@@ -16,7 +16,6 @@ from schwimmen_agents.reporting.text import printable
 FEW_CHANCES = 20
 _NOTE = f"A pale mark rests on fewer than {FEW_CHANCES} chances. Three of a kind is drawn at 30."
 _LAST_TURN = 8
-_MOST_OPEN = 9
 _BLUE, _PALE = "#2a62a8", "#b9cde8"
 
 
@@ -30,11 +29,8 @@ def habit_plots(players: dict[str, Habits]) -> list[Block]:
         "Share of its rounds, by length": lambda axes, own: _lengths(axes, own, everyone),
         "Return by seat, with the 95% interval": lambda axes, own: _seats(axes, own, everyone),
     }
-    sections = [
-        Section(title, [_plot(name, draw, own) for name, own in players.items()], is_open=len(players) <= _MOST_OPEN)
-        for title, draw in kinds.items()
-    ]
-    return [Note(_NOTE), *sections]
+    plots = {title: [_plot(name, draw, own) for name, own in players.items()] for title, draw in kinds.items()}
+    return [Note(_NOTE), *(Section(title, row, is_open=True) for title, row in plots.items())]
 
 
 def _plot(name: str, draw: Callable[[Axes, Habits], None], habits: Habits) -> Picture:

@@ -16,7 +16,6 @@ def write_report(result: Result, path: FilePath) -> None:
     blocks = scores(result, on_page=True)
     if labels := headings(wording.with_habits(result)):
         plots = habit_plots({label: result.habits[name] for name, label in labels.items()})
-        blocks.append(
-            Section("How they play", [habit_table(result, labels), Note(wording.habit_games(result)), *plots])
-        )
+        habits = [habit_table(result, labels), Note(wording.habit_games(result)), *plots]
+        blocks.append(Section("How they play", habits))
     write_page(path, _TITLES[type(result)], blocks)

@@ -35,11 +35,11 @@ def scores(result: Result, on_page: bool) -> list[Block]:
     metric = f"Return per {result.options.episode}"
     header = [f"{metric} (95% interval)"] if on_page else [metric, "95% interval"]
     if isinstance(result, MixedTable):
-        top = wording.highest(result)
+        top = max(result.players, key=lambda name: result.scores[name].mean)
         behind = {one: cells(it) for (one, other), it in result.differences.items() if other == top}
         rows = [(name, *cells(it), *behind.get(name, [""] * len(header))) for name, it in result.scores.items()]
         table = ReportTable(["Player", *header, *(it.replace(metric, "Minus the highest") for it in header)], rows)
-        return [table, Note(wording.best_at_table(result), "verdict"), conditions]
+        return [table, Note(wording.best_at_table(result, top), "verdict"), conditions]
     table = ReportTable(
         ["Player", "Against", *header], [(result.player, result.opponent, *cells(result))], text_columns=2
     )

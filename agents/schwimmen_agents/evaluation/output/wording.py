@@ -53,14 +53,8 @@ def best_player(result: Tournament) -> str:
     return f"No player is shown to be best. {printable(top)} is rated highest, but {', and '.join(doubts)}."
 
 
-def highest(table: MixedTable) -> str:
-    """The player with the highest return."""
-    return max(table.scores, key=lambda name: table.scores[name].mean)
-
-
-def best_at_table(table: MixedTable) -> str:
-    """Who scores more than every other, if the intervals of the differences say so."""
-    top = highest(table)
+def best_at_table(table: MixedTable, top: str) -> str:
+    """Whether `top`, who scored most, is better than every other by the intervals of the differences."""
     if close := [other for other in table.players if other != top and lean(table.differences[top, other]) < 1]:
         doubt = f"{printable(top)} scored most, but these games do not tell it from {_listed(close)}."
         return f"No player is shown to be best at this table. {doubt}"

@@ -84,10 +84,9 @@ class Lobby:
             "players": list(self._players),
             "labels": [labels[name] for name in self._players],
             "seated": [occupant.name for occupant in self._occupants if occupant is not PERSON],
-            "rules": [
-                {"name": name, "brief": rules_in_brief(rules), "most_seats": len(rules.deck) // 3 - 1}
-                for name, rules in self._rules.items()
-            ],
+            "rules": list(self._rules),
+            "briefs": list(map(rules_in_brief, self._rules.values())),
+            "most_seats": [len(rules.deck) // 3 - 1 for rules in self._rules.values()],
             "file": file.opening() if file else None,
         }
 
@@ -97,7 +96,7 @@ class Lobby:
         options, rules = session.game.options, session.game.options.rules
         return {
             "step": session.steps,
-            "move": session.moves_made,
+            "move": len(session.moves),
             "waiting_for": session.waiting_for,
             "scene": asdict(session.scene),
             "log": session.log,

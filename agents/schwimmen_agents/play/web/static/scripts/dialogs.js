@@ -12,11 +12,11 @@ export function askNewGame(setup, { mode, table }, start) {
   const named = setup.players.map((name, index) => [name, setup.labels[index]]);
   fillSelect(seats, [2, 3, 4, 5, 6, 7, 8, 9].map((number) => [number, number]), table.players.length + (mode === "play"));
   fillSelect(against, named.length > 1 ? [["", "all, seat by seat"], ...named] : named, new Set(table.players).size > 1 ? "" : table.players[0]);
-  fillSelect(preset, setup.rules.map(({ name }) => [name, name]), table.rules);
+  fillSelect(preset, setup.rules.map((name) => [name, name]), table.rules);
   seats.onchange = preset.onchange = () => {
-    const { name, brief, most_seats } = setup.rules[preset.selectedIndex];
-    const fits = seats.value <= most_seats;
-    const text = fits ? brief : `The deck of ${name} is enough for ${most_seats} seats. Choose fewer seats, or other rules.`;
+    const [brief, most] = [setup.briefs[preset.selectedIndex], setup.most_seats[preset.selectedIndex]];
+    const fits = seats.value <= most;
+    const text = fits ? brief : `The deck of ${preset.value} is enough for ${most} seats. Choose fewer seats, or other rules.`;
     flag(byId("brief"), { refused: !fits }).replaceChildren(withCards(text));
     for (const button of byId("new-form").querySelectorAll("[value=watch], [value=play]")) button.disabled = !fits;
   };

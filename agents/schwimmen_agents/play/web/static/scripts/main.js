@@ -20,7 +20,7 @@ let visit = new AbortController();
 
 const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const keptHere = () => kept(here().match ?? here().watch);
-const asStarted = () => ({ mode: setup.opens_with, table: { players: setup.seated, rules: setup.rules[0].name } });
+const asStarted = () => ({ mode: setup.opens_with, table: { players: setup.seated, rules: setup.rules[0] } });
 
 function go(place, how = "pushState", notice = null) {
   history[how](null, "", `#${new URLSearchParams(place)}`);
