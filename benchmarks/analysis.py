@@ -57,7 +57,7 @@ def follow_the_coach(seats: int, rules: str, rounds: int) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--coach"]:
-        for game in ((2, "standard", 100), (2, "mini", 20), (4, "standard", 10), (9, "standard", 10)):
+        for game in ((2, "standard", 100), (2, "mini", 20), (4, "standard", 20), (9, "standard", 30)):
             follow_the_coach(*game)
     else:
         main()

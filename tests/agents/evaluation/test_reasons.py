@@ -107,6 +107,14 @@ def test_the_reason_names_the_cause_that_was_built_in(typed, action, opponent, c
     assert words in found[1]
 
 
+def test_a_gain_and_a_loss_of_one_kind_get_the_same_cause():
+    history, _ = history_of([position_record(("KS QS JS", "7H 8D 7C", "keep"), PASS)], np.zeros(1, int))
+    judge, view = judge_of("greedy", "greedy:31", 256, 0, False), view_at(history, 1)
+    [outcomes] = judge.outcomes(OPTIONS, history, np.array([1]), np.ones((1, 12), bool))
+    for worse, better in ((PASS, KNOCK), (KNOCK, PASS)):
+        assert cause_of(view, outcomes[worse], outcomes[better])[0] == "opponent_improves"
+
+
 def test_a_safe_move_may_still_spare_an_opponent():
     # Both opponents show their hands. With 8♥ the next one would tie with the knocker, and both would lose.
     moves = [PASS, SWAP_ALL, SWAP_ALL, PASS, PASS, KNOCK, swap(0, 0)]

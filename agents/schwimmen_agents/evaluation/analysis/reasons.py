@@ -65,7 +65,7 @@ def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
     is_help = (scores - better_scores)[:, _NEXT_TURN, 1:] > max(weaker, 0)
     helped = np.bitwise_or.reduce(taken * is_help, axis=1) * (better_scores[:, _MOVED, 0] < 31)
     gains = better["reward"] - worse["reward"]
-    gains *= np.sign(gains.sum())  # so that noise does not favour one cause
+    gains *= (sign := np.sign(gains.sum()))  # luck in either direction must get the same cause, to cancel in a sum
     if _seats_in_play(view) > 2 and abs(worse["lost"][:, 0].mean() - better["lost"][:, 0].mean()) < gains.mean() / 3:
         return "opponent_spared", -1
     if gains[helped > 0].sum() > gains.sum() / 2:
@@ -74,9 +74,10 @@ def cause_of(view: View, worse: Array, better: Array) -> tuple[str, int]:
         card = max(view.hand + view.table, key=lambda card: gains @ (helped >> card & 1))
         if gains @ (helped >> card & 1) > 0:
             return "card_given" if card in view.hand else "card_left", card
-    stronger = _lowest_other(worse) - _lowest_other(better)
+    ends_weaker, stronger = sign * ends_weaker, sign * (_lowest_other(worse) - _lowest_other(better))
     if weaker > max(ends_weaker, stronger, 0) / 2 or better_scores[:, _MOVED, 0].min() >= 31 > scores[0, _MOVED, 0]:
         return "weaker_hand", -1
+    worse, better = (worse, better) if sign > 0 else (better, worse)
     if stronger >= max(ends_weaker, 0.5):
         return "opponent_improves", _usual_card(_improved(worse)[:, 1:], better["hands"][:, _SHOWDOWN, 1:])
     card = _usual_card(_improved(better)[:, :1], worse["hands"][:, _SHOWDOWN, :1])

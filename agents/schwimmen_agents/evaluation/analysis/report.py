@@ -24,7 +24,7 @@ from schwimmen_env.support.files import FilePath
 _LAST_MOVES = 4
 _MEANING = """\
 That is the sum of what each decision would have gained if it alone had been changed, against these opponents.
-It is not the exploitability, which is what an opponent built to beat the player wins: see `schwimmen exploit`."""
+It is not the exploitability, which is what an opponent built to beat the player wins."""
 
 
 def analysis_text(analysis: Analysis | PositionAnalysis) -> str:
@@ -103,8 +103,12 @@ def _by_kind(opening: str, total: Estimate, kinds: dict[str, Estimate], causes: 
     verdict = f"{opening} {loss.text} a round {loss.small}."
     verdict += f" The largest part: {KINDS[kind]}." * (largest.low > second.mean)
     by_kind = _table("Kind of decision", {KINDS[kind]: loss for kind, loss in kinds.items()})
-    by_cause = {CAUSES[cause]: loss for cause, loss in causes.items() if loss.mean}
-    return [Note(verdict, "verdict"), by_kind, *[_table("A swap or pass that", by_cause)] * bool(by_cause)]
+    by_cause = _table("The move played", {CAUSES[cause]: loss for cause, loss in causes.items() if loss.mean})
+    return [
+        Note(verdict, "verdict"),
+        by_kind,
+        *[by_cause._replace(caption="Swap or pass, by cause")] * bool(by_cause.rows),
+    ]
 
 
 def _table(heading: str, losses: dict[str, Estimate]) -> ReportTable:
