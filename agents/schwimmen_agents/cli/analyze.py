@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -125,13 +125,18 @@ def _games(arguments: argparse.Namespace, players: list[Any], flags: dict[str, A
 
 def _new_file(report: str) -> Path:
     """An empty file beside the report, for the games that its replay commands open."""
+    from schwimmen_env.errors import InputError
     from schwimmen_env.support.files import as_path
 
-    files = (as_path(report).with_name(f"{Path(report).stem}-{number}.jsonl") for number in count(1))
-    while True:
-        with suppress(FileExistsError):
-            (file := next(files)).touch(exist_ok=False)
-            return file
+    for number in count(1):
+        try:
+            (file := as_path(report).with_name(f"{Path(report).stem}-{number}.jsonl")).touch(exist_ok=False)
+            break
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"cannot write {file}: {error.strerror}. Name another file with --record") from None
+    return file
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:

@@ -325,6 +325,7 @@ def test_the_moves_so_far_count():
         ("g.jsonl --rules mini", "--rules does not go with records"),
         ("g.jsonl --deterministic", "--deterministic goes with a player"),
         ("g.jsonl --report g.jsonl", "cannot write"),
+        (f"greedy --report {'a' * 250}.html", "Name another file with --record"),
     ],
 )
 def test_a_mistake_is_named(line, cause, capsys, tmp_path):
