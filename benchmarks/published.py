@@ -8,13 +8,13 @@ It takes hours, and the same command goes on where it stopped. It prints the tab
 import argparse
 import json
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from schwimmen_agents.benchmark import Benchmark, Conditions, bench, tune
 from schwimmen_agents.benchmark.algorithms.built_in import SB3, SELF_PLAY
 from schwimmen_agents.benchmark.algorithms.registry import full_settings
-from schwimmen_agents.benchmark.results.published import published_file
+from schwimmen_agents.benchmark.results.published import kind_of, published_file
 from schwimmen_agents.benchmark.results.report import curve_charts, profile_chart
 from schwimmen_agents.benchmark.results.tables import head_to_head_table, task_table
 from schwimmen_agents.benchmark.tasks import find_task
@@ -34,15 +34,21 @@ class Part:
     trials: int = 0
     tuning: Conditions | None = None
     seeds: int = 10
+    settings: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By algorithm, in place of a tuning."""
 
 
 ONE_SEAT, EVERY_SEAT = Conditions(2**20, 256), Conditions(5_000_000, 256, points=3, games=30_000)
 BRIEF = Conditions(2**18, 256, games=20_000)
+CARDS = replace(ONE_SEAT, inputs="plain", network="cards")
+CARD_PPO = {"learning_rate": 8e-3, "ent_coef": 0.03, "gamma": 1.0, "gae_lambda": 0.5, "n_steps": 8, "n_epochs": 2}
 PARTS = {
     "round-2p": Part(tuple(SB3), ("round-2p",), ONE_SEAT, 12, BRIEF),
     "plain": Part(
         ("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 12, replace(BRIEF, inputs="plain")
     ),
+    "cards": Part(("maskable_ppo",), ("round-2p",), CARDS, settings={"maskable_ppo": CARD_PPO}),
+    "cards-4p": Part(("maskable_ppo",), ("round-4p",), CARDS, seeds=1, settings={"maskable_ppo": CARD_PPO}),
     "self-play": Part(
         tuple(SELF_PLAY), ("short", "selfplay-2p"), EVERY_SEAT, 8, Conditions(5 * 2**18, 256, games=30_000)
     ),
@@ -51,7 +57,7 @@ PARTS = {
 
 
 def run(name: str, part: Part, out: Path) -> Benchmark:
-    settings = {algorithm: full_settings(algorithm) for algorithm in part.algorithms}
+    settings = {algorithm: full_settings(algorithm, part.settings) for algorithm in part.algorithms}
     if part.trials:
         tuning = tune(out / f"tune-{name}", part.algorithms, part.tasks[0], part.trials, part.tuning, progress=print)
         shutil.copy(tuning.out / "trials.json", ROOT / f"benchmarks/results/trials-{name}.json")
@@ -67,7 +73,7 @@ def publish(name: str, part: Part, found: Benchmark) -> None:
     for task in map(find_task, part.tasks):
         results = [it for it in (*found.baselines, *found.runs, *found.duels) if it["task"] == task.name]
         lines = (json.dumps({key: value for key, value in it.items() if key != "player"}) + "\n" for it in results)
-        published_file(task, part.conditions.inputs).write_text("".join(lines))
+        published_file(task, kind_of(part.conditions)).write_text("".join(lines))
         figures = found.summary["tasks"][task.id]
         print(markdown(task_table(task.id, figures)), markdown(head_to_head_table(task.id, figures)), sep="\n")
         if name in ("round-2p", "self-play"):

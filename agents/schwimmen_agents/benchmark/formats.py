@@ -11,10 +11,11 @@ FORMAT_VERSION = 2
 
 
 def migrated(stored: dict[str, Any], source: object) -> dict[str, Any]:
-    """A stored object in today's format. Format 1 had `envs` for `n_envs`, in a run's and in a folder's conditions."""
+    """A stored object in today's format. In its conditions, format 1 had `envs` for `n_envs`, and no `network`."""
     check_format(source, stored.get("format_version"), FORMAT_VERSION)
     current = stored | {"format_version": FORMAT_VERSION}
     for part in ("conditions", "shared"):
         if stored["format_version"] == 1 and isinstance(stored.get(part), dict):
-            current[part] = {"n_envs" if key == "envs" else key: value for key, value in stored[part].items()}
+            renamed = {"n_envs" if key == "envs" else key: value for key, value in stored[part].items()}
+            current[part] = renamed | {"network": "mlp"}
     return current

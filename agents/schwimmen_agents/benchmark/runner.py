@@ -66,7 +66,7 @@ def bench(
     """
     from schwimmen_agents.benchmark.results.report import write_report  # workers need no matplotlib
 
-    names, chosen = line_up(algorithms, tasks, published)
+    names, chosen = line_up(algorithms, tasks, published, (conditions or Conditions()).network)
     conditions = conditions or (published_conditions(chosen[0]) if published else Conditions())
     known = published_results(chosen, conditions) if published else []
     first = whole_number("seed", seed, 0, MAX_SEED)
@@ -95,7 +95,7 @@ def bench(
 
 
 def line_up(
-    algorithms: Sequence[str] | None, tasks: Sequence[str] | None, published: bool = False
+    algorithms: Sequence[str] | None, tasks: Sequence[str] | None, published: bool = False, network: str = "mlp"
 ) -> tuple[list[str], list[Task]]:
     """The algorithms and the tasks, if they suit each other. The published runs need no algorithm beside them."""
     names = [] if algorithms is None else _each_once("algorithm", algorithms, registry.algorithm_name)
@@ -105,7 +105,10 @@ def line_up(
     chosen = _each_once("task", tasks, find_task)
     if not names and not published:
         names = list(SELF_PLAY if any(task.needs_every_seat for task in chosen) else SB3)
+        names = [name for name in names if network == "mlp" or registry.takes_card_network(name)]
     for name in names:
+        if network == "cards" and not registry.takes_card_network(name):
+            raise InputError(f"{name} has a policy of a kind that the card network cannot replace: use --network mlp")
         for task in chosen:
             if registry.plays_every_seat(name) and not task.is_self_play:
                 raise InputError(f"{name} plays every seat, and {task.id} has a fixed opponent: try the task short")

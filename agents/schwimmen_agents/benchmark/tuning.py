@@ -66,7 +66,7 @@ def tune(
     The task is by default `round-2p`, or `short` for self-play algorithms.
     """
     conditions = replace(conditions or Conditions(), points=1)
-    names, (chosen, *_) = line_up(algorithms, None if task is None else [task])
+    names, (chosen, *_) = line_up(algorithms, None if task is None else [task], network=conditions.network)
     trials, seed = whole_number("trials", trials, 1, MAX_TRIALS), whole_number("seed", seed, 0, MAX_SEED)
     fixed = registry.read_algorithm_settings(settings, names)
     searches = {

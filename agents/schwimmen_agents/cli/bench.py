@@ -9,7 +9,7 @@ from schwimmen_agents.cli.flags import Commands, add_json_flag, print_json
 
 QUICK: dict[str, Any] = {"tasks": ["round-2p"], "seeds": 3, "steps": 65_536, "games": 20_000}
 
-_CONDITIONS = ("steps", "n_envs", "inputs", "points", "games")
+_CONDITIONS = ("steps", "n_envs", "inputs", "network", "points", "games")
 _SOME_FAILED = 1
 
 
@@ -57,6 +57,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--steps", type=int, metavar="N", help="the learner's decisions in a run (default: 131,072)")
     parser.add_argument("--inputs", help="features, or plain observations (default: features)")
+    parser.add_argument("--network", help="mlp, or cards for the card network, on plain inputs (default: mlp)")
     parser.add_argument("--n-envs", type=int, metavar="N", help="games played side by side (default: 128)")
     parser.add_argument("--games", type=int, metavar="N", help="arena games for a final score (default: 50,000)")
     parser.add_argument("--workers", type=int, metavar="N", help="runs at a time (default: one for each core)")
@@ -68,7 +69,7 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
 def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
     """Keywords for `bench` or `tune`, from the flags that are set. `own` are that command's own."""
     from schwimmen_agents.benchmark import Conditions
-    from schwimmen_agents.benchmark.results.published import published_conditions
+    from schwimmen_agents.benchmark.results.published import kind_of, published_conditions
     from schwimmen_agents.benchmark.runner import line_up
 
     for name in ("algorithms", "tasks"):
@@ -79,7 +80,7 @@ def run_arguments(given: dict[str, Any], *own: str) -> dict[str, Any]:
     conditions = Conditions(**changes)
     if given.get("published"):
         _, tasks = line_up(given.get("algorithms"), given.get("tasks"), published=True)
-        conditions = replace(published_conditions(tasks[0], conditions.inputs), **changes)
+        conditions = replace(published_conditions(tasks[0], kind_of(conditions)), **changes)
     return {name: given[name] for name in names if given.get(name) is not None} | {"conditions": conditions}
 
 

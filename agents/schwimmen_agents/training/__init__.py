@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from schwimmen_agents.training.card_policy import CardPolicy
     from schwimmen_agents.training.config import Table, TrainConfig
     from schwimmen_agents.training.envs.vec_env import SchwimmenVecEnv
     from schwimmen_agents.training.rollouts import Decisions, SeatRollout, seat_advantages
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from schwimmen_agents.training.self_play import SelfPlay
 
 __all__ = [
+    "CardPolicy",
     "Decisions",
     "SchwimmenVecEnv",
     "SeatRollout",
@@ -23,7 +25,7 @@ __all__ = [
     "train",
 ]
 
-_MODULES = ("rollouts", "config", "envs.vec_env", "self_play", "runs.run")
+_MODULES = ("rollouts", "config", "envs.vec_env", "card_policy", "self_play", "runs.run")
 
 
 def __getattr__(name: str) -> object:

@@ -68,6 +68,15 @@ def plays_every_seat(name: str) -> bool:
     return name in SELF_PLAY if name in BUILT_IN else bool(getattr(algorithm_class(name), "plays_every_seat", False))
 
 
+def takes_card_network(name: str) -> bool:
+    """Whether it can run under `network="cards"`, which has no place for an LSTM. A class may bring its own network."""
+    if name in BUILT_IN or not is_sb3_class(found := algorithm_class(name)):
+        return name != "recurrent_ppo"
+    from schwimmen_agents.benchmark.algorithms.card_policies import CARD_POLICIES  # imports PyTorch
+
+    return found.policy_aliases.get("MlpPolicy") in CARD_POLICIES
+
+
 def code_of(name: str) -> str | None:
     """A hash of a user's algorithm. Ours go by the package's version."""
     return None if name in BUILT_IN else fingerprint(algorithm_class(name))

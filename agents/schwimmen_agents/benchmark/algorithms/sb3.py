@@ -15,6 +15,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from schwimmen_agents.benchmark.algorithms.card_policies import CARD_POLICIES
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.arrays import Array
 
@@ -25,10 +26,14 @@ _LEARNED = ("policy.optimizer", "exploration_rate", "weights", *(f"replay_buffer
 
 
 class StableBaseline:
-    """Any SB3 algorithm with its stock MLP policy. `arguments` go to its constructor."""
+    """Any SB3 algorithm with its stock MLP policy, or with the card network. `arguments` go to its constructor."""
 
-    def __init__(self, model_class: type[Any], env: VecEnv, seed: int, arguments: dict[str, Any]) -> None:
+    def __init__(
+        self, model_class: type[Any], env: VecEnv, seed: int, arguments: dict[str, Any], network: str = "mlp"
+    ) -> None:
         policy = "MlpLstmPolicy" if issubclass(model_class, RecurrentPPO) else "MlpPolicy"
+        if network == "cards":
+            policy = CARD_POLICIES[model_class.policy_aliases[policy]]
         self.model = model = model_class(policy, env, seed=seed, **{"device": "cpu", **arguments})
         model.set_logger(Logger(None, []))  # the default logger makes a temporary folder for every model
         self._rollout = model.n_steps * model.n_envs if isinstance(model, OnPolicyAlgorithm) else 0
@@ -57,7 +62,8 @@ class StableBaseline:
         """The layers from the inputs, or from the LSTM, to the actions."""
         policy = self.model.policy
         if hasattr(policy, "mlp_extractor"):
-            return torch.nn.Sequential(getattr(policy.mlp_extractor, "policy_net", None), policy.action_net)  # type: ignore[arg-type]
+            hidden = getattr(policy.mlp_extractor, "policy_net", policy.mlp_extractor)  # the card network has none
+            return torch.nn.Sequential(hidden, policy.action_net)
         return getattr(policy, "q_net", None) or getattr(policy, "quantile_net", policy)
 
     def learn(self, steps: int) -> None:

@@ -46,11 +46,16 @@ class Conditions(CheckedSettings):
     """Scores on a learning curve. By default 8 from the arena, or up to 4 in self-play, where they are slower."""
     games: Annotated[Count, Field(ge=10, le=10**9)] = 50_000
     """Arena games for a final score. Each earlier point gets a tenth. An attack's samples are in proportion."""
+    network: str = "mlp"
+    """What the built-in algorithms learn with: `"mlp"`, or on plain inputs `"cards"` for the card network."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "steps", -(-self.steps // self.n_envs) * self.n_envs)
         object.__setattr__(self, "inputs", one_of("inputs", self.inputs, ("features", "plain")))
+        object.__setattr__(self, "network", one_of("network", self.network, ("mlp", "cards")))
+        if self.network == "cards" and self.inputs != "plain":
+            raise InputError("the card network reads plain observations: add --inputs plain")
 
     def stored(self) -> dict[str, Any]:
         """As files hold them."""

@@ -16,10 +16,11 @@ from torch import Tensor, nn
 
 from schwimmen_agents.benchmark.algorithms.sb3 import StableBaseline
 from schwimmen_agents.benchmark.execution.jobs import Job
+from schwimmen_agents.nn.card_network import CardNetwork
 from schwimmen_agents.players import load_player
 from schwimmen_agents.players.exporting import onnx_file
 from schwimmen_agents.players.external.actors import Actor, lstm_memory_size
-from schwimmen_agents.players.external.mlp import ACTIVATIONS, MlpActor, policy_file
+from schwimmen_agents.players.external.mlp import ACTIVATIONS, CardActor, MlpActor, policy_file
 from schwimmen_agents.players.external.models import Model, ModelPlayer, model_player, policy_player
 from schwimmen_agents.players.external.onnx_file import MAX_FILE_BYTES
 from schwimmen_agents.players.external.sb3_live import PolicyActor
@@ -94,14 +95,15 @@ def _network_file(job: Job, algorithm: Any, network: Any, live: ModelPlayer) -> 
     for actor, (output, is_masked) in product(actors, meanings):
         model = replace(own, forward=actor.answer, output=output, is_masked=is_masked, initial_memory=None)
         if _play_alike(job, live, model_player(model, job.algorithm, 0, deterministic=False)):
-            if isinstance(actor, MlpActor):
+            if isinstance(actor, MlpActor | CardActor):
                 return ".safetensors", policy_file(actor, model)
             return ".onnx", onnx_file(model)
     raise InputError(f"its `actor` is not {_ACTORS} whose logits or Q-values give its `probabilities`")
 
 
 def _actors(algorithm: Any, module: nn.Module, inputs: int) -> Iterator[Actor]:
-    """A module as a chain of linear layers, if they fit each other, and then as it is."""
+    """A module as the card network in it, as a chain of linear layers if they fit each other, and then as it is."""
+    yield from (CardActor(it) for it in module.modules() if isinstance(it, CardNetwork))
     policy = algorithm.model.policy if isinstance(algorithm, StableBaseline) else None
     layers = [(it.weight, it.bias) for it in module.modules() if isinstance(it, nn.Linear) and it.bias is not None]
     activation = next((name for it in module.modules() if (name := type(it).__name__) in ACTIVATIONS), "ReLU")

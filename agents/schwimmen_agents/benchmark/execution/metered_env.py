@@ -66,8 +66,10 @@ class MeteredEnv(SchwimmenVecEnv):
 class SelfPlayEnv:
     """Every seat of `num_envs` games, with `observation_size` float32 inputs. The budget counts all decisions."""
 
-    def __init__(self, batch: BatchEnv, meter: Meter) -> None:
+    def __init__(self, batch: BatchEnv, meter: Meter, network: str = "mlp") -> None:
         self._batch, self._meter = batch, meter
+        self.network = network
+        """The kind of network that the benchmark asks for: `"mlp"` or `"cards"`."""
         self.num_envs, self.observation_size = batch.num_games, batch.observation_size
         self.illegal_actions = 0
 

@@ -186,7 +186,7 @@ def _environment(job: Job, seed: int, meter: Meter) -> MeteredEnv | SelfPlayEnv:
     games = job.conditions.n_envs, task.num_players, task.rules, task.episode
     options: dict[str, Any] = {"illegal": "pass", "seed": seed, "observation": input_kind(job, every_seat).name}
     if every_seat:
-        return SelfPlayEnv(BatchEnv(*games, threads=1, **options), meter)
+        return SelfPlayEnv(BatchEnv(*games, threads=1, **options), meter, job.conditions.network)
     return MeteredEnv(meter, *games, opponent=task.opponent or "random", **options)  # in self-play, only at first
 
 
@@ -202,4 +202,6 @@ def _build(job: Job, env: Any, seed: int) -> Any:
     found, settings = algorithm_class(job.algorithm), deepcopy(job.settings)  # SB3 writes into `policy_kwargs`
     if job.algorithm in SB3:
         settings = model_arguments(settings, env.num_envs, job.conditions.steps)
-    return StableBaseline(found, env, seed, settings) if is_sb3_class(found) else found(env, seed, **settings)
+    if is_sb3_class(found):
+        return StableBaseline(found, env, seed, settings, job.conditions.network)
+    return found(env, seed, **settings)

@@ -12,33 +12,41 @@ from schwimmen_agents.benchmark.tasks import BASELINES, Task
 from schwimmen_env.errors import InputError
 
 FOLDER = Path(__file__).with_name("published")
-"""A file for each task and kind of inputs, with a stored result or a duel on each line."""
+"""A file for each task and kind of inputs or network, with a stored result or a duel on each line."""
+_KINDS = {"features": "on features", "plain": "on plain inputs", "cards": "with the card network"}
 
 
-def published_file(task: Task, inputs: str) -> Path:
-    return FOLDER / f"{task.id}-{inputs}.jsonl"
+def kind_of(conditions: Conditions) -> str:
+    """Which of a task's files has the runs with these inputs and this network."""
+    return conditions.inputs if conditions.network == "mlp" else conditions.network
 
 
-def published_conditions(task: Task, inputs: str = "features") -> Conditions:
+def published_file(task: Task, kind: str) -> Path:
+    return FOLDER / f"{task.id}-{kind}.jsonl"
+
+
+def published_conditions(task: Task, kind: str = "features") -> Conditions:
     """Those of a task's published runs."""
-    return Conditions.from_settings(_lines(task, inputs)[0]["conditions"])
+    return Conditions.from_settings(_lines(task, kind)[0]["conditions"])
 
 
 def published_results(tasks: Sequence[Task], conditions: Conditions) -> list[ResultDict]:
     """Runs, baselines and duels, which is refused unless they were made under just these conditions."""
     for task in tasks:
-        if changes := list(differences(published_conditions(task, conditions.inputs).stored(), conditions.stored())):
+        if changes := list(differences(published_conditions(task, kind_of(conditions)).stored(), conditions.stored())):
             raise InputError(f"the published runs of {task.id} had other conditions: {'; '.join(changes)}")
     return [
         line | {key: PUBLISHED + line[key] for key in ("algorithm", "other") if line.get(key) not in (None, *BASELINES)}
         for task in tasks
-        for line in _lines(task, conditions.inputs)
+        for line in _lines(task, kind_of(conditions))
     ]
 
 
-def _lines(task: Task, inputs: str) -> list[ResultDict]:
-    if not (file := published_file(task, inputs)).is_file():
-        known = sorted("{} on {} inputs".format(*it.stem.rsplit("-", 1)) for it in FOLDER.glob("*.jsonl"))
-        raise InputError(f"nothing is published for {task.id} on {inputs} inputs, only for {', '.join(known)}")
+def _lines(task: Task, kind: str) -> list[ResultDict]:
+    if not (file := published_file(task, kind)).is_file():
+        known = sorted(
+            f"{name} {_KINDS[own]}" for name, own in (it.stem.rsplit("-", 1) for it in FOLDER.glob("*.jsonl"))
+        )
+        raise InputError(f"nothing is published for {task.id} {_KINDS[kind]}, only for {', '.join(known)}")
     lines = map(json.loads, file.read_text().splitlines())
     return [line if "other" in line else migrated(line, file) for line in lines]  # a duel has no format of its own

@@ -114,6 +114,7 @@ def _curves(summary: dict[str, Any]) -> Iterator[Block]:
 def _page(runs: list[ResultDict], others: list[ResultDict], summary: dict[str, Any]) -> Iterator[Block]:
     shared, seeds = runs[0]["conditions"], sorted({run["seed"] for run in runs})
     inputs = "the shared features" if shared["inputs"] == "features" else "plain observations"
+    inputs += ", where the built-in algorithms have the card network" * (shared["network"] == "cards")
     span = f"{seeds[0]} to {seeds[-1]}" if len(seeds) > 2 and seeds[-1] - seeds[0] < len(seeds) else str(seeds)[1:-1]
     yield Note(
         f"{shared['steps']:,} steps a run in {shared['n_envs']} games side by side, on {inputs}. Seeds: {span}. "

@@ -10,6 +10,7 @@ from stable_baselines3.common.torch_layers import create_mlp
 from torch import Tensor, nn
 
 from schwimmen_agents.benchmark.execution.metered_env import SelfPlayEnv
+from schwimmen_agents.nn.card_network import CardNetwork
 from schwimmen_agents.settings import Count, Positive
 from schwimmen_agents.training import Decisions, SeatRollout
 from schwimmen_env.actions import NUM_ACTIONS
@@ -33,6 +34,18 @@ class Network(nn.Module):
         """`(B, 12)` logits or Q-values, and `(B,)` values."""
         summary = self.torso(torch.as_tensor(observations, dtype=torch.float32))
         return self.actions(summary), self.value(summary)[:, 0]
+
+
+class _Cards(Network):
+    """The card network in the MLP's place."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        nn.Module.__init__(self)
+        self.cards = CardNetwork([width] * depth)
+
+    def forward(self, observations: Array | Tensor) -> tuple[Tensor, Tensor]:
+        logits, values = self.cards(torch.as_tensor(observations, dtype=torch.float32))
+        return logits, values[:, 0]
 
 
 def log_policy(logits: Tensor, action_masks: Array | Tensor) -> Tensor:
@@ -60,7 +73,9 @@ class SelfPlayAlgorithm:
         """The network that is scored and kept."""
 
     def new_network(self) -> Network:
-        """An untrained network of the shared shape."""
+        """An untrained network of the shared shape: the MLP, or the card network if the benchmark asks for it."""
+        if self.env.network == "cards":
+            return _Cards(self.width, self.depth)
         return Network(self.env.observation_size, self.width, self.depth)
 
     def sample(self, probabilities: Tensor) -> Ints:
@@ -76,8 +91,10 @@ class SelfPlayAlgorithm:
         self.scalars[f"train/{name}"] = loss.item()
 
     @property
-    def actor(self) -> nn.Sequential:
+    def actor(self) -> nn.Module:
         """`policy`, from inputs to logits."""
+        if isinstance(self.policy, _Cards):
+            return self.policy.cards
         return nn.Sequential(*self.policy.torso, self.policy.actions)
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""A multilayer perceptron, optionally behind an LSTM, from its weights alone: no code comes from a file."""
+"""A multilayer perceptron, optionally behind an LSTM, or the card network, from weights: no code comes from a file."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +8,14 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from schwimmen_agents.nn.card_network import CardNetwork
 from schwimmen_agents.nn.checkpoints import POLICY, read_tensors, tensors_file
 from schwimmen_agents.players.external.actors import Actor, lstm_memory, lstm_memory_size, lstm_state
 from schwimmen_agents.players.external.models import Model
 from schwimmen_agents.settings import validated
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError, one_of
-from schwimmen_env.features.kinds import kind_of_size
+from schwimmen_env.features.kinds import PLAIN_FLOAT32, kind_of_size
 
 ACTIVATIONS = (
     *("Tanh", "ReLU", "ReLU6", "LeakyReLU", "ELU", "SELU"),
@@ -46,8 +47,23 @@ class MlpActor(Actor):
             values, memory = sequence[0], lstm_memory(state)
         for index, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             values = nn.functional.linear(self.activation(values) if index else values, weight, bias)
-        # QR-DQN has several quantiles for each action, and goes by their mean.
-        return values.reshape(-1, len(self.biases[-1]) // NUM_ACTIONS, NUM_ACTIONS).mean(dim=1), memory
+        return _mean_of_quantiles(values), memory
+
+
+class CardActor(Actor):
+    """The card network, which plays at any table size."""
+
+    def __init__(self, network: CardNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observation: Tensor, action_mask: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return _mean_of_quantiles(self.network.logits(observation)), memory
+
+
+def _mean_of_quantiles(outputs: Tensor) -> Tensor:
+    """QR-DQN has several outputs for each action, and goes by their mean."""
+    return outputs.reshape(-1, outputs.shape[1] // NUM_ACTIONS, NUM_ACTIONS).mean(dim=1)
 
 
 def lstm_in(weights: Mapping[str, Tensor], prefix: str, inputs: int) -> nn.LSTM | None:
@@ -66,17 +82,21 @@ def lstm_in(weights: Mapping[str, Tensor], prefix: str, inputs: int) -> nn.LSTM 
 
 class _Header(BaseModel):
     observation: str
-    inputs: int
-    activation: str
+    network: Literal["mlp", "cards"] = "mlp"
+    inputs: int = 0  # this and the activation describe an MLP
+    activation: str = ""
     output: Literal["logits", "q_values"]
     is_masked: bool
     trained_on: list[dict[str, int | str]]
 
 
-def policy_file(actor: MlpActor, model: Model) -> bytes:
+def policy_file(actor: MlpActor | CardActor, model: Model) -> bytes:
     """A safetensors file that plays as `model`, whose network is `actor`."""
     header = {name: getattr(model, name) for name in ("observation", "output", "is_masked", "trained_on")}
-    header |= {"inputs": actor.inputs, "activation": type(actor.activation).__name__}
+    if isinstance(actor, CardActor):
+        header["network"] = "cards"
+    else:
+        header |= {"inputs": actor.inputs, "activation": type(actor.activation).__name__}
     # safetensors writes an array's memory as it lies, so a transposed one would come back scrambled.
     arrays = {name: it.float().cpu().contiguous().numpy() for name, it in actor.state_dict().items()}
     return tensors_file(POLICY, header, arrays)
@@ -86,6 +106,9 @@ def policy_model(path: Path) -> Model:
     """What `policy_file` stored."""
     stored, arrays = read_tensors(path, POLICY)
     header, weights = validated(_Header, stored, "header"), {name: torch.tensor(it) for name, it in arrays.items()}
+    if header.network == "cards":
+        answer = CardActor(CardNetwork.of(weights, "network.")).answer
+        return Model(answer, PLAIN_FLOAT32.name, None, header.output, header.is_masked, trained_on=header.trained_on)
     if (found := kind_of_size(header.inputs)) is None or found[0].name != header.observation:
         raise InputError(f"it reads {header.inputs} inputs of {header.observation!r}, which this release does not have")
     count, missing = sum(name.startswith("weights.") for name in weights), torch.empty(0)

@@ -18,6 +18,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 from torch import Tensor
 
+from schwimmen_agents.nn.card_network import CardNetwork
 from schwimmen_agents.players.external.actors import Actor, lstm_memory, lstm_memory_size, lstm_state
 from schwimmen_agents.players.external.models import Model
 from schwimmen_agents.players.external.modules import searched_first
@@ -105,7 +106,10 @@ def _model(policy: Any, state: dict[str, Any], vec_normalize: Any, predictor: An
         return Model(forward, kind.name, seats, "q_values", False, 0, seen.games(), samples_itself=not deterministic)
     is_masked = isinstance(policy, MaskableActorCriticPolicy)
     output = "logits" if is_masked or isinstance(policy, ActorCriticPolicy) else "q_values"
-    return Model(actor.answer, kind.name, seats, output, is_masked, memory_size, seen.games())
+    plays_any_table = isinstance(getattr(policy, "mlp_extractor", None), CardNetwork)
+    return Model(
+        actor.answer, kind.name, None if plays_any_table else seats, output, is_masked, memory_size, seen.games()
+    )
 
 
 def _has_own_predict(it: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A player from a `.zip` that Stable-Baselines3 or sb3-contrib saved after training a stock MLP policy.
+"""A player from a `.zip` that Stable-Baselines3 or sb3-contrib saved after training a stock MLP or `CardPolicy`.
 
 SB3's own `load` unpickles, which runs whatever code the file holds. This reads the weights and the readable settings.
 """
@@ -10,8 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from schwimmen_agents.nn.card_network import CardNetwork
 from schwimmen_agents.players.external.actors import lstm_memory_size
-from schwimmen_agents.players.external.mlp import ACTIVATIONS, MlpActor, lstm_in
+from schwimmen_agents.players.external.mlp import ACTIVATIONS, CardActor, MlpActor, lstm_in
 from schwimmen_agents.players.external.models import Model
 from schwimmen_agents.players.external.sb3_archive import TRUST_IT, read_archive, read_inputs, table
 from schwimmen_env.actions import NUM_ACTIONS
@@ -28,6 +29,7 @@ class _Family:
     is_masked: bool = False
 
 
+_CARDS = _Family("mlp_extractor", "action_net", "ReLU", is_masked=True)
 _FAMILIES = {
     "stable_baselines3.common.policies": _Family("mlp_extractor.policy_net", "action_net", "Tanh"),
     "sb3_contrib.common.maskable.policies": _Family("mlp_extractor.policy_net", "action_net", "Tanh", is_masked=True),
@@ -35,6 +37,7 @@ _FAMILIES = {
     "stable_baselines3.dqn.policies": _Family("q_net.q_net", None, "ReLU"),
     "sb3_contrib.qrdqn.policies": _Family("quantile_net.quantile_net", None, "ReLU"),
     "sb3_contrib.ars.policies": _Family("action_net", None, "ReLU"),
+    "schwimmen_agents.training.card_policy": _CARDS,
 }
 _FLATTEN = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 
@@ -54,6 +57,9 @@ def zip_model(path: Path) -> Model:
     if inputs.was_normalised is not False:
         verb = "was" if inputs.was_normalised else "may have been"
         raise InputError(f"it {verb} trained under VecNormalize. {TRUST_IT}; --vec-normalize F gives the statistics")
+    if family is _CARDS:
+        answer = CardActor(CardNetwork.of(weights, f"{family.layers}.")).answer
+        return Model(answer, kind.name, None, "logits", family.is_masked, trained_on=inputs.games())
     lstm = lstm_in(weights, "lstm_actor.", inputs.size)
     actor = MlpActor(inputs.size, lstm, _layers(weights, family), _activation(arguments, family))
     output = "logits" if family.head else "q_values"
