@@ -292,7 +292,8 @@ def test_a_name_stays_text(tmp_path):
 def test_a_position_has_each_moves_value_and_each_players_probabilities(capsys):
     position = ["--hand", "as ks 7♥", "--table", "QS 9D 8C", "--judge", "counter", "--rollouts", "64"]
     assert main(["analyze", "greedy", "random", *position, "--json"]) == 0
-    best, *others = json.loads(capsys.readouterr().out)["moves"]
+    best, *others = (found := json.loads(capsys.readouterr().out))["moves"]
+    assert found["reason"].startswith(f"Swapping {best['label']} makes 31")
     assert (best["words"], best["value"]) == ("swap 7H QS", 0.5)
     assert best["probabilities"] == {"greedy": 1, "random": pytest.approx(1 / 12)}
     assert sorted(move["action"] for move in (best, *others)) == list(range(12))

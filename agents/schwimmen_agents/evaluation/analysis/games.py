@@ -106,9 +106,10 @@ def analyze(
     total, kinds, causes, players, rounds = found.losses(table, "")
     behind_judge, judge_kinds, judge_causes, *_ = found.losses(table, "judge_")
     analysis = Analysis(
-        *(total.mean, total.low, total.high, kinds, causes, players, found.worst(table, worst, judged_by, seed)),
+        *(total.mean, total.low, total.high, kinds, players, found.worst(table, worst, judged_by, seed)),
         behind_judge=behind_judge,
         judge_kinds=judge_kinds,
+        causes=causes,
         judge_causes=judge_causes,
         games=len(found.records),
         rounds=rounds,

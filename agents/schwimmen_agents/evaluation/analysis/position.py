@@ -37,13 +37,13 @@ class MoveValue:
     action: int
     words: str
     """As it is typed: `swap JH 9D`."""
-    label: str
-    """As it is shown: `J♥ for 9♦`."""
     value: float
     low: float
     high: float
     probabilities: dict[str, float]
     """Each player's probability of this move. A player that gives no probabilities has 1 for the move it makes."""
+    label: str
+    """`words` as it is shown: `J♥ for 9♦`."""
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ class PositionAnalysis:
     hand: list[str]
     table: list[str]
     moves: list[MoveValue]
-    reason: str
-    """Two sentences on why the first move is the best."""
     judge: str = field(repr=False)
     opponent: str | None = field(repr=False)
     options: GameOptions = field(repr=False)
     rollouts: int = field(repr=False)
     seed: int = field(repr=False)
+    reason: str
+    """Two sentences on why the first move is the best."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -106,10 +106,10 @@ def analyze_position(
     for action in np.flatnonzero(masks[-1]).tolist():
         value = mean_of(outcomes["reward"][action])
         shares = {name: float(policy[action]) for name, policy in policies.items()}
-        words = action_text(action, view.hand, view.table), move_words(view, action)
-        found.append(MoveValue(action, *words, value.mean, value.low, value.high, shares))
+        words = action_text(action, view.hand, view.table)
+        found.append(MoveValue(action, words, value.mean, value.low, value.high, shares, move_words(view, action)))
     found.sort(key=lambda move: -move.value)
     cards = list(map(card_text, view.hand)), list(map(card_text, view.table))
     worse = [move.action for move in found if move.high < found[0].low]
     why = reason_for_best(view, outcomes, found[0].action, worse)
-    return PositionAnalysis(*cards, found, why, *judged_by.names, options, rollouts, seed)
+    return PositionAnalysis(*cards, found, *judged_by.names, options, rollouts, seed, why)

@@ -41,9 +41,6 @@ class Mistake:
     low: float
     high: float
     kind: str
-    cause: str
-    reason: str
-    """Two sentences on why the best move is better."""
     player: str
     game: int
     round: int
@@ -55,15 +52,18 @@ class Mistake:
     action: int
     played: str
     """As it is typed: `swap JH 9D`."""
-    played_label: str
-    """As it is shown: `J♥ for 9♦`."""
     best_action: int
     best: str
-    best_label: str
     log: list[str]
     """The round so far, in sentences."""
     replay: str | None
     """The command that shows it, if the games are in a file."""
+    cause: str
+    reason: str
+    """Two sentences on why the best move is better."""
+    played_label: str
+    """`played` as it is shown: `J♥ for 9♦`."""
+    best_label: str
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,6 @@ class Analysis:
     high: float
     kinds: dict[str, Estimate] = field(repr=False)
     """The loss by kind of decision, largest first."""
-    causes: dict[str, Estimate] = field(repr=False)
-    """`kinds["swap"]` by cause, largest first."""
     players: dict[str, Estimate] = field(repr=False)
     """The loss of each player that was analysed, largest first."""
     worst: list[Mistake] = field(repr=False)
@@ -87,8 +85,6 @@ class Analysis:
     """The loss against the judge's own moves: how much more the judge would win in these seats."""
     judge_kinds: dict[str, Estimate] = field(repr=False)
     """`behind_judge` by kind of decision, largest first. It leaves out what the judge gets wrong too."""
-    judge_causes: dict[str, Estimate] = field(repr=False)
-    """`judge_kinds["swap"]` by cause, largest first."""
     games: int
     rounds: int
     """A round counts once for each seat that was analysed."""
@@ -99,8 +95,6 @@ class Analysis:
     One cost is noisy, and may be negative. Their sums are not inflated by that noise.
     """
     judge: str = field(repr=False)
-    is_judge: bool = field(repr=False)
-    """Whether the judge itself was analysed, so that `behind_judge` tells only what sampling its moves costs."""
     opponent: str | None = field(repr=False)
     """Who played the other seats in the rollouts. `None` if the judge stood in for them."""
     played_against: str | None = field(repr=False)
@@ -110,6 +104,12 @@ class Analysis:
     seed: int = field(repr=False)
     answers: dict[str, AnswerCounts] = field(repr=False)
     """By text player: how many of its answers could not be read."""
+    causes: dict[str, Estimate] = field(repr=False)
+    """`kinds["swap"]` by cause, largest first."""
+    judge_causes: dict[str, Estimate] = field(repr=False)
+    """`judge_kinds["swap"]` by cause, largest first."""
+    is_judge: bool = field(repr=False)
+    """Whether the judge itself was analysed, so that `behind_judge` tells only what sampling its moves costs."""
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
