@@ -40,7 +40,7 @@ plugins:
 nav:
   - Start: index.md
   - The game: [rules.md, environment.md, positions.md, playing.md, records.md]
-  - Learning: [training.md, own-algorithm.md, libraries.md]
+  - Learning: [training.md, own-algorithm.md, libraries.md, jax.md]
   - Comparing: [benchmark.md, self-play.md, results.md]
   - Scoring: [evaluation.md, your-own-player.md, text-players.md, players.md, analysis.md]
   - Solving: [exploitability.md, exact.md, ranges.md]

@@ -1,5 +1,6 @@
 """The manual's code runs, its commands parse, and its links lead somewhere."""
 
+import multiprocessing
 import re
 import shlex
 import subprocess
@@ -27,8 +28,14 @@ def test_the_code_runs(page, tmp_path):
             (tmp_path / named[1]).write_text(block)
         else:
             script.append(block.replace("learn(200_000)", "learn(2_000)"))  # benchmarks/own_algorithm.py has it whole
-    done = subprocess.run([sys.executable, "-c", "\n".join(script)], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    # Each page gets a process of its own, from a server that has spent the seconds to import PyTorch.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["sb3_contrib", "torch._dynamo", "numba", "scipy.stats"])
+    opening = f"import os, sys; os.chdir({str(tmp_path)!r}); sys.path.insert(0, ''); sys.stderr = open('err', 'w')"
+    process = context.Process(target=exec, args=("\n".join([opening, *script]), {"__name__": "__main__"}))
+    process.start()
+    process.join()
+    assert process.exitcode == 0, (tmp_path / "err").read_text()
 
 
 def test_the_commands_parse():

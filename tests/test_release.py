@@ -146,7 +146,7 @@ def test_a_solution_has_the_same_exploitability_and_goes_on(stored):
 
 
 @both
-def test_a_benchmark_goes_on_and_keeps_its_runs(stored, capsys):
+def test_a_benchmark_goes_on_and_keeps_its_runs(stored, pool, capsys):
     released = read("bench/results.json")
     now = printed(capsys, "bench", *A2C, "--tasks", "round-2p", "--seeds", "2", "--points", "1", "--out", "bench")
     assert [(run["status"], run["conditions"]["n_envs"]) for run in now["runs"]] == [("finished", 16)] * 2
@@ -154,7 +154,7 @@ def test_a_benchmark_goes_on_and_keeps_its_runs(stored, capsys):
 
 
 @second
-def test_a_self_play_benchmark_keeps_its_runs_duels_and_players(stored, capsys):
+def test_a_self_play_benchmark_keeps_its_runs_duels_and_players(stored, pool, capsys):
     released = read("self-play/results.json")
     asked = ["--algos", "mmd", "ppo_self_play", "--steps", "512", "--tasks", "tiny", "--seeds", "1", "--points", "1"]
     now = printed(capsys, "bench", *asked, *SMALL, "--out", "self-play")
@@ -165,7 +165,7 @@ def test_a_self_play_benchmark_keeps_its_runs_duels_and_players(stored, capsys):
 
 
 @both
-def test_a_study_goes_on_and_keeps_its_trials(stored, capsys):
+def test_a_study_goes_on_and_keeps_its_trials(stored, pool, capsys):
     released = read("tune/trials.json")["trials"]
     trials = printed(capsys, "tune", *A2C, "--trials", "3", "--out", "tune")["trials"]
     assert (len(trials), trials[:2]) == (3, released)

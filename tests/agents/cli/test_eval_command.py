@@ -139,7 +139,7 @@ def test_a_players_prints_and_the_progress_go_to_standard_error(capsys, tmp_path
     ("command", "cause"),
     [
         ("eval gredy random", "'gredy'"),
-        ("eval greedy missing.zip", "'missing.zip': cannot read it"),
+        ("eval greedy missing.zip", "'missing.zip': there is no such file"),
         ("eval .", "no run folder"),
         ("eval greedy random --games 0", "games must be"),
         ("eval greedy random --mixed --players 3", "each of the 3 seats"),

@@ -118,7 +118,8 @@ def test_an_opponent_is_any_players_name_and_can_be_replaced(make, monkeypatch):
     assert env.opponent is player
     with pytest.raises(InputError, match="Did you mean 'champion'"):
         env.opponent = "champoin"
-    monkeypatch.setattr(opponents, "_loader", lambda: None)
+    monkeypatch.setattr(opponents, "entry_points", lambda **_: ())
+    opponents.entry_point.cache_clear()
     with pytest.raises(InputError, match="pip install"):
         env.opponent = "champion"
     env.opponent = "greedy:25"

@@ -12,6 +12,7 @@ import pytest
 from positions import choice, position, positions
 from schwimmen_agents import evaluate
 from schwimmen_agents.cli import main
+from schwimmen_agents.interrupts import on_interrupt
 from schwimmen_agents.players.external.text import AnswerCounts, TextPlayer
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, InputError, decode
 from schwimmen_env.options import game_options
@@ -237,7 +238,7 @@ def test_after_an_error_or_ctrl_c_no_new_prompt_is_sent_not_even_a_retry(error, 
         return "unreadable"
 
     player.ask = ask
-    with pytest.raises(error):
+    with pytest.raises(error), on_interrupt():  # a shell's background job ignores SIGINT
         player.act(*positions(games=4, steps=1))
     assert len(asked) == 2
 
