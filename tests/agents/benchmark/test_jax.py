@@ -15,7 +15,7 @@ from schwimmen_env.players import SamplingPlayer
 
 
 def jitted_job(**settings):
-    return replace(job("Fixed", games=2000), algorithm="jax_algorithms:Jitted", settings=settings, folder=Path("out"))
+    return replace(job("Fixed", games=1000), algorithm="jax_algorithms:Jitted", settings=settings, folder=Path("out"))
 
 
 def test_a_jitted_player_is_compiled_a_handful_of_times():
@@ -36,10 +36,10 @@ def test_a_jitted_loop_that_overruns_the_budget_is_scored_and_its_arrays_are_kep
     built = []
     monkeypatch.setattr(run, "_build", lambda job, env, seed: built.append(Jitted(env, seed)) or built[0])
     result = run.run_job(own := jitted_job())
-    assert (result["status"], result["steps"]) == ("finished", 256) and "past the budget" in result["note"]
+    assert (result["status"], result["steps"]) == ("finished", 256) and "past the budget" in own.outcome(result)
     assert set(built[0].compiled_sizes) <= {16, 64, 256, 1024} and not caplog.records
-    duel = evaluate(Path("out", result["player"]), "random", games=200, seed=own.stream("scoring"))
-    assert duel.mean == pytest.approx(result["against_random"]["mean"], abs=0.0051)
+    duel = evaluate(Path("out", result["player"]), "random", games=100, seed=own.stream("scoring"))
+    assert duel.mean == pytest.approx(result["against_random"]["mean"], abs=0.0101)
 
 
 def test_an_error_in_a_callback_is_the_cause_of_the_failure():

@@ -53,8 +53,9 @@ def test_the_kept_player_scores_what_the_run_did(algorithm, inputs, suffix):
 
 @pytest.mark.parametrize("algorithm", ["Fixed", "Misleading"])
 def test_no_player_is_kept_that_would_play_otherwise_than_the_run(algorithm):
-    result = run.run_job(in_folder(algorithm))
+    result = run.run_job(own := in_folder(algorithm))
     assert result["status"] == "finished" and result["player"] is None and "`actor`" in result["why_no_player"]
+    assert own.outcome(result).endswith(f"no player is kept: {result['why_no_player']}")
     assert not Path("out/players").exists()
 
 

@@ -36,7 +36,7 @@ class Algorithm(Protocol):
     `probabilities`. A static `search_space(trial)`, which returns settings from an Optuna trial, lets it be tuned.
 
     With the class attribute `plays_every_seat = True` it is a self-play algorithm, and `env` is a `SelfPlayEnv`.
-    It may also have `actor`, a PyTorch module from inputs to logits or Q-values, which is kept as its player;
+    It may also have `actor`, its network as a PyTorch module, an ONNX file or arrays, which is kept as its player;
     `state`, the names of the attributes that a killed run needs to go on; and `scalars`, a dict for TensorBoard.
     """
 

@@ -146,7 +146,11 @@ class Job:
             return f"{line} FAILED: {printable(result['error'])}"
         if "score" in result:
             line += f": {self.task.metric.replace('_lower_bound', ' at least')} {result['score']:+.3f}"
-        return f"{line} after {result['cpu_seconds']:.0f} s" if "cpu_seconds" in result else line
+        if "cpu_seconds" in result:
+            line += f" after {result['cpu_seconds']:.0f} s"
+        if "note" in result:
+            line += f"; {result['note']}"
+        return f"{line}; no player is kept: {printable(result['why_no_player'])}" if "why_no_player" in result else line
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -124,6 +124,7 @@ def _page(runs: list[ResultDict], others: list[ResultDict], summary: dict[str, A
     yield from (Note(_METHODS[method]) for method in methods if method in _METHODS)
     if failures := [_failure(run) for run in runs + others if run["status"] == "failed"]:
         yield Section(f"Failed: {len(failures)}", [Note(_FAILED, "failed"), *failures])
+    yield from map(Note, dict.fromkeys(f"{title(run['algorithm'])}: {run['note']}." for run in runs if "note" in run))
     if curves := list(_curves(summary)):
         yield Section("Learning curves", [Note(_CURVES), *curves])
     yield Section("Final scores", [*(tables.task_table(*entry) for entry in summary["tasks"].items()), Note(_COLUMNS)])
