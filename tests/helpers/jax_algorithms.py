@@ -26,12 +26,17 @@ class Jitted:
     def probabilities(self, inputs, action_masks):
         return self.policy(self.actor, inputs, action_masks)
 
+    def _step(self):
+        assert all(array.is_ready() for array in jax.tree.leaves(self.actor)), "scoring would wait for ever"
+        self.env.step(self.actions)
+
     def learn(self, steps):
         def step(weights, _):
-            jax.experimental.io_callback(lambda: self.env.step(self.actions) and None, None, ordered=True)
+            jax.experimental.io_callback(self._step, None, ordered=True)
             return weights, None
 
-        update = jax.jit(lambda weights: jax.lax.scan(step, weights, length=5)[0])
+        update = jax.jit(lambda weights, rows: jax.lax.scan(step, weights, rows)[0], keep_unused=True)
+        slowly = jax.jit(lambda square: (square @ square)[:5])
         self.env.reset()
-        while True:
-            self.actor = update(self.actor)
+        while True:  # with an input that is not ready, a call returns before it has run
+            self.actor = update(self.actor, slowly(np.ones((400, 400), np.float32)))

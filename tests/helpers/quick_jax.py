@@ -11,5 +11,6 @@ QUICK_COMPILING = [
     "--xla_llvm_disable_expensive_passes=true",
 ]
 os.environ.setdefault("XLA_FLAGS", " ".join(QUICK_COMPILING))
+os.environ["PJRT_NPROC"] = "4"  # as a benchmark's worker sets it, which in a test's process would be too late
 jax = pytest.importorskip("jax")
 pgx = pytest.importorskip("pgx")

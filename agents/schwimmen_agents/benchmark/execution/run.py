@@ -1,7 +1,7 @@
 """One job, from an untrained algorithm to its result. It runs in a worker, and its files go out through `send`."""
 
 import contextlib
-import logging
+import os
 import platform
 import random
 import time
@@ -16,11 +16,12 @@ import numpy as np
 import torch
 from stable_baselines3.common.utils import set_random_seed
 
-from schwimmen_agents.benchmark.algorithms.built_in import SB3
+from schwimmen_agents.benchmark.algorithms.built_in import BUILT_IN, SB3
 from schwimmen_agents.benchmark.algorithms.registry import algorithm_class, code_of, is_sb3_class, plays_every_seat
 from schwimmen_agents.benchmark.algorithms.sb3 import StableBaseline, model_arguments
 from schwimmen_agents.benchmark.execution import scoring
 from schwimmen_agents.benchmark.execution.checkpoints import checkpoint, read_checkpoint, restore
+from schwimmen_agents.benchmark.execution.jitted import awaiting_jax
 from schwimmen_agents.benchmark.execution.jobs import OPPONENTS, ROUGH, HeadToHead, Job, Send, deliver
 from schwimmen_agents.benchmark.execution.keeping import input_kind, live_player, player_file
 from schwimmen_agents.benchmark.execution.metered_env import BudgetSpent, Meter, MeteredEnv, SelfPlayEnv
@@ -60,8 +61,7 @@ def _prepare_process() -> None:
     torch.distributions.Distribution.set_default_validate_args(False)
     # The first optimiser imports much of PyTorch, which must not count towards a worker's first run.
     torch.optim.Adam([torch.zeros(1, requires_grad=True)]).step()
-    # JAX logs the traceback of whatever ends a callback, but a spent budget is no fault.
-    logging.getLogger("jax._src.callback").addFilter(lambda record: BudgetSpent not in (record.exc_info or ()))
+    os.environ["PJRT_NPROC"] = "4"  # XLA's threads: a callback takes one, and scoring from within it needs another
 
 
 class _Run:
@@ -115,7 +115,8 @@ class _Run:
     def _learn(self) -> ResultDict:
         """Train until the budget is spent. Returns what the result must say about the end."""
         try:
-            self._algorithm.learn(self._job.conditions.steps)
+            with contextlib.nullcontext() if self._job.algorithm in BUILT_IN else awaiting_jax(self._algorithm):
+                self._algorithm.learn(self._job.conditions.steps)
         except BudgetSpent:
             pass
         except Exception:  # JAX raises an error of its own in place of one from a callback
