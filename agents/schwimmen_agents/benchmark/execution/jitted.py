@@ -20,7 +20,7 @@ def awaiting_jax(algorithm: Any) -> Iterator[None]:
     if (jax := sys.modules.get("jax")) is None:
         yield
         return
-    store = type(algorithm).__setattr__
+    store: Any = type(algorithm).__setattr__
 
     def store_when_computed(owner: Any, name: str, value: Any) -> None:
         jax.block_until_ready(value)
