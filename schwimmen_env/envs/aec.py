@@ -220,6 +220,9 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
     def render(self) -> Any:
         return render(self.game.array, self.render_mode)
 
+    def _repr_png_(self) -> bytes | None:
+        return None if self._game is None else self._game._repr_png_()
+
     def close(self) -> None:
         """Nothing is held open."""
 

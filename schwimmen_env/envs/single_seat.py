@@ -145,6 +145,15 @@ class SingleSeat(gymnasium.Env[Array, Any]):
     def render(self) -> Any:
         return self.env.render()
 
+    def _repr_png_(self) -> bytes | None:
+        from schwimmen_env.render.picture import png  # those who never draw do not wait for Pillow
+
+        return None if self._mask is None else png(self._game())
+
+    def _game(self) -> Ints:
+        showdown = self._raw.showdown
+        return showdown if showdown is not None and self._is_over else self._raw.game.array
+
     def close(self) -> None:
         self.env.close()  # type: ignore[no-untyped-call]
 
@@ -184,10 +193,6 @@ class SingleSeatEnv(SingleSeat):
 
     def render(self) -> Any:
         return render(self._game(), self.render_mode)
-
-    def _game(self) -> Ints:
-        showdown = self._raw.showdown
-        return showdown if showdown is not None and self._is_over else self._raw.game.array
 
 
 def _without_mask(space: spaces.Space[Any]) -> tuple[spaces.Space[Any], str | None]:

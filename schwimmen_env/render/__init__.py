@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from schwimmen_env.errors import one_of
-from schwimmen_env.kernel.state import NUM_PLAYERS
 from schwimmen_env.render.text import game_text
 from schwimmen_env.support.arrays import Array, Ints
 
@@ -35,6 +34,6 @@ def render(game: Ints, render_mode: str | None) -> Any:
 def _pixels(game: Ints) -> Array:
     # Imported here, so that those who never draw do not wait for Pillow.
     from schwimmen_env.render.picture import picture
-    from schwimmen_env.render.scene import scene_of
+    from schwimmen_env.render.scene import open_scene
 
-    return np.array(picture(scene_of(game, [f"player_{seat}" for seat in range(game[NUM_PLAYERS])])))
+    return np.array(picture(open_scene(game)))

@@ -12,7 +12,9 @@ from schwimmen_env.cards import SUIT_SYMBOLS
 from schwimmen_env.errors import InputError
 from schwimmen_env.records import Record
 from schwimmen_env.render.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, INK, RED, card_image, font, rounded, suit_mask
-from schwimmen_env.render.scene import Scene, SeatScene, record_scenes
+from schwimmen_env.render.scene import Scene, SeatScene, open_scene, record_scenes
+from schwimmen_env.state.snapshot import Snapshot
+from schwimmen_env.support.arrays import Ints
 from schwimmen_env.support.files import FilePath, write_whole
 
 WIDTH, HEIGHT = 960, 640
@@ -37,6 +39,13 @@ def picture(scene: Scene) -> Image.Image:
     _write(image, 24, HEIGHT - 25, f"Round {scene.round}", 18, GOLD, "l")
     _write(image, WIDTH // 2, HEIGHT - 25, " ".join(scene.verdict or scene.news), 18, _LIGHT, max_width=WIDTH - 240)
     return image
+
+
+def png(game: Ints | Snapshot) -> bytes:
+    """What a notebook shows of a game: all cards open, and in few colours, since the notebook's file stores it."""
+    image, file = picture(open_scene(game)), io.BytesIO()
+    image.quantize(palette=_palette(image), dither=Image.Dither.NONE).save(file, "PNG")
+    return file.getvalue()
 
 
 def write_gif(path: FilePath, record: Record, viewer: int | None = None, only_round: int | None = None) -> int:

@@ -48,6 +48,11 @@ class Snapshot:
     round: int
     """Counted from 0."""
 
+    def _repr_png_(self) -> bytes:
+        from schwimmen_env.render.picture import png  # which imports this module
+
+        return png(self)
+
 
 def snapshot_of(game: Ints) -> Snapshot:
     """Read a kernel game."""

@@ -33,6 +33,11 @@ class Evaluation:
     illegal: dict[str, float] = field(default_factory=dict, repr=False)
     """By policy without masks: the share of its moves that were illegal, and were played as a pass."""
 
+    def _repr_html_(self: Any) -> str:
+        from schwimmen_agents.evaluation.output.text import result_html  # which imports this module
+
+        return result_html(self)
+
     def _as_dict(self, kind: str, own: dict[str, Any]) -> dict[str, Any]:
         return {
             "version": FORMAT_VERSION,

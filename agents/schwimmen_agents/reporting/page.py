@@ -1,9 +1,9 @@
-"""A report is a list of blocks. It prints as text, or becomes one web page that needs no other file or script."""
+"""A report is a list of blocks. It becomes text, a notebook's output, or one web page that needs no other file."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from schwimmen_agents.reporting.charts import PANEL_CURVES, Panel
 from schwimmen_agents.reporting.text import aligned, printable
@@ -103,13 +103,21 @@ def as_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join(str(block) for block in blocks if isinstance(block, ReportTable | Note | CardRows))
 
 
+def as_html(blocks: Iterable[Block]) -> str:
+    """The tables, notes and cards for a notebook, which brings its own style."""
+    return _filled("notebook.html.jinja", blocks=blocks)
+
+
 def write_page(path: FilePath, title: str, blocks: Iterable[Block]) -> None:
     """Write the blocks as HTML."""
+    write_whole(path, _filled("page.html.jinja", title=title, blocks=blocks, panel_curves=PANEL_CURVES))
+
+
+def _filled(template: str, **values: Any) -> str:
     import jinja2
 
     loader = jinja2.PackageLoader(__package__)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     templates.filters.update(printable=printable, base64=lambda data: base64.b64encode(data).decode())
     templates.filters.update(face=lambda card: card_labels([card_id(card)]))
-    page = templates.get_template("page.html.jinja").render(title=title, blocks=blocks, panel_curves=PANEL_CURVES)
-    write_whole(path, page)
+    return templates.get_template(template).render(values)

@@ -65,6 +65,11 @@ class PositionAnalysis:
         """What `--json` prints."""
         return {"version": FORMAT_VERSION, "kind": "position", **asdict(self)}
 
+    def _repr_html_(self) -> str:
+        from schwimmen_agents.evaluation.analysis.report import analysis_html  # which imports this module
+
+        return analysis_html(self)
+
 
 def analyze_position(
     hand: Cards,

@@ -11,6 +11,7 @@ from schwimmen_agents.reporting.page import (
     Note,
     ReportTable,
     Section,
+    as_html,
     as_text,
     headings,
     write_page,
@@ -29,9 +30,12 @@ It is not the exploitability, which is what an opponent built to beat the player
 
 def analysis_text(analysis: Analysis | PositionAnalysis) -> str:
     """What `schwimmen analyze` prints."""
-    if isinstance(analysis, PositionAnalysis):
-        return as_text(_moves(analysis))
-    return as_text([*_losses(analysis), *_worst(analysis), _conditions(analysis)])
+    return as_text(_blocks(analysis))
+
+
+def analysis_html(analysis: Analysis | PositionAnalysis) -> str:
+    """The same for a notebook."""
+    return as_html(_blocks(analysis))
 
 
 def write_analysis(analysis: Analysis | PositionAnalysis, path: FilePath) -> None:
@@ -41,6 +45,12 @@ def write_analysis(analysis: Analysis | PositionAnalysis, path: FilePath) -> Non
         return
     worst = [Section("The worst decisions", _worst(analysis), style="positions")] * bool(analysis.worst)
     write_page(path, "analysis", [*_losses(analysis), *worst, Section("How it was judged", [_conditions(analysis)])])
+
+
+def _blocks(analysis: Analysis | PositionAnalysis) -> list[Block]:
+    if isinstance(analysis, PositionAnalysis):
+        return _moves(analysis)
+    return [*_losses(analysis), *_worst(analysis), _conditions(analysis)]
 
 
 def _assumptions(judge: str, opponent: str | None) -> str:

@@ -130,6 +130,11 @@ class Analysis:
             "answers": {name: asdict(counts) for name, counts in self.answers.items()},
         }
 
+    def _repr_html_(self) -> str:
+        from schwimmen_agents.evaluation.analysis.report import analysis_html  # which imports this module
+
+        return analysis_html(self)
+
 
 def loss_per_round(costs: Array, rounds: Floats) -> Estimate:
     """The loss, from each deal's sum of costs and number of rounds. It is a ratio, hence the variance of residuals."""

@@ -2,7 +2,7 @@
 
 from schwimmen_agents.evaluation.output import wording
 from schwimmen_agents.evaluation.results import MixedTable, Result, Tournament
-from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_text, headings
+from schwimmen_agents.reporting.page import Block, Cell, Note, ReportTable, as_html, as_text, headings
 from schwimmen_agents.stats.intervals import Estimate
 
 _TERMINAL_WIDTH, _CELL_WIDTH, _HABIT_WIDTH = 120, 14, 32
@@ -17,6 +17,13 @@ def result_text(result: Result, habits: bool = True) -> str:
         groups = _in_groups(headings(wording.with_habits(result)), _TERMINAL_WIDTH - _HABIT_WIDTH, len("100.0%"))
         blocks += [*(habit_table(result, group) for group in groups), Note(wording.habit_games(result))]
     return as_text(blocks)
+
+
+def result_html(result: Result) -> str:
+    """The same tables for a notebook."""
+    labels = headings(wording.with_habits(result))
+    habits: list[Block] = [habit_table(result, labels), Note(wording.habit_games(result))] if labels else []
+    return as_html([*scores(result, on_page=False), *habits])
 
 
 def scores(result: Result, on_page: bool) -> list[Block]:
