@@ -19,7 +19,9 @@ NAME = "<b>A&B</b>"
 
 
 class Named(GreedyPlayer):
-    name = NAME
+    def __init__(self):
+        super().__init__()
+        self.name = NAME
 
 
 def shown(thing):
@@ -87,12 +89,12 @@ def test_a_mixed_table_shows_each_score():
 
 
 def test_an_analysis_shows_its_worst_decision():
-    analysis = analyze(Named(), judge="counter", games=4, rollouts=8, worst=1)
+    analysis = analyze(Named(), judge="counter", games=4, rollouts=16, worst=1)
     assert ["Why", analysis.worst[0].reason] in rows(analysis)
 
 
 def test_a_position_shows_each_move():
-    position = analyze_position("AS KS 7H", "QS 9D 8C", players=[Named()], judge="greedy", rollouts=8)
+    position = analyze_position("AS KS 7H", "QS 9D 8C", players=[Named()], judge="greedy", rollouts=16)
     hand, _, header, *moves = rows(position)
     assert hand == ["Hand", "K♠ A♠ 7♥"] and header[-1] == NAME
     assert [row[0] for row in moves] == [move.label for move in position.moves]
