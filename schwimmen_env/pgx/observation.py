@@ -42,8 +42,8 @@ def seat_fields(game: Game, seat: Array) -> dict[str, Array]:
         "dealer": game.match.dealer == seat,
         "knocker": game.knocker == seat,
         "to_move": (game.mover == seat) & (game.phase != SHOWDOWN),
-        "declined": of_seat(game.declined, seat),
-        "holds": of_seat(game.holds, seat),
+        "declined": game.declined[seat],
+        "holds": game.holds[seat],
     }
 
 

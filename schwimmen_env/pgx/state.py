@@ -97,7 +97,7 @@ def when(condition: Array, then: Tree, otherwise: Tree) -> Tree:
 
 
 def of_seat(values: Array, seat: Array) -> Array:
-    """`values[seat]`, in a form that XLA fuses with the code around it."""
+    """`values[seat]` for one number a seat, in a form that XLA fuses with the code around it."""
     return jax.lax.select_n(seat, *values)
 
 

@@ -11,7 +11,7 @@ from scipy.stats import chisquare
 
 from quick_jax import jax, pgx
 from random_games import TABLE_SIZES, random_action, random_options
-from schwimmen_env import KNOCK, PASS, BatchEnv, InputError, card_text, decode
+from schwimmen_env import KNOCK, PASS, BatchEnv, InputError, Rules, card_text, decode
 from schwimmen_env.cards import members
 from schwimmen_env.pgx import Schwimmen
 from schwimmen_env.pgx.chance import Chance, first_dealer, first_three
@@ -55,8 +55,10 @@ def play_beside_the_kernel(options, random, init_with, step):
 def test_it_plays_as_the_kernel_under_random_rules(num_players):
     init_with, step = under_any_rules(num_players, Schwimmen.init_with), under_any_rules(num_players, Schwimmen.step)
     random = Random(num_players)
-    for _ in range(max(400 // num_players**3, 3)):
-        options = random_options(random, num_players)
+    games = [random_options(random, num_players) for _ in range(max(400 // num_players**3, 3))]
+    if num_players == 3:  # Feuer is rare, and makes a difference only from three seats on
+        games.append({"num_players": 3, "rules": Rules(lives=9, ranks="QKA"), "episode": "match", "reward": "lives"})
+    for options in games:
         numbers = jax.device_put(Schwimmen(**options)._numbers)
         play_beside_the_kernel(options, random, partial(init_with, numbers), partial(step, numbers))
 
