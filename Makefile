@@ -37,6 +37,6 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable ".[dev,docs,jax,minari,onnx,web,ray,openspiel]"
+	$(PIP) --editable ".[dev,docs,jax,minari,onnx,tutorial,web,ray,openspiel]"
 	$(PIP) --no-deps tianshou  # it asks for an older pandas, for which pip would take Tianshou 0.5 instead
 	touch $@ .venv/installed
