@@ -1,9 +1,8 @@
-"""The strength and speed of the champions, as docs/players.md gives them.
+"""The strength of the champions, as docs/players.md gives them.
 
-python benchmarks/strength.py [predecessor] [thresholds] [counter] [tokens] [speed]
+python benchmarks/strength.py [predecessor] [thresholds] [counter] [tokens]
 """
 
-import time
 from itertools import product
 from typing import Any
 
@@ -13,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from schwimmen_agents import evaluate, load_player
 from schwimmen_agents.players import PlayerLike
-from schwimmen_env import BatchEnv
 from schwimmen_env.kernel import layout
 from schwimmen_env.players import SamplingPlayer
 from schwimmen_env.players.checked import CheckedPlayer
@@ -31,7 +29,7 @@ def duel(player: str, opponent: PlayerLike, games: int, **game: Any) -> None:
 
 
 def predecessor() -> None:
-    for seats in range(2, 10):
+    for seats in (2, 3, 4, 6, 9):
         duel(CHAMPION, PREDECESSOR, 400_000 // seats, num_players=seats, episode="round")
     for seats, matches in ((2, 20_000), (3, 6_000), (4, 4_000), (6, 2_400), (9, 1_800)):
         duel(CHAMPION, PREDECESSOR, matches, num_players=seats, episode="match")
@@ -81,19 +79,5 @@ def tokens() -> None:
         duel(CHAMPION, TokenBlind(), games, num_players=seats, episode="match")
 
 
-def speed() -> None:
-    champion = load_player(CHAMPION, seed=0)
-    for seats in (2, 4, 9):
-        batch = BatchEnv(8192, seats, episode="round", seed=0)
-        step, seconds = batch.reset(), []
-        for _ in range(110):
-            began = time.perf_counter()
-            actions = champion.act(step.observation, step.action_mask)
-            seconds.append(time.perf_counter() - began)
-            step = batch.step(actions)
-        rate = batch.num_games * len(seconds[10:]) / sum(seconds[10:])
-        print(f"{seats} seats: {rate:,.0f} decisions a second")
-
-
 if __name__ == "__main__":
-    run_groups(__doc__, predecessor, thresholds, counter, tokens, speed)
+    run_groups(__doc__, predecessor, thresholds, counter, tokens)
