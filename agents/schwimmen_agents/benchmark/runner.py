@@ -16,7 +16,9 @@ from schwimmen_agents.benchmark.results.folder import claimed, store_result, sto
 from schwimmen_agents.benchmark.results.head_to_head import RoundRobin
 from schwimmen_agents.benchmark.results.published import published_conditions, published_results
 from schwimmen_agents.benchmark.results.summary import summarise
+from schwimmen_agents.benchmark.results.tables import summary_blocks
 from schwimmen_agents.benchmark.tasks import BASELINES, Task, find_task
+from schwimmen_agents.reporting.page import as_html
 from schwimmen_agents.reporting.progress import CountedLine
 from schwimmen_env.errors import InputError, whole_number
 from schwimmen_env.options import MAX_SEED
@@ -42,6 +44,9 @@ class Benchmark:
     @property
     def failures(self) -> list[ResultDict]:
         return [result for result in (*self.runs, *self.baselines, *self.duels) if result["status"] == "failed"]
+
+    def _repr_html_(self) -> str:
+        return as_html(summary_blocks(self.summary))
 
 
 def bench(

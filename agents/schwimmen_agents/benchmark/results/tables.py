@@ -106,8 +106,13 @@ def left_out(summary: dict[str, Any]) -> list[Note]:
 
 
 def summary_text(summary: dict[str, Any]) -> str:
+    """What `schwimmen bench` prints."""
+    return as_text(summary_blocks(summary))
+
+
+def summary_blocks(summary: dict[str, Any]) -> list[Block]:
     """Each task's table, and the overall one if there are several tasks."""
     blocks: list[Block] = [task_table(task_id, figures) for task_id, figures in summary["tasks"].items()]
     if len(blocks) > 1 and summary["normalised_iqm"]:
         blocks += [overall_table(summary), *left_out(summary)]
-    return as_text([*blocks, Note("Interquartile means over seeds, with 95% bootstrap intervals from 3 seeds on.")])
+    return [*blocks, Note("Interquartile means over seeds, with 95% bootstrap intervals from 3 seeds on.")]
