@@ -48,7 +48,7 @@ PARTS = {
         ("maskable_ppo",), ("round-2p",), replace(ONE_SEAT, inputs="plain"), 12, replace(BRIEF, inputs="plain")
     ),
     "cards": Part(("maskable_ppo",), ("round-2p",), CARDS, settings={"maskable_ppo": CARD_PPO}),
-    "cards-4p": Part(("maskable_ppo",), ("round-4p",), CARDS, seeds=1, settings={"maskable_ppo": CARD_PPO}),
+    "cards-4p": Part(("maskable_ppo",), ("round-4p",), CARDS, seeds=3, settings={"maskable_ppo": CARD_PPO}),
     "self-play": Part(
         tuple(SELF_PLAY), ("short", "selfplay-2p"), EVERY_SEAT, 8, Conditions(5 * 2**18, 256, games=30_000)
     ),

@@ -1,6 +1,7 @@
 """The published runs: the manual has their figures, and a user's report can show them."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -58,6 +59,18 @@ def test_the_manual_has_each_algorithms_figure(task, inputs, study):
     ((task_id, figures),) = summarise(runs_of(task, inputs), [])["tasks"].items()
     for name, score, *_ in task_table(task_id, figures).rows:
         assert any(line.startswith(f"| {name}") and f"| {score} |" in line for line in lines), (name, score)
+
+
+def test_the_card_networks_runs_had_the_mlps_conditions_and_the_manual_has_their_figures(pool):
+    found = bench(
+        "out", conditions=replace(published_conditions(find_task("round-2p"), "plain"), network="cards"), published=True
+    )
+    assert [run["seed"] for run in found.runs] == list(range(10))
+    assert "the card network" in Path("out/report.html").read_text()
+    manual, ((task_id, figures),) = (ROOT / "docs/results.md").read_text(), found.summary["tasks"].items()
+    assert f"card network | {task_table(task_id, figures).rows[0][1]} |" in manual
+    for run in (min(found.runs, key=lambda run: run["score"]), *runs_of("round-4p", "cards")):
+        assert "{score:+.3f} ({low:+.3f} to {high:+.3f})".format(**run) in manual
 
 
 def test_each_self_play_algorithm_nearly_solves_tiny():
