@@ -20,8 +20,17 @@ markdown_extensions:
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 
+hooks: [docs/notebook_links.py]
+extra_css: [notebook.css]
+
 plugins:
   - search
+  - mkdocs-jupyter: # shows the outputs that the notebook has stored, and runs nothing
+      include: ["*.ipynb"]
+      include_source: true
+      no_prompt: true
+      cache: false
+      custom_mathjax_url: "" # the site loads nothing from elsewhere
   - mkdocstrings:
       handlers:
         python:
@@ -38,10 +47,36 @@ plugins:
             filters: ["!^_"]
 
 nav:
-  - Start: index.md
-  - The game: [rules.md, environment.md, positions.md, playing.md, records.md]
-  - Learning: [training.md, own-algorithm.md, libraries.md, jax.md]
-  - Comparing: [benchmark.md, self-play.md, results.md]
-  - Scoring: [evaluation.md, your-own-player.md, text-players.md, players.md, analysis.md]
-  - Solving: [exploitability.md, exact.md, ranges.md]
-  - Reference: [api.md, performance.md, architecture.md]
+  - Getting started:
+      - Start: index.md
+      - tutorial.ipynb
+      - rules.md
+      - playing.md
+      - glossary.md
+  - Guides:
+      - Train an agent: training.md
+      - Benchmark an algorithm: benchmark.md
+      - Evaluate a player: evaluation.md
+      - own-algorithm.md
+      - libraries.md
+      - jax.md
+      - self-play.md
+      - your-own-player.md
+      - text-players.md
+      - analysis.md
+      - exploitability.md
+      - exact.md
+      - ranges.md
+      - positions.md
+      - records.md
+  - Results and methods:
+      - results.md
+      - players.md
+      - training-methods.md
+      - evaluation-methods.md
+      - exploitability-methods.md
+      - performance.md
+  - Reference:
+      - environment.md
+      - api.md
+      - architecture.md
