@@ -1,6 +1,7 @@
 """In a notebook, a game shows as a picture and a result as a table."""
 
 import io
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +11,10 @@ from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
 from schwimmen_agents import analyze, analyze_position, evaluate, exploit
+from schwimmen_agents.benchmark.results.published import published_conditions, published_results
+from schwimmen_agents.benchmark.results.summary import summarise
+from schwimmen_agents.benchmark.runner import Benchmark
+from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_env import KNOCK, PASS, GreedyPlayer, schwimmen_v0
 from schwimmen_env.render.scene import open_scene
@@ -105,3 +110,11 @@ def test_an_exploitability_shows_an_interval_unless_it_is_exact(method):
     found = exploit(Named(), method, rules="tiny", games=None if method == "exact" else 8)
     interval = "" if method == "exact" else f"{found.low:+.4f} to {found.high:+.4f}"
     assert rows(found)[1] == [method, found.kind, f"{found.value:+.4f}", interval]
+
+
+def test_a_benchmark_shows_each_algorithms_score():
+    task = find_task("round-2p")
+    first = next(it for it in published_results([task], published_conditions(task)) if it.get("curve"))
+    runs = [first | {"algorithm": NAME}]
+    _, row = rows(Benchmark(Path("out"), runs, [], summarise(runs, [])))
+    assert row[:2] == [NAME, f"{first['score']:+.3f}"]
