@@ -1,7 +1,6 @@
 """Many games at once, as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -107,10 +106,13 @@ class BatchEnv:
 
     def step(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:
         """Play one action in each game, by its seat to move."""
-        return self._in_kind(self.step_plainly(actions, games))
+        return self._step(actions, games, self._is_plain)
 
     def step_plainly(self, actions: ArrayLike, games: ArrayLike | None = None) -> Step:
         """As `step`, with a plain `observation`. It saves making features where players move that need none."""
+        return self._step(actions, games, is_plain=True)
+
+    def _step(self, actions: ArrayLike, games: ArrayLike | None, is_plain: bool) -> Step:
         rows = self._rows(games)
         chosen = checked_integers("actions", actions, len(rows))
         if (refused := many.first_refused(self._legal, rows, chosen, self.illegal == "pass")) >= 0:
@@ -122,19 +124,18 @@ class BatchEnv:
             np.empty(len(rows), np.int64),
             *self._cleared_outcome(len(rows)),
         )
+        kind, plain = self.observation_kind, outputs[0]
+        observed = plain if is_plain else np.empty((len(rows), self.observation_size), kind.dtype)
 
         def step_part(part: slice) -> Ints:
             by_row: list[Any] = [array[part] for array in (rows, chosen, *outputs, self._showdowns)]
             held = many.step_games(self._games, self._legal, self._decks, *by_row)
+            if not is_plain:
+                kind.write(plain[part], observed[part])
             return self._showdowns[part][:held]
 
-        ended = np.concatenate(in_parts(step_part, len(rows), self.threads))
-        return Step(*outputs, Showdowns(ended, self.observation_kind), outputs[0])
-
-    def _in_kind(self, step: Step) -> Step:
-        if self._is_plain:
-            return step
-        return replace(step, observation=self.observation_kind.convert(step.observation, self.threads))
+        ended = np.concatenate(in_parts(step_part, len(rows), self.threads, 1 if is_plain else kind.cost))
+        return Step(observed, *outputs[1:], Showdowns(ended, kind), plain)
 
     def observe(self, seat: ArrayLike, games: ArrayLike | None = None) -> Array:
         """`(B, D)`: the observation of one seat, or of a seat per game, whether or not it is to move."""
@@ -187,7 +188,8 @@ class BatchEnv:
         seats = self._games[rows, s.MOVER]
         observations, masks = observe_rows(self._games, rows, seats)
         none = Showdowns(self._games[:0].copy(), self.observation_kind)
-        return self._in_kind(Step(observations, masks, seats, *self._cleared_outcome(len(rows)), none, observations))
+        observed = self.observation_kind.convert(observations, self.threads)
+        return Step(observed, masks, seats, *self._cleared_outcome(len(rows)), none, observations)
 
     def _cleared_outcome(self, size: int) -> tuple[Any, Any, Any, Any, Any]:
         """The fields of a `Step` from `rewards` to `illegal`."""

@@ -9,12 +9,12 @@ after its best swap for a card of that suit. The offer is that card's points les
 import numpy as np
 
 from schwimmen_env.cards import POINTS
-from schwimmen_env.features.hands import best_card, best_two, half_points_of_any, half_points_with, paired_rank
+from schwimmen_env.features.hands import BEST, best_card, best_two, half_points_of_any, half_points_with, paired_rank
 from schwimmen_env.kernel import layout, marks
 from schwimmen_env.kernel.intrinsics.bits import count, load_byte
 from schwimmen_env.kernel.jit import compiled, inlined
 from schwimmen_env.kernel.reading import block_of, declined_cards, known_cards, seat_field
-from schwimmen_env.kernel.scoring import TRIPLE, in_suit, suit_total
+from schwimmen_env.kernel.scoring import SUIT_POINTS, TRIPLE, in_suit, suit_total
 from schwimmen_env.support.arrays import Array, Bytes
 
 MIXED = 4
@@ -22,9 +22,15 @@ MIXED = 4
 
 _LOWEST_SCORE = 14  # of bin 0, which has every lower score too
 _BINS = 20
-_OFFERS = 8  # nothing, then 7 to 11 points; padded, so that a bin is one vector
-_SUIT_SIZE = (_BINS + 1) * _OFFERS
-_CDF_SIZE = 5 * _SUIT_SIZE
+_OFFERS = 6  # nothing, then 7 to 11 points
+_BIN_SIZE = 32  # the offers of the five groups, padded to whole vectors
+# By half points: a bin for each whole score up to 30, and then one each for 30.5, 31 and Feuer.
+_WHOLE_SCORES = np.array([half >> 1 if half < TRIPLE else half - 30 for half in range(256)])
+_SCORE_BINS = np.clip(_WHOLE_SCORES - _LOWEST_SCORE, 0, _BINS - 1).astype(np.uint8)
+# By the ranks that the table has in a suit, its offer.
+_OFFER = np.maximum(BEST[0] - 6, 0).astype(np.uint8)
+# By the ranks that a hand has in a suit and by the offer, the bin of its score after its best swap.
+_SWAPPED_BINS = _SCORE_BINS[2 * np.maximum(SUIT_POINTS[:, None], BEST[1][:, None] + [0, 7, 8, 9, 10, 11])]
 
 # Factors on a hand's weight, for a move that does not fit it.
 _CLEAR_MISTAKE = 0.05
@@ -67,19 +73,17 @@ _PICKS = _picks()
 
 def empty_cdf() -> Array:
     """An array for `weigh_hands` to fill."""
-    return np.zeros(_CDF_SIZE, np.float32)
+    return np.zeros((_BINS + 1) * _BIN_SIZE, np.float32)
 
 
 @inlined
 def _score_bin(half_points: int) -> int:
-    """A bin for each whole score up to 30, and then one each for 30.5, 31 and Feuer."""
-    whole = half_points >> 1 if half_points < TRIPLE else half_points - 30
-    return min(max(whole - _LOWEST_SCORE, 0), _BINS - 1)
+    return load_byte(_SCORE_BINS, half_points & 255)
 
 
 @inlined
 def _cell(suit: int, score_bin: int, offer: int) -> int:
-    return (suit * _SUIT_SIZE + score_bin * _OFFERS + offer) & 1023
+    return score_bin * _BIN_SIZE + suit * _OFFERS + offer
 
 
 @compiled
@@ -101,9 +105,8 @@ def weigh_hands(observation: Bytes, seat: int, unseen: int, cdf: Array) -> None:
         total += weight
     total += _weigh_mixed(observation, seat, known, unseen, max(mixed_ways, 0.0), cdf)
     scale = np.float32(1 / total)
-    for suit in range(5):
-        for cell in range(suit * _SUIT_SIZE, suit * _SUIT_SIZE + _BINS * _OFFERS):
-            cdf[cell + _OFFERS] = cdf[cell] + cdf[cell + _OFFERS] * scale
+    for cell in range(_BINS * _BIN_SIZE):
+        cdf[cell + _BIN_SIZE] = cdf[cell] + cdf[cell + _BIN_SIZE] * scale
 
 
 @inlined
@@ -118,6 +121,8 @@ def _weigh_suit(
     laid = best_card(declined_cards(observation, seat, marks.LAID_EARLIER) & ~known, suit)
     left = best_card(declined_cards(observation, seat, marks.LEFT_LYING) & ~known, suit)
     fits = _last_turn(observation, seat)
+    for_chosen = _TOOK_ANOTHER_SUIT if chosen and not in_suit(chosen, suit) else 1.0
+    for_left = _CLEAR_MISTAKE if left > best_card(known, suit) else _DOUBTFUL
     all_ways = all_weight = 0.0
     for picked in range(max(2 - count(held), 0), hidden + 1):
         off_suit = 1 if picked == hidden else count(unseen) - count(in_suit(unseen, suit))
@@ -126,19 +131,14 @@ def _weigh_suit(
             if not ways:
                 break
             ranks = held | load_byte(_PICKS[in_suit(unseen, suit), picked & 3, row], 0)
-            total, kept = suit_total(ranks, 0), best_two(ranks, 0)
+            total = suit_total(ranks, 0)
+            spare = total - best_two(ranks, 0)
+            for_declined = min(_CLEAR_MISTAKE if laid > spare else 1.0, for_left if left > spare else 1.0)
+            weight = ways * off_suit * _FITS[fits, total & 31] * for_chosen * for_declined
             all_ways += ways * off_suit
-            weight = ways * off_suit * _FITS[fits, total & 31]
-            if chosen and not in_suit(chosen, suit):
-                weight *= _TOOK_ANOTHER_SUIT
-            if laid > total - kept:
-                weight *= _CLEAR_MISTAKE
-            elif left > total - kept:
-                weight *= _CLEAR_MISTAKE if left > best_card(known, suit) else _DOUBTFUL
             all_weight += weight
-            cdf[_cell(suit, _score_bin(2 * total) + 1, 0)] += weight
-            for offer in range(1, 6):
-                cdf[_cell(suit, _score_bin(2 * max(total, kept + offer + 6)) + 1, offer)] += weight
+            for offer in range(_OFFERS):
+                cdf[_cell(suit, load_byte(_SWAPPED_BINS[ranks], offer) + 1, offer)] += weight
     return all_ways, all_weight
 
 
@@ -177,7 +177,7 @@ def sure_half_points(known: int, table: int, may_swap_all: int) -> int:
 def _prob_below_bin(cdf: Array, table: int, score_bin: int) -> float:
     probability = float(cdf[_cell(MIXED, score_bin, 1 if table else 0)])
     for suit in range(4):
-        probability += cdf[_cell(suit, score_bin, max(best_card(table, suit) - 6, 0))]
+        probability += cdf[_cell(suit, score_bin, load_byte(_OFFER, in_suit(table, suit)))]
     return probability
 
 
@@ -208,7 +208,7 @@ def prob_to_tie(cdf: Array, table: int, sure: int, half_points: int) -> float:
 @inlined
 def prob_to_reach(cdf: Array, table: int, sure: int, half_points: int) -> float:
     """P(the opponent's score >= `half_points` / 2), with the arguments of `prob_below`."""
-    return 1.0 if sure >= half_points else 1 - _prob_below_bin(cdf, table, _score_bin(half_points))
+    return 1 - _prob_below_bin(cdf, table, _score_bin(half_points) * (sure < half_points))  # nothing is below bin 0
 
 
 @inlined

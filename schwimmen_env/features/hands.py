@@ -13,25 +13,26 @@ EVERY_SUIT = 0x01010101
 THREE_SUITED = 48
 """In half points: the least that three cards of a suit score, and more than any two."""
 
-_BEST = np.array(
+BEST = np.array(
     [
         [sum([POINTS[rank] for rank in range(7, -1, -1) if ranks >> rank & 1][:most]) for ranks in range(256)]
         for most in (1, 2)
     ],
     np.int64,
 )
+"""By a set of ranks, the points of its best card in row 0, and of its best two in row 1."""
 
 
 @inlined
 def best_card(cards: int, suit: int) -> int:
     """The points of the best card in a suit, or 0."""
-    return int(_BEST[0, in_suit(cards, suit)])
+    return int(BEST[0, in_suit(cards, suit)])
 
 
 @inlined
 def best_two(cards: int, suit: int) -> int:
     """The points of the best two cards in a suit, as far as there are any."""
-    return int(_BEST[1, in_suit(cards, suit)])
+    return int(BEST[1, in_suit(cards, suit)])
 
 
 @inlined

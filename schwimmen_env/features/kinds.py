@@ -16,9 +16,6 @@ from schwimmen_env.state.view import observation_highs, table_size
 from schwimmen_env.support.arrays import Array, Bytes
 from schwimmen_env.support.threads import in_parts
 
-_FEATURES_COST = 16
-"""One row of features takes about as long as this many steps of a game."""
-
 
 @dataclass(frozen=True)
 class ObservationKind:
@@ -27,6 +24,7 @@ class ObservationKind:
     name: str
     """What `observation=` takes for it, with the version if it has one."""
     dtype: type[Any]
+    cost: int = 1  # a step with this observation takes about as long as this many plain ones
 
     def size(self, num_players: int) -> int:
         """The length of one observation."""
@@ -39,7 +37,14 @@ class ObservationKind:
 
     def convert(self, plain: Bytes, threads: int = 1) -> Array:
         """Turn `(B, D)` plain observations into this kind. They are not checked."""
-        return plain.astype(self.dtype, copy=False)
+        if self.dtype == plain.dtype:
+            return plain
+        rows = np.empty((len(plain), self.size(table_size(plain.shape[1]))), self.dtype)
+        in_parts(lambda part: self.write(plain[part], rows[part]), len(plain), threads, self.cost)
+        return rows
+
+    def write(self, plain: Bytes, out: Array) -> None:
+        out[:] = plain  # as `convert`, into `out` and on this thread
 
     def converter(self, num_players: int) -> Callable[[Bytes], Array]:
         """A quicker `convert` for single observations. Threads must not share it."""
@@ -55,24 +60,20 @@ class _Features(ObservationKind):
     def space(self, num_players: int) -> Box[Any]:
         return Box(-128 / SCALE, 128 / SCALE, (self.size(num_players),), self.dtype)
 
-    def convert(self, plain: Bytes, threads: int = 1) -> Array:
-        from schwimmen_env.features.rows import as_numbers, feature_bytes
+    def write(self, plain: Bytes, out: Array) -> None:
+        from schwimmen_env.features.rows import FeatureWriter
 
-        if threads == 1:
-            return as_numbers(feature_bytes(plain))
-        rows = np.empty((len(plain), self.size(table_size(plain.shape[1]))), self.dtype)
-        in_parts(lambda part: as_numbers(feature_bytes(plain[part]), rows[part]), len(plain), threads, _FEATURES_COST)
-        return rows
+        FeatureWriter(table_size(plain.shape[1])).of_many(plain, out)
 
     def converter(self, num_players: int) -> Callable[[Bytes], Array]:
-        from schwimmen_env.features.rows import FeaturesOfOne
+        from schwimmen_env.features.rows import FeatureWriter
 
-        return FeaturesOfOne(num_players)
+        return FeatureWriter(num_players).of_one
 
 
 PLAIN = ObservationKind("plain", np.int8)
 PLAIN_FLOAT32 = ObservationKind("plain-float32", np.float32)
-FEATURES: ObservationKind = _Features(f"features-v{FEATURE_SET}", np.float32)
+FEATURES: ObservationKind = _Features(f"features-v{FEATURE_SET}", np.float32, cost=16)
 KINDS = {PLAIN.name: PLAIN, PLAIN_FLOAT32.name: PLAIN_FLOAT32, "features": FEATURES, FEATURES.name: FEATURES}
 
 
