@@ -13,6 +13,7 @@ from schwimmen_agents.players import load_player
 from schwimmen_agents.players.loading import player_files
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.reporting.charts import Chart
+from schwimmen_agents.reporting.page import ReportTable, as_html
 from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.reporting.progress import Show, progress_bar
 from schwimmen_agents.stats.intervals import Estimate
@@ -41,6 +42,11 @@ class TrainResult:
     low: float
     high: float
     games: int
+
+    def _repr_html_(self) -> str:
+        score = Estimate(self.mean, self.low, self.high).figures()
+        row = str(self.out), f"{self.steps:,}", f"{self.seconds:.0f}", *score, f"{self.games:,}"
+        return as_html([ReportTable(["Run", "Steps", "Seconds", "Mean return", "95% interval", "Games"], [row])])
 
 
 class Interrupted(KeyboardInterrupt):
