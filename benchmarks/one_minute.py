@@ -1,4 +1,4 @@
-"""What one minute of training gives, for three seeds: `python benchmarks/one_minute.py OUT`."""
+"""What one minute of training gives: `python benchmarks/one_minute.py OUT`."""
 
 import argparse
 import resource
@@ -13,7 +13,6 @@ from schwimmen_env.kernel import layout
 from schwimmen_env.players import DeterministicPlayer
 from schwimmen_env.support.arrays import Ints
 
-CONFIG = TrainConfig(seconds=60, n_steps=16, pool_every=8, gae_lambda=0.8)
 GAMES = 100_000
 SEED = 2026
 
@@ -43,13 +42,12 @@ def main() -> None:
         "greedy:21 to 29": [GreedyPlayer(threshold) for threshold in range(21, 30)],
         "moving thresholds": [MovingThreshold(28, -2), MovingThreshold(19, +3), MovingThreshold(20, +1)],
     }
-    for seed in range(3):
-        run = train(CONFIG.changed(seed=seed), out / str(seed))
-        memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(f"seed {seed}: {run.steps / run.seconds:,.0f} decisions a second, {memory:.2f} GB at most")
-        for name, bots in groups.items():
-            worst = min((evaluate(run.out, bot, games=GAMES, seed=SEED) for bot in bots), key=lambda duel: duel.mean)
-            print(f"  worst of {name}: {worst.opponent} {worst.mean:+.4f} ({worst.low:+.4f} to {worst.high:+.4f})")
+    run = train(TrainConfig(seconds=60), out)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{run.steps:,} steps, {memory:.2f} GB at most")
+    for name, bots in groups.items():
+        worst = min((evaluate(run.out, bot, games=GAMES, seed=SEED) for bot in bots), key=lambda duel: duel.mean)
+        print(f"worst of {name}: {worst.opponent} {worst.mean:+.4f} ({worst.low:+.4f} to {worst.high:+.4f})")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Our environments beside their peers, in one run: random legal play, with the observation built at every step.
 
     pip install -c constraints.txt -e ".[peers]"
-    python benchmarks/speed.py [aec] [batch] [observations] [ppo] [trainer] [scaling] [start]
+    python benchmarks/speed.py [aec] [batch] [pgx] [observations] [ppo] [trainer] [learning] [scaling] [start]
 
 The contestants of a group take turns, and each figure is the median of its turns.
 """
@@ -42,8 +42,8 @@ def race(contestants: dict[str, Contestant], peer: str, turns: int = 7) -> None:
             rates[name].append(steps / seconds)
     for name, (_, *warm) in rates.items():
         ratios = [own / other for own, other in zip(warm, rates[peer][1:], strict=True)]
-        spread = f"({min(ratios):.1f} to {max(ratios):.1f})"
-        print(f"{name:58} {statistics.median(warm):>13,.0f}/s {statistics.median(ratios):7.1f} times {spread}")
+        spread = f"({min(ratios):.2f} to {max(ratios):.2f})"
+        print(f"{name:58} {statistics.median(warm):>13,.0f}/s {statistics.median(ratios):7.2f} times {spread}")
     print(flush=True)
 
 
@@ -142,13 +142,11 @@ def batch_contestant(
     return contestant
 
 
-def pgx_contestant(steps: int) -> Contestant:
+def pgx_contestant(env: Any, steps: int) -> Contestant:
     """Jitted, with auto-reset. Its actions and its random keys are drawn beforehand too."""
     import jax
-    import pgx
     from pgx.experimental import auto_reset
 
-    env = pgx.make("leduc_holdem")
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first = state = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), GAMES))
     inputs, generator = [], np.random.default_rng(0)
@@ -175,13 +173,32 @@ def write_observations(steps: int) -> int:
 
 
 def batch() -> None:
+    from pgx import make
+
     race(
         {
             "BatchEnv, 4,096 heads-up rounds": batch_contestant(GAMES, 1000),
-            "Pgx Leduc, 4,096 games": pgx_contestant(200),
+            "BatchEnv, the same with features, all cores": batch_contestant(GAMES, 200, observation="features"),
+            "Pgx Leduc, 4,096 games": pgx_contestant(make("leduc_holdem"), 200),
             "only filling the observations' bytes": timed(partial(write_observations, 2000)),
         },
         peer="Pgx Leduc, 4,096 games",
+    )
+
+
+def pgx() -> None:
+    from pgx import make
+
+    from schwimmen_env.pgx import Schwimmen
+
+    peer = "Pgx Leduc, 4,096 games"
+    race(
+        {
+            "the game in JAX, 4,096 heads-up rounds": pgx_contestant(Schwimmen(2, episode="round"), 200),
+            "the game in JAX, 4,096 matches at four seats": pgx_contestant(Schwimmen(), 200),
+            peer: pgx_contestant(make("leduc_holdem"), 200),
+        },
+        peer,
     )
 
 
@@ -269,15 +286,37 @@ def trainer() -> None:
         torch.set_num_threads(usable_cores())
         return int(sum(len(square @ square) ** 3 for _ in range(40)) / a_step)
 
-    def update() -> int:
+    def update(learner: Learner) -> int:
         torch.set_num_threads(config.threads)
         before = learner.steps
         for _ in range(32):
             learner.update(progress=0)
         return learner.steps - before
 
-    ours, limit = "schwimmen train, default settings", f"the limit: {a_step:,.0f} multiply-adds a step, all cores"
-    race({ours: timed(update), limit: timed(multiply)}, peer=ours)
+    limit = f"the limit: {a_step:,.0f} multiply-adds a step, all cores"
+    contestants = {
+        "schwimmen train, default settings": timed(partial(update, learner)),
+        "with Adam, and so without overlap": timed(partial(update, Learner(config.changed(optimiser="adam")))),
+    }
+    race({**contestants, limit: timed(multiply)}, peer=limit)
+
+
+def learning() -> None:
+    """The first budget with which three default runs all reach +0.10 against `greedy`, and Adam with that budget."""
+    from schwimmen_agents import TrainConfig, train
+
+    def worst(name: str, config: TrainConfig) -> float:
+        with tempfile.TemporaryDirectory() as out:  # no setting was tuned on these seeds, which also deal the scoring
+            runs = [train(config.changed(seed=seed), Path(out, str(seed))) for seed in (101, 102, 103)]
+        scores = ", ".join(f"{run.mean:+.3f} ({run.low:+.3f} to {run.high:+.3f}) in {run.steps:,}" for run in runs)
+        print(f"{name}, {config.seconds:.0f} s: {scores} steps", flush=True)
+        return min(run.mean for run in runs)
+
+    for seconds in (5, 7, 10, 14, 20):
+        if worst("default settings", TrainConfig(seconds=seconds)) >= 0.10:
+            break
+    worst("Adam", TrainConfig(seconds=seconds, optimiser="adam"))
+    print()
 
 
 def scaling() -> None:
@@ -319,4 +358,4 @@ def seconds_to_run(command: list[str], **variables: str) -> float:
 
 
 if __name__ == "__main__":
-    run_groups(__doc__, aec, batch, observations, ppo, trainer, scaling, start)
+    run_groups(__doc__, aec, batch, pgx, observations, ppo, trainer, learning, scaling, start)

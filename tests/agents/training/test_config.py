@@ -21,10 +21,35 @@ def schedules(config):
 
 
 def test_the_final_values_follow_the_first():
-    assert schedules(TrainConfig()) == (3e-3, 5e-5, 0.05, 0.005)
+    assert schedules(TrainConfig()) == (7.5e-3, 1.25e-4, 0.05, 0.005)
     assert schedules(TrainConfig(learning_rate=6e-6, ent_coef=0)) == (6e-6, 1e-7, 0, 0)
     assert schedules(TrainConfig().changed(init="champion", ent_coef=0.004)) == (1e-4, 1e-5, 0.004, 0.002)
     assert TrainConfig(final_ent_coef=0.005).changed(ent_coef=0.2).final_ent_coef == 0.005
+
+
+def tuned_together(config):
+    return config.optimiser, config.learning_rate, config.clip_range, config.overlap
+
+
+@pytest.mark.parametrize("settings", [{}, {"players": 4}, {"n_envs": 2048}, {"optimiser": "muon"}])
+def test_the_default_run_overlaps_and_uses_muon(tmp_path, settings):
+    RunFolder(tmp_path).write_config(TrainConfig(**settings))
+    stored = RunFolder(tmp_path).read_config()
+    assert tuned_together(stored) == ("muon", 7.5e-3, 0.4, True)
+    assert tuned_together(stored.changed(init="champion:1")) == ("adam", 1e-4, 0.2, False)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"optimiser": "adam"}, {"learning_rate": 3e-3}, {"n_steps": 16}, {"network": {"width": 8}}, {"algorithm": "qpg"}],
+)
+def test_a_run_with_other_steps_has_adam_and_no_overlap(settings):
+    assert tuned_together(TrainConfig(**settings)) == ("adam", 3e-3, 0.2, False)
+
+
+def test_a_run_that_a_release_stored_does_not_begin_to_overlap(tmp_path):
+    (tmp_path / "run.toml").write_text('format = 1\noptimiser = "muon"\nlearning_rate = 7.5e-3')
+    assert not TrainConfig.from_file(tmp_path / "run.toml").overlap
 
 
 def test_no_new_run_has_a_rising_schedule_but_a_stored_one_keeps_it(tmp_path):
@@ -39,7 +64,7 @@ def test_no_new_run_has_a_rising_schedule_but_a_stored_one_keeps_it(tmp_path):
 def test_a_value_that_is_given_holds_wherever_it_was_copied_from():
     plain, tuned = TrainConfig(), TrainConfig(init="champion:1")
     assert (tuned.learning_rate, tuned.n_steps, tuned.network.width) == (1e-4, 16, 192)
-    assert TrainConfig(init="champion", learning_rate=plain.learning_rate).learning_rate == 3e-3
+    assert TrainConfig(init="champion", learning_rate=plain.learning_rate).learning_rate == 7.5e-3
     assert TrainConfig(learning_rate=tuned.learning_rate).learning_rate == 1e-4
     assert replace(tuned, n_steps=plain.n_steps).n_steps == 4
     assert replace(tuned, seed=1) == tuned.changed(seed=1)
@@ -137,5 +162,6 @@ def test_the_champions_configuration_is_what_made_it():
     runs = [TrainConfig.from_file(CHAMPIONS / f"1-{run}.toml") for run in ("first", "second", "third")]
     assert runs[-1].network == load_player("champion:1").weights.shape
     assert sum(run.seconds for run in runs) <= 2 * 3600
+    assert [(run.optimiser, run.clip_range, run.overlap) for run in runs[:2]] == [("adam", 0.2, False)] * 2
     second = TrainConfig.from_file(CHAMPIONS / "2.toml")
     assert (second.network, *schedules(second)) == (load_player("champion:2").weights.shape, 8e-4, 1e-5, 0.016, 0.004)

@@ -133,11 +133,12 @@ def test_a_cpu_run_asks_for_no_gpu(monkeypatch):
     WARM_UP(Learner(small()))
 
 
-def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch):
-    train(small(seed=4), tmp_path / "first")
+@pytest.mark.parametrize("overlap", [False, True])
+def test_the_same_seed_and_steps_give_the_same_weights(tmp_path, monkeypatch, overlap):
+    train(small(seed=4, overlap=overlap), tmp_path / "first")
     monkeypatch.setattr(run, "_warm_up", WARM_UP)
-    train(small(seed=4, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
-    train(small(seed=5), tmp_path / "other")
+    train(small(seed=4, overlap=overlap, checkpoint_every=1e-6, score_every=1e-6), tmp_path / "again")
+    train(small(seed=5, overlap=overlap), tmp_path / "other")
     assert run_checkpoints(tmp_path / "first")[-1].read_bytes() == run_checkpoints(tmp_path / "again")[-1].read_bytes()
     assert (weights(tmp_path / "first") != weights(tmp_path / "other")).any()
 

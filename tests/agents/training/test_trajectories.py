@@ -8,10 +8,12 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.vec_env import VecMonitor
 
 from schwimmen_agents import load_player
+from schwimmen_agents.nn.network import FeatureNetwork
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players.match_equity import round_values
 from schwimmen_agents.training import SchwimmenVecEnv
 from schwimmen_agents.training.envs.games import TrainingGames
-from schwimmen_agents.training.envs.privileged import privileged_size
+from schwimmen_agents.training.envs.privileged import SCORES, privileged_size
 from schwimmen_agents.training.league import POOL, SELF, League
 from schwimmen_agents.training.ppo.learner import Learner
 from schwimmen_agents.training.rollouts import SeatRollout, seat_advantages
@@ -181,6 +183,23 @@ def test_by_rounds_ends_a_trajectory_with_each_round():
     assert ended.sum() > 50
     assert set(np.abs(step.rewards[ended]).round(9).ravel()) == {0, 0.5}
     assert not step.rewards[~ended].any()
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_an_update_learns_from_a_new_rollout_that_with_overlap_the_weights_of_the_last_one_played(overlap):
+    learner, before = Learner(small(overlap=overlap, learning_rate=0.03)), []
+    for _ in range(4):
+        before.append(dict(learner.average.arrays))
+        learner.update(0)
+    buffer = learner._model.rollout_buffer
+    rows, masks = torch.from_numpy(buffer.observations[:, :-SCORES]), torch.from_numpy(buffer.action_masks)
+    shares = []
+    for arrays in before:
+        log_probabilities = FeatureNetwork.of(Weights(learner.config.network, arrays))(rows, masks).numpy()
+        played = np.take_along_axis(log_probabilities, buffer.actions, axis=1)[:, 0]
+        shares.append(np.isclose(played, buffer.log_probs, atol=1e-5).mean())
+    assert np.argmax(shares) == 3 - overlap
+    assert max(shares) > 0.7  # the rest are decisions that waited for their seat's next move
 
 
 def test_exploiters_join_the_pool_without_counting_as_steps():

@@ -21,7 +21,7 @@ from schwimmen_env.players import Player
 from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
 from schwimmen_env.support.threads import in_parts, usable_cores
 
-_FEATURES_COST = 40  # in steps of a game
+_FEATURES_COST = 20  # in steps of a game
 
 
 class Transitions(NamedTuple):
@@ -53,6 +53,7 @@ class TrainingGames:
 
     def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
         self._config, self.count = config, 0
+        self._threads = usable_cores() - (config.algorithm == "ppo" and config.overlap)  # one is the learner's
         self.groups: list[Group] = []
         for (table, opponent, games), own_seed in zip(seating, game_seeds(seed, range(len(seating))), strict=True):
             batch = BatchEnv(games, table.players, table.rules, table.episode, table.reward, seed=own_seed, threads=1)
@@ -80,7 +81,7 @@ class TrainingGames:
             part = Transitions._make(array[group.rows] for array in whole)
             observations = _play(group, None if actions is None else actions[group.rows], part)
             write = partial(self._write_features, observations, part.rows)
-            in_parts(write, len(observations), usable_cores(), _FEATURES_COST)
+            in_parts(write, len(observations), self._threads, _FEATURES_COST)
             write_privileged(self._config, group.batch.save(), part.rows)
         return whole
 

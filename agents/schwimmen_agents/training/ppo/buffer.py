@@ -1,7 +1,8 @@
 """MaskablePPO's rollout buffer, with a trajectory for each seat."""
 
 from collections.abc import Iterator
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from schwimmen_env.support.arrays import Array
 
 class SeatBuffer(MaskableRolloutBuffer):
     """Holds the decisions whose advantages this rollout made known, so their number varies a little."""
+
+    _shuffler: np.random.RandomState
 
     def __init__(self, *args: Any, env: LeagueEnv, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -34,9 +37,15 @@ class SeatBuffer(MaskableRolloutBuffer):
             if (own := (group.rows.start <= games) & (games < group.rows.stop)).any():
                 self.advantages[own] /= np.sqrt(np.mean(self.advantages[own] ** 2)) + 1e-8
 
+    def handed_over(self, seed: int) -> Self:
+        """A copy to learn from while this buffer fills again. It shares no random generator with the actor."""
+        buffer = copy(self)
+        buffer._shuffler = np.random.RandomState(seed)
+        return buffer
+
     def get(self, batch_size: Any = None) -> Iterator[MaskableRolloutBufferSamples]:  # type: ignore[override]
         size = len(self.returns)
         columns = self.observations, self.actions, self.values, self.log_probs, self.advantages, self.returns
-        for rows in np.array_split(np.random.permutation(size), max(round(size / batch_size), 1)):
+        for rows in np.array_split(self._shuffler.permutation(size), max(round(size / batch_size), 1)):
             parts = (torch.from_numpy(column.take(rows, 0)).to(self.device) for column in (*columns, self.action_masks))
             yield MaskableRolloutBufferSamples(*parts)

@@ -1,5 +1,8 @@
 """MaskablePPO against the league, one update at a time."""
 
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy, deepcopy
+from functools import partial
 from typing import cast
 
 from sb3_contrib import MaskablePPO
@@ -17,14 +20,13 @@ from schwimmen_agents.training.ppo.env import LeagueEnv
 from schwimmen_agents.training.ppo.policy import NetworkPolicy
 
 
-class _Algorithm(MaskablePPO):
+class _Actor(MaskablePPO):
     def train(self) -> None:
-        if len(self.rollout_buffer.returns):  # a first rollout that is shorter than the table may complete no decision
-            super().train()
+        """It only plays, so that its `learn` collects a rollout."""
 
 
 class Learner(BaseLearner):
-    """The policy, its optimiser and its league."""
+    """The policy, its optimiser and its league. A copy of the policy, the actor, plays the rollouts."""
 
     _policy: NetworkPolicy
 
@@ -36,7 +38,7 @@ class Learner(BaseLearner):
         for name, player in self.league.fixed.items():
             self._games.seat_opponent(name, player)
         env = LeagueEnv(self._games)
-        self._model = _Algorithm(
+        self._actor = _Actor(
             NetworkPolicy,
             env,
             n_steps=config.n_steps,
@@ -52,7 +54,9 @@ class Learner(BaseLearner):
             seed=seed,
             device=checked_device(config.device),
         )
-        self._model.set_logger(Logger(None, []))
+        self._actor.set_logger(Logger(None, []))
+        self._model, self._thread = copy(self._actor), ThreadPoolExecutor(1)
+        self._actor.policy = deepcopy(self._model.policy)
         self._policy = cast(NetworkPolicy, self._model.policy)
         self.average = self._policy.network.weights()
 
@@ -60,10 +64,20 @@ class Learner(BaseLearner):
         config = self.config
         if config.opponent is None:
             self._seat_league(progress)
-        set_random_seed(int(self._generator().integers(2**32)))  # whoever used the global generators meanwhile
-        self._model.lr_schedule, self._model.ent_coef = ConstantSchedule(rate), entropy_bonus
-        self._model.learn(config.n_envs * config.n_steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        return self._model.logger.name_to_value
+        actor, model, seed = self._actor, self._model, int(self._generator().integers(2**32))
+        set_random_seed(seed)  # whoever used the global generators meanwhile
+        actor.policy.load_state_dict(self._policy.state_dict())
+        play = partial(actor.learn, config.n_envs * config.n_steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+        if not (config.overlap and actor.num_timesteps):  # else the last update has played this rollout
+            play()
+        model.rollout_buffer = cast(SeatBuffer, actor.rollout_buffer).handed_over(seed)
+        model.lr_schedule, model.ent_coef = ConstantSchedule(rate), entropy_bonus
+        playing = self._thread.submit(play) if config.overlap else None
+        if len(model.rollout_buffer.returns):  # a first rollout that is shorter than the table may complete no decision
+            MaskablePPO.train(model)
+        if playing:
+            playing.result()
+        return model.logger.name_to_value
 
     def _seat_league(self, progress: float) -> None:
         config, generator = self.config, self._generator()
