@@ -16,6 +16,7 @@ from schwimmen_agents.benchmark.results.summary import summarise
 from schwimmen_agents.benchmark.runner import Benchmark
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.evaluation import mixed_table, tournament
+from schwimmen_agents.training import TrainResult
 from schwimmen_env import KNOCK, PASS, GreedyPlayer, schwimmen_v0
 from schwimmen_env.render.scene import open_scene
 from schwimmen_env.wrappers import SingleSeat
@@ -118,3 +119,8 @@ def test_a_benchmark_shows_each_algorithms_score():
     runs = [first | {"algorithm": NAME}]
     _, row = rows(Benchmark(Path("out"), runs, [], summarise(runs, [])))
     assert row[:2] == [NAME, f"{first['score']:+.3f}"]
+
+
+def test_a_training_run_shows_its_score():
+    result = TrainResult(Path(NAME), 8192, 3.2, 0.1, 0.09, 0.11, 1000)
+    assert rows(result)[1] == [NAME, "8,192", "3", "+0.1000", "+0.0900 to +0.1100", "1,000"]
