@@ -77,15 +77,17 @@ def publish(name: str, part: Part, found: Benchmark) -> None:
         figures = found.summary["tasks"][task.id]
         print(markdown(task_table(task.id, figures)), markdown(head_to_head_table(task.id, figures)), sep="\n")
         if name in ("round-2p", "self-play"):
-            picture = curves_picture([curve_charts(found.summary, task.id)])
+            picture = curves_picture([curve_charts(found.summary, task.id)[:1]])  # by steps only
             (ROOT / f"docs/images/benchmark-{task.name}.png").write_bytes(picture)
     if name == "self-play":
         (ROOT / "docs/images/benchmark-profiles.png").write_bytes(curves_picture([[profile_chart(found.summary)]]))
 
 
 def markdown(table: ReportTable) -> str:
+    """The table without the CPU seconds, which depend on the processor, and the number of runs, which is the same."""
     rows = [table.header, ["---"] * len(table.header), *table.rows]
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
+    kept = [at for at, heading in enumerate(table.header) if heading not in ("CPU s", "Runs")]
+    return "".join(f"| {' | '.join(str(row[at]) for at in kept)} |\n" for row in rows)
 
 
 def main() -> None:

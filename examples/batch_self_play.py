@@ -3,7 +3,7 @@
     python examples/batch_self_play.py --steps 1000000 --out self_play.onnx
     schwimmen eval self_play.onnx greedy
 
-Saving needs the extra `onnx`. docs/own-algorithm.md has what this reaches.
+Saving needs the extra `onnx`. docs/training-methods.md has what this reaches.
 """
 
 import argparse

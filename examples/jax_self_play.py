@@ -3,7 +3,7 @@
     python examples/jax_self_play.py --steps 1000000
     schwimmen eval examples/jax_self_play.py:trained champion
 
-It needs the extra `jax`. docs/jax.md has what it reaches.
+It needs the extra `jax`. docs/training-methods.md has what it reaches.
 """
 
 import argparse

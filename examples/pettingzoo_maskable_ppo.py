@@ -4,7 +4,7 @@
 
 Do not use the wrapper of PettingZoo's SB3 tutorial here: it ends worse than `random`. It feeds SB3 every seat's steps
 as one trajectory, so the advantage runs across players. With `SingleSeat` one seat learns, and the others move inside
-its `step`. docs/own-algorithm.md has what this reaches.
+its `step`. docs/training-methods.md has what this reaches.
 """
 
 import argparse

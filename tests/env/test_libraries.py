@@ -107,7 +107,7 @@ def test_torchrl_steps_the_vector_environment(mode):
 
 @pytest.mark.parametrize(("name", "steps"), [("torchrl_ppo", 35_000), ("tianshou_dqn", 3_000)])
 def test_an_example_learns_and_saves_a_player(name, steps, tmp_path):
-    """`random` loses 0.44 a round. The full runs are in docs/libraries.md."""
+    """`random` loses 0.44 a round. The full runs are in docs/training-methods.md."""
     pytest.importorskip(name.partition("_")[0])
     threads, out = torch.get_num_threads(), str(tmp_path / "player.onnx")
     runpy.run_path(str(Path(__file__).parents[2] / "examples" / f"{name}.py"))["train"](steps, 0, out)
