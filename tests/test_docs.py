@@ -61,8 +61,9 @@ def test_the_links_lead_somewhere(page):
             assert section in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_readme_lists_every_page():
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+def test_the_start_page_lists_every_page():
+    start = (ROOT / "docs/index.md").read_text()
+    assert [page.name for page in PAGES[1:] if f"({page.name})" not in start] == ["index.md"]
 
 
 def test_help_and_the_game_import_nothing_heavy():

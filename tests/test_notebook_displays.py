@@ -17,8 +17,7 @@ from schwimmen_agents.benchmark.runner import Benchmark
 from schwimmen_agents.benchmark.tasks import find_task
 from schwimmen_agents.evaluation import mixed_table, tournament
 from schwimmen_agents.training import TrainResult
-from schwimmen_env import KNOCK, PASS, GreedyPlayer, schwimmen_v0
-from schwimmen_env.render.scene import open_scene
+from schwimmen_env import PASS, GreedyPlayer, schwimmen_v0
 from schwimmen_env.wrappers import SingleSeat
 
 NAME = "<b>A&B</b>"
@@ -46,12 +45,12 @@ def rows(result):
     return [[cell.get_text() for cell in row.find_all(["th", "td"])] for row in page.find_all("tr")]
 
 
-def test_an_environment_its_game_and_its_snapshot_show_the_table_as_it_is_now():
+def test_an_environment_shows_the_table_as_it_is_now():
     env = schwimmen_v0.env(3, episode="round", render_mode="rgb_array")
     env.reset(seed=6)
     dealt = env.render()
     env.step(PASS)
-    assert all(is_picture_of(thing, env.render()) for thing in (env, env.game, env.snapshot()))
+    assert is_picture_of(env, env.render())
     assert not is_picture_of(env, dealt)
 
 
@@ -66,15 +65,6 @@ def test_an_environment_shows_as_text_until_it_is_reset(capsys):
     for env in (schwimmen_v0.env(), SingleSeat(schwimmen_v0.env())):
         assert list(shown(env)) == ["text/plain"]
     assert capsys.readouterr() == ("", "")  # IPython prints a display's error, and goes on
-
-
-def test_a_snapshot_of_a_showdown_names_no_loser_and_no_winner():
-    env = schwimmen_v0.env(2, episode="round")
-    env.reset(seed=6, options={"dealer": 0})
-    for action in (PASS, KNOCK, PASS):
-        env.step(action)
-    assert [seat.loses for seat in open_scene(env.game.array).seats] == [False, True]
-    assert [(seat.loses, seat.wins) for seat in open_scene(env.snapshot()).seats] == [(False, False)] * 2
 
 
 def test_a_duel_shows_its_score_and_habits():

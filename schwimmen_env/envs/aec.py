@@ -221,7 +221,9 @@ class SchwimmenEnv(AECEnv[str, Any, Any]):
         return render(self.game.array, self.render_mode)
 
     def _repr_png_(self) -> bytes | None:
-        return None if self._game is None else self._game._repr_png_()
+        from schwimmen_env.render.picture import png  # those who never draw do not wait for Pillow
+
+        return None if self._game is None else png(self._game.array)
 
     def close(self) -> None:
         """Nothing is held open."""

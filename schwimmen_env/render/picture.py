@@ -13,7 +13,6 @@ from schwimmen_env.errors import InputError
 from schwimmen_env.records import Record
 from schwimmen_env.render.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, INK, RED, card_image, font, rounded, suit_mask
 from schwimmen_env.render.scene import Scene, SeatScene, open_scene, record_scenes
-from schwimmen_env.state.snapshot import Snapshot
 from schwimmen_env.support.arrays import Ints
 from schwimmen_env.support.files import FilePath, write_whole
 
@@ -41,7 +40,7 @@ def picture(scene: Scene) -> Image.Image:
     return image
 
 
-def png(game: Ints | Snapshot) -> bytes:
+def png(game: Ints) -> bytes:
     """What a notebook shows of a game: all cards open, and in few colours, since the notebook's file stores it."""
     image, file = picture(open_scene(game)), io.BytesIO()
     image.quantize(palette=_palette(image), dither=Image.Dither.NONE).save(file, "PNG")

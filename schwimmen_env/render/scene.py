@@ -1,7 +1,7 @@
 """What an onlooker may see of a game. The picture, the terminal and the web page draw from this and nothing else."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from schwimmen_env.errors import whole_number
 from schwimmen_env.kernel import state as s
@@ -57,40 +57,28 @@ class Scene:
 def scene_of(game: Ints, names: Sequence[str], viewer: int | None = None, moves: Sequence[Move] = ()) -> Scene:
     """A kernel game as `viewer` sees it. `moves` are those of this round so far."""
     now = snapshot_of(game)
-    losers = result_of(game)["losers"] if now.to_move is None else []
-    scene = _scene(now, bool(game[s.IS_MATCH]), losers, names, viewer, moves)
-    if now.to_move is not None:
-        return scene
-    return replace(scene, verdict=verdict(game, names, moves[-1].paid if moves else None))
-
-
-def open_scene(game: Ints | Snapshot) -> Scene:
-    """All cards open, under the agents' names. A snapshot lacks the rules, so its scene does not say who loses."""
-    now = game if isinstance(game, Snapshot) else snapshot_of(game)
-    names = [f"player_{seat}" for seat in range(len(now.hands))]
-    return _scene(now, now.round > 0, [], names, None, ()) if isinstance(game, Snapshot) else scene_of(game, names)
-
-
-def _scene(
-    now: Snapshot, is_match: bool, losers: list[int], names: Sequence[str], viewer: int | None, moves: Sequence[Move]
-) -> Scene:
     last = moves[-1] if moves else None
     face_down = now.phase == "dealers_choice" and viewer is not None
     return Scene(
         viewer=viewer,
         round=now.round + 1,
         phase=now.phase,
-        is_match=is_match,
+        is_match=bool(game[s.IS_MATCH]),
         to_move=now.to_move,
-        seats=list(_seats(now, is_match, losers, names, viewer, moves)),
+        seats=list(_seats(game, now, names, viewer, moves)),
         table=[None if face_down else card for card in now.table],
         stock=len(now.stock),
         gone=now.gone,
         passes=now.passes,
         last_move=last,
         news=_news(now, names, last),
-        verdict=[],
+        verdict=verdict(game, names, last.paid if last else None) if now.to_move is None else [],
     )
+
+
+def open_scene(game: Ints) -> Scene:
+    """A kernel game with all cards open, under the agents' names."""
+    return scene_of(game, [f"player_{seat}" for seat in range(game[s.NUM_PLAYERS])])
 
 
 def record_scenes(
@@ -114,8 +102,9 @@ def record_scenes(
 
 
 def _seats(
-    now: Snapshot, is_match: bool, losers: list[int], names: Sequence[str], viewer: int | None, moves: Sequence[Move]
+    game: Ints, now: Snapshot, names: Sequence[str], viewer: int | None, moves: Sequence[Move]
 ) -> Iterator[SeatScene]:
+    losers = result_of(game)["losers"] if now.to_move is None else []
     latest = {move.seat: move.brief for move in moves if move.brief}
     for seat, hand in enumerate(now.hands):
         is_open = viewer in (None, seat) or now.to_move is None
@@ -126,11 +115,11 @@ def _seats(
             cards=seen + [None] * (len(hand) - len(seen)),
             score=score(hand) if len(seen) == 3 else None,
             tokens=now.lives[seat],
-            in_play=now.in_play[seat] or not is_match,
+            in_play=now.in_play[seat] or not game[s.IS_MATCH],
             is_dealer=seat == now.dealer,
             knocked=seat == now.knocker,
             loses=seat in losers,
-            wins=is_match and now.phase == "over" and now.in_play[seat],
+            wins=bool(game[s.IS_MATCH]) and now.phase == "over" and now.in_play[seat],
             last_move=latest.get(seat, ""),
         )
 

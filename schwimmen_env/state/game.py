@@ -103,11 +103,6 @@ class Game:
         self._require_showdown()
         return members(showdown.finished_seats(self.array))
 
-    def _repr_png_(self) -> bytes:
-        from schwimmen_env.render.picture import png  # which imports this module
-
-        return png(self.array)
-
     def _require_showdown(self) -> None:
         if self.to_move is not None:
             raise InputError("the round is still running")

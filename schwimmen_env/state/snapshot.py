@@ -48,11 +48,6 @@ class Snapshot:
     round: int
     """Counted from 0."""
 
-    def _repr_png_(self) -> bytes:
-        from schwimmen_env.render.picture import png  # which imports this module
-
-        return png(self)
-
 
 def snapshot_of(game: Ints) -> Snapshot:
     """Read a kernel game."""
