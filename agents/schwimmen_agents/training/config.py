@@ -22,10 +22,9 @@ SCHEDULES = {"learning_rate": "final_learning_rate", "ent_coef": "final_ent_coef
 # The defaults with `init`. Those for a new network would undo much of a trained one.
 _FINE_TUNING = {"learning_rate": 1e-4, "final_learning_rate": 1e-5, "ent_coef": 0.02, "final_ent_coef": 0.01}
 _FINE_TUNING |= {"gae_lambda": 0.8, "n_steps": 16, "pool_every": 8}  # the critic is new, and must be trusted less
-# The defaults of PPO for a new network, while the settings that they were tuned with are unchanged.
-_QUICK = {"optimiser": "muon", "clip_range": 0.4, "overlap": True}
-_QUICK |= {"learning_rate": 7.5e-3, "final_learning_rate": 1.25e-4}
-_TUNED_WITH = "algorithm", "init", "optimiser", "learning_rate", "n_envs", "n_steps", "batch_size", "n_epochs"
+# The defaults of PPO for a new network, unless Adam is asked for. With Adam, the lag of `overlap` costs strength.
+_WITH_MUON = {"optimiser": "muon", "clip_range": 0.4, "overlap": True}
+_WITH_MUON |= {"learning_rate": 7.5e-3, "final_learning_rate": 1.25e-4}
 _FORMAT_1_NAMES = {"games": "n_envs", "rollout": "n_steps", "minibatch": "batch_size", "epochs": "n_epochs"}
 _FORMAT_1_NAMES |= {"entropy": "ent_coef", "final_entropy": "final_ent_coef"}
 _OWN_SETTINGS = {
@@ -145,7 +144,7 @@ class TrainConfig(_Game):
     n_epochs: Annotated[Count, Field(le=1000)] = 1
     """Passes over a rollout."""
     learning_rate: Positive = 3e-3
-    """At the start. It falls in a straight line over the budget. The default run has 7.5e-3, with Muon."""
+    """At the start. It falls in a straight line over the budget. With Muon, a new network of `ppo` has 7.5e-3."""
     final_learning_rate: NonNegative = 5e-5
     """At the end. By default it is a sixtieth of `learning_rate`, and with `init` a tenth."""
     ent_coef: NonNegative = 0.05
@@ -157,11 +156,11 @@ class TrainConfig(_Game):
     gae_lambda: Share = 0.6
     """How far an advantage looks ahead."""
     clip_range: Positive = 0.2
-    """PPO's clipping. The default run has 0.4."""
+    """PPO's clipping. With Muon, a new network has 0.4."""
     critic_sees_all: Flag = True
     """Whether the critic, never the policy, is told the scores of the other hands."""
     optimiser: Annotated[str, AfterValidator(lambda name: one_of("optimiser", name, ("adam", "muon")))] = "adam"
-    """`adam`, or `muon` for the weight matrices, as in the default run."""
+    """`adam`, or `muon` for the weight matrices, which is the default of `ppo` without `init`."""
     averaging: Share = 0.0
     """Checkpoints hold a moving average of the weights that keeps this share at each update; 0 for none."""
 
@@ -185,7 +184,7 @@ class TrainConfig(_Game):
     exploration: Share = 0.3
     """For `qpg`: the share of moves that come from a flatter policy at the start. It falls to 0."""
     overlap: Flag = False
-    """For `ppo`: whether a second thread plays the next rollout during the gradient steps, as in the default run."""
+    """For `ppo`: whether a second thread plays during the gradient steps. With Muon, a new network has this on."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -202,7 +201,7 @@ class TrainConfig(_Game):
         for algorithm, names in _OWN_SETTINGS.items():
             for name in names if algorithm != self.algorithm else ():
                 default = vars(TrainConfig)[name]
-                if getattr(self, name) not in (default, (_FINE_TUNING | _QUICK).get(name, default)):
+                if getattr(self, name) not in (default, (_FINE_TUNING | _WITH_MUON).get(name, default)):
                     raise InputError(f"{name} is a setting of {algorithm}, and the algorithm is {self.algorithm}")
         if self.algorithm == "qpg":
             vars(self).update(network=replace(self.network, tactics=True, cards=True))
@@ -212,10 +211,10 @@ class TrainConfig(_Game):
     def _fill_in_defaults(self) -> None:
         """Set what was not given, and follows other settings."""
         values, defaults = vars(self), vars(TrainConfig) | (_FINE_TUNING if self.init else {})
-        changed = (name for name in values["_given"] & {*_TUNED_WITH} if values[name] != (defaults | _QUICK)[name])
-        if not any(changed) and self.network == NetworkShape():
-            defaults |= _QUICK
-        values.update({name: defaults[name] for name in (_FINE_TUNING | _QUICK).keys() - values["_given"]})
+        wants_adam = "optimiser" in values["_given"] and self.optimiser == "adam"
+        if self.algorithm == "ppo" and not self.init and not wants_adam:
+            defaults |= _WITH_MUON
+        values.update({name: defaults[name] for name in (_FINE_TUNING | _WITH_MUON).keys() - values["_given"]})
         for first, final in SCHEDULES.items():
             if final not in values["_given"]:
                 values[final] = float(f"{values[first] * defaults[final] / defaults[first]:.6g}")
@@ -245,7 +244,7 @@ class TrainConfig(_Game):
             raise InputError(f"{path}: {error}") from None
         # A run's config.json lists its defaults too. They must give way to those of an `init` that is added later.
         if config.init is None and settings.keys() >= {"network", "exploiter_updates", *_FINE_TUNING}:
-            for name in ("network", *_FINE_TUNING | _QUICK):
+            for name in ("network", *_FINE_TUNING | _WITH_MUON):
                 if (without := config._rebuilt(leave_out=name)) == config:
                     config = without
         return config

@@ -31,7 +31,7 @@ def tuned_together(config):
     return config.optimiser, config.learning_rate, config.clip_range, config.overlap
 
 
-@pytest.mark.parametrize("settings", [{}, {"players": 4}, {"n_envs": 2048}, {"optimiser": "muon"}])
+@pytest.mark.parametrize("settings", [{}, {"players": 4}, {"n_envs": 512}, {"optimiser": "muon"}])
 def test_the_default_run_overlaps_and_uses_muon(tmp_path, settings):
     RunFolder(tmp_path).write_config(TrainConfig(**settings))
     stored = RunFolder(tmp_path).read_config()
@@ -39,11 +39,13 @@ def test_the_default_run_overlaps_and_uses_muon(tmp_path, settings):
     assert tuned_together(stored.changed(init="champion:1")) == ("adam", 1e-4, 0.2, False)
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"optimiser": "adam"}, {"learning_rate": 3e-3}, {"n_steps": 16}, {"network": {"width": 8}}, {"algorithm": "qpg"}],
-)
-def test_a_run_with_other_steps_has_adam_and_no_overlap(settings):
+def test_a_sweep_over_one_setting_changes_no_other():
+    assert tuned_together(TrainConfig(learning_rate=3e-3)) == ("muon", 3e-3, 0.4, True)
+    assert tuned_together(TrainConfig(network={"width": 8})) == tuned_together(TrainConfig())
+
+
+@pytest.mark.parametrize("settings", [{"optimiser": "adam"}, {"algorithm": "qpg"}])
+def test_a_run_with_adam_has_no_overlap(settings):
     assert tuned_together(TrainConfig(**settings)) == ("adam", 3e-3, 0.2, False)
 
 
