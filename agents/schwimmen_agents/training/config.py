@@ -272,8 +272,9 @@ def trained_weights(init: str) -> Weights:
 
 
 def _from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had other names for six settings, stored `champion` without its number, and had no `overlap`."""
+    """Format 1 had other names for six settings, `champion` without its number, and Adam by default."""
     is_of_first_release = settings.keys() >= _FORMAT_1_NAMES.keys() and "algorithm" not in settings
     version = "1" if is_of_first_release else "2"
     names = {old: new for old, new in _FORMAT_1_NAMES.items() if new not in settings}
-    return {"overlap": False} | {names.get(key, key): _numbered(value, version) for key, value in settings.items()}
+    defaults = {"optimiser": "adam", "clip_range": 0.2, "overlap": False}
+    return defaults | {names.get(key, key): _numbered(value, version) for key, value in settings.items()}

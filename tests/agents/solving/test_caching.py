@@ -3,6 +3,7 @@ import numpy as np
 from naive_response import Quirky
 from positions import positions
 from schwimmen_agents.solving import caching
+from schwimmen_env.players.batches import batches
 from schwimmen_env.players.checked import CheckedPlayer
 
 
@@ -14,4 +15,5 @@ def test_a_cached_player_answers_as_the_player_does_and_asks_it_once(monkeypatch
     cached = caching.CachedPlayer(CheckedPlayer(player))
     for rows in (slice(100), slice(50, 200), slice(150, 151)):
         assert np.allclose(cached.choose(observations[rows], masks[rows]).probabilities, expected[rows])
-    assert len(asked) == len(np.unique(observations[:200], axis=0))
+    # A user's player is asked in batches of a few sizes, which repeat some rows.
+    assert len(asked) == sum(len(rows) for rows, _ in batches(len(np.unique(observations[:200], axis=0))))
