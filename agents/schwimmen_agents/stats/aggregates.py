@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads `stats` on first use, which spares each worker of a benchmark a second
 
 from schwimmen_agents.stats.intervals import Estimate
 from schwimmen_env.support.arrays import Floats
@@ -19,7 +19,7 @@ MIN_RUNS = 3
 
 def interquartile_mean(by_task: Sequence[Floats]) -> Estimate:
     """The mean of the middle half of all runs. A quarter, rounded down, is cut from each end."""
-    return _bootstrap(lambda *tasks: stats.trim_mean(np.concatenate(tasks, axis=-1), 0.25, axis=-1), by_task)[0]
+    return _bootstrap(lambda *tasks: scipy.stats.trim_mean(np.concatenate(tasks, axis=-1), 0.25, axis=-1), by_task)[0]
 
 
 def probability_of_beating(first: Sequence[Floats], second: Sequence[Floats]) -> Estimate:
@@ -27,7 +27,7 @@ def probability_of_beating(first: Sequence[Floats], second: Sequence[Floats]) ->
 
     def probability(*samples: Floats) -> Floats:
         pairs = zip(samples[: len(first)], samples[len(first) :], strict=True)
-        wins = partial(stats.mannwhitneyu, axis=-1, method="asymptotic")
+        wins = partial(scipy.stats.mannwhitneyu, axis=-1, method="asymptotic")
         return np.asarray(np.mean([wins(a, b).statistic / (a.shape[-1] * b.shape[-1]) for a, b in pairs], axis=0))
 
     return _bootstrap(probability, [*first, *second])[0]
@@ -46,7 +46,7 @@ def _bootstrap(statistic: Callable[..., Floats], samples: Sequence[Floats]) -> l
     values = np.ravel(statistic(*samples)).tolist()
     if min(map(len, samples)) < MIN_RUNS:
         return [Estimate(value, np.nan, np.nan) for value in values]
-    lows, highs = stats.bootstrap(
+    lows, highs = scipy.stats.bootstrap(
         samples,
         lambda *resampled, axis: statistic(*resampled),  # SciPy puts the runs on the last axis
         n_resamples=RESAMPLES,

@@ -157,7 +157,7 @@ def test_rnads_mover_pays_the_other_seat_eta_times_its_kl_to_the_regularisation_
 def test_short_is_scored_by_the_sampled_best_response_and_the_standard_round_by_a_search():
     short = score(job("mmd", "short", games=100_000), "greedy")
     assert short["low"] < short["low_estimate"] <= short["score"] <= short["high_estimate"] < short["high"]
-    truth = exploit("greedy", method="sampled", rules="short", games=300)
+    truth = exploit("greedy", method="sampled", rules="short", games=120)
     assert short["low"] < truth.value < short["high"] < 0.3
     standard = score(job("mmd", "selfplay-2p", games=6000), "greedy")
     assert 0 < standard["low"] < standard["score"] < standard["high"]

@@ -3,7 +3,6 @@ import numpy as np
 from naive_response import Quirky
 from positions import positions
 from schwimmen_agents.solving import caching
-from schwimmen_env.players.batches import batches
 from schwimmen_env.players.checked import CheckedPlayer
 
 
@@ -11,9 +10,13 @@ def test_a_cached_player_answers_as_the_player_does_and_asks_it_once(monkeypatch
     player, asked = Quirky(0), []
     observations, masks = positions(2, "standard", "round", games=50, steps=4)
     expected, answer = player.probabilities(observations, masks), player.probabilities
-    monkeypatch.setattr(player, "probabilities", lambda rows, masks: asked.extend(rows) or answer(rows, masks))
+
+    def probabilities(rows, masks):
+        asked.extend(np.unique(rows, axis=0))  # one call is filled up with repeats, to one of a few sizes
+        return answer(rows, masks)
+
+    monkeypatch.setattr(player, "probabilities", probabilities)
     cached = caching.CachedPlayer(CheckedPlayer(player))
     for rows in (slice(100), slice(50, 200), slice(150, 151)):
         assert np.allclose(cached.choose(observations[rows], masks[rows]).probabilities, expected[rows])
-    # A user's player is asked in batches of a few sizes, which repeat some rows.
-    assert len(asked) == sum(len(rows) for rows, _ in batches(len(np.unique(observations[:200], axis=0))))
+    assert len(asked) == len(np.unique(observations[:200], axis=0))
