@@ -8,11 +8,14 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from schwimmen_agents.stats.intervals import Estimate
 
 # The first six are Okabe and Ito's, which stay apart for colour-blind readers. Markers help in print.
 _COLOURS = "0072B2", "56B4E9", "009E73", "D55E00", "E69F00", "CC79A7", "6A3D9A", "1A2238", "7A6A00", "B0003A"
 _SHAPES, _MOST_MARKERS = 5, 40
+_NAME_WIDTH, _NAME_HEIGHT, _LETTER_WIDTH = 32, 7, 2  # the room for a baseline's name
 PANEL_CURVES = len(_COLOURS)
 """More curves are spread over several panels with one scale."""
 
@@ -54,6 +57,14 @@ class Curve(NamedTuple):
     markers: list[PlacedPoint]
 
 
+class Baseline(NamedTuple):
+    """A level line at `y`. Its name stands on it, from `x` on."""
+
+    name: str
+    x: float
+    y: float
+
+
 class Axis(NamedTuple):
     """`ticks` has the label of each value that gets one."""
 
@@ -76,7 +87,7 @@ class Plot(NamedTuple):
     y: Axis
     curves: list[Curve]
     others: list[Curve]
-    baselines: Mapping[str, float]
+    baselines: list[Baseline]
 
 
 class Panel(NamedTuple):
@@ -90,7 +101,7 @@ def panels(charts: Sequence[Chart]) -> Iterator[Panel]:
     """As many as it takes to tell the curves apart. The first chart gives the title, names and y label."""
     first, names = charts[0], list(charts[0].curves)
     y = _linear_axis(first.y_label, _y_values(first) or [0], 6)
-    baselines = {name: level for name, level in first.baselines.items() if y.low <= level <= y.high}
+    levels = {name: y.place(level) for name, level in first.baselines.items() if y.low <= level <= y.high}
     count = math.ceil(len(names) / PANEL_CURVES)
     groups = [names[len(names) * at // count : len(names) * (at + 1) // count] for at in range(count)]
     drawn = [group for group in groups if any(first.curves[name] for name in group)]
@@ -104,10 +115,23 @@ def panels(charts: Sequence[Chart]) -> Iterator[Panel]:
                 curve = Curve(name, _colour(index, lap), (index + lap) % _SHAPES, name in chart.dotted, points, markers)
                 if first.curves[name]:
                     (mine if group is own else others).append(curve)
-        return Plot(x, y, mine, others, baselines)
+        return Plot(x, y, mine, others, list(_baselines(levels, mine)))
 
     for number, own in enumerate(drawn, 1):
         yield Panel(first.title + f" ({number}/{len(drawn)})" * (len(drawn) > 1), [plot(it, own) for it in charts])
+
+
+def _baselines(levels: Mapping[str, float], curves: Sequence[Curve]) -> Iterator[Baseline]:
+    """Each name gets the first place from the left that no curve or other name comes near, or else the roomiest."""
+    lefts = np.arange(2, 100 - _NAME_WIDTH + 1, _NAME_WIDTH)
+    spans = lefts[:, None] + np.arange(_NAME_WIDTH)
+    lines = [([it.x for it in own.points], [it.y for it in own.points]) for own in curves if own.points]
+    taken = [np.interp(spans, x, y, np.inf, np.inf) for x, y in lines]
+    for name, level in levels.items():
+        room = np.min([np.full(spans.shape, _NAME_HEIGHT), *(abs(it - level) for it in taken)], axis=0)
+        left = lefts[room[:, : _LETTER_WIDTH * len(name)].min(axis=1).argmax()]
+        taken.append(np.where(spans[:, :1] == left, level, np.inf).repeat(_NAME_WIDTH, axis=1))
+        yield Baseline(name, float(left), level)
 
 
 def _y_values(chart: Chart) -> list[float]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -26,7 +25,6 @@ _STYLE: Any = {
 # In inches. One narrow column keeps the text readable when a phone shrinks the picture.
 _WIDTH, _CHART_HEIGHT, _LINE_HEIGHT = 5.6, 3.0, 0.25
 _LETTERS_A_LINE = 48
-_NAME_WIDTH, _NAME_HEIGHT, _LETTER_WIDTH = 24, 7, 2  # the room for a baseline's name, in percent of the axes
 
 
 def picture(draw: Callable[[Figure], object], width: float, height: float, kind: str = "png") -> bytes:
@@ -82,24 +80,11 @@ def _draw_plot(axes: Axes, plot: Plot) -> list[Any]:
         style = "os^vD"[curve.shape] + (":" if curve.is_dotted else "--" if curve.shape % 2 else "-")
         marked = [it in curve.markers for it in curve.points]
         handles += axes.plot(x, y, style, color=curve.colour, markersize=4, markevery=marked)
-    _draw_baselines(axes, plot)
+    for name, left, level in plot.baselines:
+        axes.axhline(level, color="0.4", linestyle="--", linewidth=0.8, zorder=1)
+        axes.text(left, level, name, color="0.3", va="center", bbox={"color": "white", "pad": 1}, zorder=1.5)
     for axis, own in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
         axis.set_ticks(list(map(own.place, own.ticks)), own.ticks.values())
     axes.set(xlim=(0, 100), ylim=(0, 100), xlabel=_wrapped(plot.x.label), ylabel=textwrap.fill(plot.y.label, 34))
     axes.grid(alpha=0.25)
     return handles
-
-
-def _draw_baselines(axes: Axes, plot: Plot) -> None:
-    """Each name stands on its line, at the first place from the left that no curve or other name comes near."""
-    lefts = np.arange(2, 100 - _NAME_WIDTH + 1, _NAME_WIDTH)
-    spans = lefts[:, None] + np.arange(_NAME_WIDTH)
-    lines = [([it.x for it in own.points], [it.y for it in own.points]) for own in plot.curves if own.points]
-    taken = [np.interp(spans, x, y, np.inf, np.inf) for x, y in lines]
-    for name, value in plot.baselines.items():
-        level = plot.y.place(value)
-        room = np.min([np.full(spans.shape, _NAME_HEIGHT), *(abs(it - level) for it in taken)], axis=0)
-        left = lefts[room[:, : _LETTER_WIDTH * len(name)].min(axis=1).argmax()]
-        taken.append(np.where(spans[:, :1] == left, level, np.inf).repeat(_NAME_WIDTH, axis=1))
-        axes.axhline(level, color="0.4", linestyle="--", linewidth=0.8, zorder=1)
-        axes.text(left, level, name, color="0.3", va="center", bbox={"color": "white", "pad": 1}, zorder=1.5)

@@ -14,7 +14,7 @@ from schwimmen_agents.benchmark import bench
 from schwimmen_agents.benchmark.results.tables import summary_text
 from schwimmen_agents.evaluation import Estimate, tournament
 from schwimmen_agents.evaluation.output import result_text, write_report
-from schwimmen_agents.reporting.charts import Chart
+from schwimmen_agents.reporting.charts import Chart, panels
 from schwimmen_agents.reporting.plots import curves_picture
 from schwimmen_agents.stats import aggregates, ratings
 from web_table import chromium
@@ -172,6 +172,16 @@ def test_a_player_is_best_only_as_far_as_the_intervals_show(contest, leans, verd
     scores = {tuple(pair): Estimate(lean + 0.1, lean - 0.5, lean + 0.5) for pair, lean in leans.items()}
     rated = dict.fromkeys("abc", Estimate(0, 0, 0))
     assert result_text(dataclasses.replace(contest, scores=scores, ratings=rated), habits=False).startswith(verdict)
+
+
+def test_a_baselines_name_keeps_clear_of_the_curves_and_of_other_names():
+    rising = [(x, Estimate(y, y, y)) for x, y in [(0, 0), (20, 0), (30, 1), (100, 1)]]
+    levels = {"greedy": 0, "champion:1": 2, "champion:2": 1.98}
+    (panel,) = panels([Chart("title", "steps", "return", {"ppo": rising}, levels)])
+    (plot,) = panel.plots
+    greedy, first, second = plot.baselines
+    assert greedy.x > plot.x.place(20) and greedy.y == plot.y.place(0)
+    assert abs(first.x - second.x) > 30
 
 
 def test_the_png_has_every_name_whole_and_large_enough_for_a_phone(monkeypatch):

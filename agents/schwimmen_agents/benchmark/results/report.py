@@ -28,7 +28,8 @@ _CURVE_COLUMNS = (*_WHICH, "steps", "seconds", "cpu_seconds", "score", "low", "h
 _SUMMARY_COLUMNS = ("measure", "task", "algorithm", "other", "value", "low", "high", "finished", "failed")
 
 _METHODS = {
-    "sampled": "An estimated exploitability lies midway between a low and a high estimate. Its interval spans both.",
+    "sampled": "An estimated exploitability lies midway between a low and a high estimate. Its interval spans both, "
+    "but that of a paired difference does not.",
     "search": "A lower bound is what a small search wins. The true exploitability may be far higher.",
     "population": "In self-play at four seats, the return is that among three players drawn from a fixed population. "
     "The deviation gain is what one seat wins by a small search at a table of the policy's own copies.",
