@@ -164,6 +164,7 @@ def learned(algorithm):
 
 RESUMED = {
     "nfsp": {"replay_capacity": 1000, "reservoir_capacity": 500},
+    "ppo_self_play": {"n_steps": 4},
     "MyDQN": {
         "buffer_size": 1024,
         "optimize_memory_usage": True,
