@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -91,15 +91,16 @@ def action_of(decision, hand):
     return {d.SWAPS_ALL: SWAP_ALL, d.PASSES: PASS, d.KNOCKS: KNOCK}[decision[d.MOVE]]
 
 
-def suits_at(network, decision):
-    return network.model(torch.tensor(decision[None, : d.HELD, None] >> np.arange(32) & 1).bool())
+def as_bits(decision, hands):
+    words = np.array([[*decision[: d.HELD], hand] for hand in hands])
+    return torch.tensor(words[..., None] >> np.arange(32) & 1).bool()
 
 
 def log_prior(terms, cards):
     total = terms[d.EXTRA, list(cards)].sum() * (len({c >> 3 for c in cards}) == 1 or len({c & 7 for c in cards}) == 1)
-    for a, b in combinations(cards, 2):
-        for term, applies in ((d.ANY_PAIR, True), (d.SUITED_PAIR, a >> 3 == b >> 3), (d.RANK_PAIR, a & 7 == b & 7)):
-            total += (terms[term, a] + terms[term, b]) * applies
+    for a, b in permutations(cards, 2):
+        total += terms[d.ANY_PAIR, a] + terms[d.RANK_PAIR, a] * (a & 7 == b & 7)
+        total += terms[d.SUITED_PAIR + d.RANK_CLASSES[b & 7], a] * (a >> 3 == b >> 3)
     return total
 
 
@@ -111,12 +112,12 @@ def posterior(network, observation, seat):
     known = int(now[d.HELD + seat])
     hidden = [card_set(cards) for cards in combinations(members(~int(taken) & 2**32 - 1), 3 - known.bit_count())]
     is_other = seat ^ first[d.MOVER]
-    prior = network.model.prior_terms(suits_at(network, first))[0, is_other].double().numpy()
+    prior = network.model.prior_terms(network.model(as_bits(first, [0])))[0, is_other].double().numpy()
     weights = np.exp([log_prior(prior, members(int(first[d.HELD + is_other]) | cards)) for cards in hidden])
     for decision in decisions[:-1][decisions[:-1, d.MOVER] == seat]:
         hands, mask = [int(decision[d.HELD]) | cards for cards in hidden], legal_moves(decision)
-        cards = torch.tensor([[members(int(decision[d.TABLE])), members(hand)] for hand in hands]).unbind(1)
-        logits = network.model.move_logits(suits_at(network, decision).expand(len(hands), -1, -1), *cards).double()
+        suits = network.model(as_bits(decision, [0])).expand(len(hands), -1, -1)
+        logits = network.model.move_logits(suits, as_bits(decision, hands)).double()
         policy = logits.masked_fill(torch.tensor(mask == 0), -np.inf).softmax(1).numpy()
         weights *= (1 - NOISE) * policy[
             range(len(hands)), [action_of(decision, it) for it in hands]

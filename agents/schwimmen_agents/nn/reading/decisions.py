@@ -12,10 +12,10 @@ from schwimmen_env.kernel.api import layout as o
 from schwimmen_env.support.arrays import Bytes, Ints
 
 TURNS = 5
-"""How many turns are taken back at most. The model is also told of the turn before each, and the sixth is the last."""
+"""How many turns are taken back at most. An observation dates six, and the model is told of the turn before each."""
 MAX_DECISIONS = 2 * TURNS + 1
 
-# A row of `turns` has the round after a turn, and that turn. The latest is first.
+# A row of `turns` has the round after a turn, with _HELD for both seats, and that turn. The latest is first.
 _TABLE, _GONE, _PASSES, _HELD, _, _KIND, _LAID, _TAKEN, TURN_SIZE = range(9)
 _SWAPPED, _SWAPPED_ALL, _PASSED, _KNOCKED, _NONE = range(5)
 
@@ -52,9 +52,8 @@ def recent_decisions(observation: Bytes, other: int, turns: Ints, decisions: Int
             _describe(observation, after, mover, played - back, shown, (we_laid, they_laid), True, decision)
             knocked = back == 1 and k.seat_field(observation, other, o.KNOCKER) > 0
             decision[d.LAID], decision[d.MOVE], written = 0, d.KNOCKS if knocked else d.PASSES, written + 1
-    _describe(
-        observation, turns[0], 0, played - has_moved, shown, (we_laid, they_laid), has_moved > 0, decisions[written]
-    )
+    pending = decisions[written]
+    _describe(observation, turns[0], 0, played - has_moved, shown, (we_laid, they_laid), has_moved > 0, pending)
     return written + 1
 
 
@@ -94,7 +93,7 @@ def _find_cards(turns: Ints, back: int, held: int) -> bool:
     if turn[_KIND] == _SWAPPED_ALL:
         turn[_LAID], turn[_TAKEN] = turn[_TABLE], held
     if turn[_KIND] != _SWAPPED:
-        return True
+        return bool(turn[_KIND] != _NONE)
     for later in range(back & 1, back, 2):  # a card's date is lost only if the seat has laid it down since
         since |= turns[later, _LAID]
     laid, taken = turn[_LAID] or since & turn[_TABLE], turn[_TAKEN] or since & held

@@ -27,7 +27,8 @@ _THRESHOLDS = (30, 34, 36, 38, 40, 42, 48, 54, 58, 60)  # in half points
 def sum_up(listed: Range, rows: int, known: int, is_shown: bool, both: Array, cdf: Array, marginals: Floats) -> None:
     """Fill a `cdf` as in `beliefs.py` and the `marginals`, which must hold zeros. `both` is a scratch buffer.
 
-    The hands that would have ended the round lose their weight.
+    Each row's two cards are `known` and its hidden ones. With `is_shown` the third is known too. The hands that would
+    have ended the round lose their weight.
     """
     for first in range(NUM_CARDS):
         for card in range(NUM_CARDS):
@@ -48,11 +49,8 @@ def sum_up(listed: Range, rows: int, known: int, is_shown: bool, both: Array, cd
                     continue
                 # It is counted here, and so must not count as its three pairs.
                 beliefs.add_suited(cdf, a >> 3, (two | 1 << c) >> (a & 24), weights[c])
-                both[a, b], both[a, c], both[b, c] = (
-                    both[a, b] - weights[c],
-                    both[a, c] - weights[c],
-                    both[b, c] - weights[c],
-                )
+                for first, second in ((a, b), (a, c), (b, c)):
+                    both[first, second] -= weights[c]
                 for card in (a, b, c):
                     marginals[_HOLDS + card] += 2 * weights[c]
                 suited += weights[c]
@@ -64,6 +62,7 @@ def sum_up(listed: Range, rows: int, known: int, is_shown: bool, both: Array, cd
         weight = row_sum(weights)
         with_a[b] += weight
         total += np.float64(weight)
+    # Each card of a hand is in two of its pairs. It is spare unless one of them is of a suit.
     for a in range(NUM_CARDS):
         for c in range(NUM_CARDS):
             marginals[_SPARE + c] += both[a, c]
@@ -75,10 +74,8 @@ def sum_up(listed: Range, rows: int, known: int, is_shown: bool, both: Array, cd
             pair = both[a, b] + both[b, a]
             if pair > 0:
                 beliefs.add_suited(cdf, a >> 3, 1 << (a & 7) | 1 << (b & 7), pair)
-                marginals[_SPARE + a], marginals[_SPARE + b] = (
-                    marginals[_SPARE + a] - pair,
-                    marginals[_SPARE + b] - pair,
-                )
+                marginals[_SPARE + a] -= pair
+                marginals[_SPARE + b] -= pair
                 suited += pair
         for b in range(a + 8, NUM_CARDS, 8):
             marginals[_PAIRED + (a & 7)] += both[a, b] + both[b, a]
@@ -107,12 +104,11 @@ def write_reading(observations: Bytes, pending: Ints, cdfs: Array, marginals: Fl
         ours, theirs, places = marginals[0, at], marginals[1, at], rows[at, TACTICS_SIZE + PLACES_AT :]
         unseen = k.unseen_cards(observations[at])
         for action in range(NUM_ACTIONS):
-            _write_prospect(
-                decision, action, unseen, cdfs[0, at], cdfs[1, at], ours, theirs, out[d.PER_PROSPECT * action :]
-            )
+            prospect = out[d.PER_PROSPECT * action :]
+            _write_prospect(decision, action, unseen, cdfs[0, at], cdfs[1, at], ours, theirs, prospect)
         for card in range(NUM_CARDS):
             for plane, probability in enumerate((theirs[_HOLDS + card], theirs[_SPARE + card], ours[_HOLDS + card])):
-                out[d.RANGES_AT + NUM_CARDS * plane + places[card]] = as_byte(2 * probability)
+                out[d.RANGES_AT + NUM_CARDS * plane + int(places[card])] = as_byte(2 * probability)
         for seat in range(2):
             cdf, own = cdfs[seat, at], out[d.SEATS_AT + d.PER_SEAT * (1 - seat) :]
             for suit in range(4):

@@ -13,7 +13,8 @@ from schwimmen_env.features.tactics_layout import TACTICS_SIZE
 # A decision is a row of words. The first are sets of cards that everyone knows, which the model reads with the flags.
 TABLE, MOVER_SHOWS, OTHER_SHOWS, GONE, MOVER_LAID, OTHER_LAID, JUST_LAID, JUST_TAKEN, FLAGS = range(9)
 PLANES = FLAGS
-# HELD is the mover's hand without the cards that are still hidden today, and OTHER_HELD the same for the other seat.
+# HELD is the mover's hand without the cards that are still hidden now, and OTHER_HELD the same for the other seat.
+# MOVER is 0 for the observer. MOVE is the head of the move that was made, and LAID the cards that it laid down.
 HELD, OTHER_HELD, MOVER, MOVE, LAID, DECISION_SIZE = range(9, 15)
 
 
@@ -40,22 +41,26 @@ class Flag(IntEnum):
 NUM_FLAGS = 32
 
 # The model has a head for taking each of the three table cards, for passing and for knocking, and one for each seat's
-# prior. A head gives every card four terms, of which `model.py` says how they make a hand's logit.
+# prior. A head gives every card six terms, of which `model.py` says how they make a hand's logit.
 PASSES, KNOCKS, MOVERS_PRIOR, OTHERS_PRIOR, HEADS = range(3, 8)
 SWAPS_ALL = HEADS
-ANY_PAIR, SUITED_PAIR, RANK_PAIR, EXTRA, TERMS = range(5)
+ANY_PAIR, RANK_PAIR, EXTRA, SUITED_PAIR, TERMS = 0, 1, 2, 3, 6
+RANK_CLASSES = (0, 0, 0, 1, 1, 1, 1, 2)
+"""By rank: below ten points, ten points, the ace. A card has a SUITED_PAIR term for a partner of each class."""
 MAX_TERM = 5.0
 """Terms stay below this in size, so that a hand's weight fits a float32."""
-UNITS = 64
+UNITS, CARD_UNITS, DEPTH = 128, 64, 2
+PUBLIC = 8 * PLANES + NUM_FLAGS
 MODEL_LAYERS = {
     "suit": (8 * PLANES, UNITS),
-    "summary": (UNITS + 8 * PLANES + NUM_FLAGS, UNITS),
-    "mixed": (2 * UNITS, UNITS),
-    "stay": (UNITS, 2 * 8 * TERMS),
+    **{f"summary{depth}": (UNITS + PUBLIC, UNITS) for depth in range(DEPTH)},
+    **{f"mixed{depth}": (2 * UNITS, UNITS) for depth in range(DEPTH)},
     "prior": (UNITS, 2 * 8 * TERMS),
-    "kept": (UNITS, UNITS),
-    "taken": (UNITS + 8, 2 * UNITS),
-    "swap": (UNITS, 8 * TERMS),
+    "held": (UNITS, 2 * CARD_UNITS),
+    "card": (8 + PLANES + 1, CARD_UNITS),
+    "taken": (UNITS + 8, 3 * CARD_UNITS),
+    "swap": (CARD_UNITS, TERMS),
+    "stay": (CARD_UNITS, 2 * TERMS),
 }
 """Each linear layer's inputs and outputs."""
 
@@ -91,7 +96,7 @@ PER_PROSPECT = len(Prospect)
 RANGES_AT = NUM_ACTIONS * PER_PROSPECT
 """By card, in canonical order: P(they hold it), P(it is their spare card), and in our range P(we hold it)."""
 SEATS_AT = RANGES_AT + 3 * NUM_CARDS
-"""For them and then for us: P(two or three cards) of each suit, P(score >= t) for ten t, the surprise, and a flag."""
+"""For them and then for us: P(two or three cards) of each suit, P(score >= t) for ten t, -log P(moves), and a 1."""
 PER_SEAT = 16
 RANGE_INPUTS = SEATS_AT + 2 * PER_SEAT - RANGES_AT
 PENDING_AT = RANGES_AT + RANGE_INPUTS

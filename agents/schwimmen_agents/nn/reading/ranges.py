@@ -23,6 +23,7 @@ NOISE = 0.04
 _MAX_ROWS = 4 * 28 + 2 * 64
 _CARDS = np.arange(NUM_CARDS)
 _SAME_SUIT = (_CARDS[:, None] >> 3 == _CARDS >> 3).astype(np.float32)
+_CLASSES = np.array(4 * d.RANK_CLASSES, np.int32)
 _SAME_RANK = (_CARDS[:, None] & 7 == _CARDS & 7).astype(np.float32)
 _ANY, _SUITED, _RANK, _EXTRA = (NUM_CARDS * term for term in (d.ANY_PAIR, d.SUITED_PAIR, d.RANK_PAIR, d.EXTRA))
 _PASS, _KNOCK = NUM_CARDS * d.PASSES, NUM_CARDS * d.KNOCKS
@@ -90,9 +91,11 @@ def _score_pairs(factors: Array, heads: int, cards: int, pairs: Array) -> None:
         for head in range(heads):
             own, out = factors[PER_HEAD * head :], pairs[first, NUM_CARDS * head :]
             base = own[_ANY + first]
-            suited, ranked = base * own[_SUITED + first], base * own[_RANK + first]
+            low, ten, ace = own[_SUITED + first], own[_SUITED + NUM_CARDS + first], own[_SUITED + 2 * NUM_CARDS + first]
+            partners, ranked = own[_SUITED + NUM_CARDS * _CLASSES[first] :], base * own[_RANK + first]
             for card in range(NUM_CARDS):
-                with_suit, with_rank = suited * own[_SUITED + card], ranked * own[_RANK + card]
+                suited = low if _CLASSES[card] == 0 else ten if _CLASSES[card] == 1 else ace
+                with_suit, with_rank = base * suited * partners[card], ranked * own[_RANK + card]
                 factor = with_suit if _SAME_SUIT[first, card] else with_rank if _SAME_RANK[first, card] else base
                 out[card] = own[_ANY + card] * factor
 

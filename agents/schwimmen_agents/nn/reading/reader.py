@@ -9,7 +9,7 @@ from schwimmen_agents.nn.linear import aligned_zeros
 from schwimmen_agents.nn.reading import layout as d
 from schwimmen_agents.nn.reading.decisions import MAX_DECISIONS, TURN_SIZE, TURNS, recent_decisions
 from schwimmen_agents.nn.reading.features import LOG_EVIDENCE, MARGINALS, sum_up, write_reading
-from schwimmen_agents.nn.reading.model import PER_HEAD, ModelLayers, model_scratch, run_model
+from schwimmen_agents.nn.reading.model import PER_HEAD, ModelLayers, ModelScratch, run_model
 from schwimmen_agents.nn.reading.ranges import Range, apply_move, apply_prior, list_hands, pairs_scratch, total_weight
 from schwimmen_agents.nn.weights import require_shapes, shapes_of
 from schwimmen_env.cards import NUM_CARDS
@@ -28,7 +28,7 @@ _CHUNK = 128  # rows at a time, so that their ranges stay in the processor's cac
 class _Scratch(NamedTuple):
     turns: Ints
     decisions: Ints
-    model: Array
+    model: ModelScratch
     factors: Array
     pairs: Array
     ranges: tuple[Range, Range]
@@ -37,7 +37,7 @@ class _Scratch(NamedTuple):
     @classmethod
     def empty(cls) -> "_Scratch":
         words = np.zeros((TURNS + 1, TURN_SIZE), np.int64), np.zeros((MAX_DECISIONS, d.DECISION_SIZE), np.int64)
-        floats = model_scratch(), aligned_zeros(d.HEADS * PER_HEAD), pairs_scratch()
+        floats = ModelScratch.empty(MAX_DECISIONS), aligned_zeros(MAX_DECISIONS, d.HEADS * PER_HEAD), pairs_scratch()
         return cls(*words, *floats, (Range.empty(), Range.empty()), np.zeros(2, np.int64))
 
 
@@ -94,10 +94,9 @@ def _read_all(
         _read_ranges(layers, scratch.decisions[: last + 1], pending[at, d.HELD], scratch, marginals[:, at])
         for seat in range(2):
             known, hands = scratch.decisions[last, d.HELD + seat], scratch.ranges[seat]
-            fixed = known & known - 1 if count(known) == 3 else known
-            sum_up(
-                hands, scratch.rows[seat], fixed, count(known) == 3, scratch.pairs, cdfs[seat, at], marginals[seat, at]
-            )
+            is_shown = count(known) == 3
+            known &= known - is_shown
+            sum_up(hands, scratch.rows[seat], known, is_shown, scratch.pairs, cdfs[seat, at], marginals[seat, at])
 
 
 @compiled
@@ -106,21 +105,19 @@ def _read_ranges(layers: ModelLayers, decisions: Ints, hand: int, scratch: _Scra
     now, rows, factors = decisions[-1], scratch.rows, scratch.factors
     free = ~(now[d.TABLE] | now[d.GONE] | now[d.HELD] | now[d.OTHER_HELD]) & (1 << NUM_CARDS) - 1
     hidden = 3 - count(now[d.HELD]), 3 - count(now[d.OTHER_HELD])
-    run_model(layers, decisions[0], True, scratch.model, factors)
+    run_model(layers, decisions[: max(len(decisions) - 1, 1)], scratch.model, factors)
     for seat in range(2):
         hands, known, is_other = scratch.ranges[seat], now[d.HELD + seat], seat ^ decisions[0, d.MOVER]
         # A hand that is all known is one row, in which its lowest card stands as the third.
         rows[seat] = list_hands(hands, free & ~(hand * seat) if hidden[seat] else known & -known, max(hidden[seat], 1))
         if hidden[seat]:
-            prior = factors[PER_HEAD * (d.MOVERS_PRIOR + is_other) :]
+            prior = factors[0, PER_HEAD * (d.MOVERS_PRIOR + is_other) :]
             apply_prior(hands, rows[seat], decisions[0, d.HELD + is_other], prior, scratch.pairs)
         marginals[seat, LOG_EVIDENCE] = total_weight(hands, rows[seat])
     for index in range(len(decisions) - 1):
         mover = decisions[index, d.MOVER]
         if hidden[mover]:
-            if index:
-                run_model(layers, decisions[index], False, scratch.model, factors)
-            apply_move(scratch.ranges[mover], rows[mover], decisions[index], factors, scratch.pairs)
+            apply_move(scratch.ranges[mover], rows[mover], decisions[index], factors[index], scratch.pairs)
     for seat in range(2):
         evidence = total_weight(scratch.ranges[seat], rows[seat]) / marginals[seat, LOG_EVIDENCE]
         marginals[seat, LOG_EVIDENCE] = math.log(evidence) if evidence > 0 else 0.0

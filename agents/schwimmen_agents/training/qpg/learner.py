@@ -91,7 +91,7 @@ class QpgLearner(BaseLearner):
         self._models_rate.fill_(np.interp(progress, (0, 1), _MODELS_RATES))
         self._entropy_bonus.fill_(entropy_bonus)
         self._exploration.fill_(self.config.exploration * (1 - progress))  # it distorts what a move tells of a hand
-        statistics, inputs = [], inputs_of(self._policy.network.weights())
+        statistics, inputs = [], inputs_of(self.average)
         for games, retrace in self._halves * self.config.n_steps:
             arrays, games.inputs = self._pending.popleft().result(), inputs
             rows, masks, seats, rewards, _, round_over = (
