@@ -6,7 +6,7 @@ from torch.nn.functional import linear, one_hot
 
 from schwimmen_agents.nn.action_head import ILLEGAL
 from schwimmen_agents.nn.reading import layout as d
-from schwimmen_agents.nn.reading.layout import CARD_UNITS, DEPTH, MAX_TERM, MODEL_LAYERS, PLANES, TERMS, UNITS
+from schwimmen_agents.nn.reading.layout import CARD_UNITS, DEPTH, MAX_TERM, MODEL_LAYERS, PLANES, TERMS
 from schwimmen_env.cards import NUM_CARDS
 
 _PRIORS_STRIDE = 2  # their loss takes longer, and matters less
@@ -55,7 +55,7 @@ class OpponentModel(nn.ModuleDict):
                 self[f"summary{depth}"](torch.cat([suits.mean(1), public], 1)).relu_(),
                 self[f"mixed{depth}"],
             )
-            from_suit, from_summary = mixed.get_parameter("weight").split(UNITS, 1)
+            from_suit, from_summary = mixed.get_parameter("weight").chunk(2, 1)
             suits = (
                 linear(suits, from_suit) + linear(summary, from_summary, mixed.get_parameter("bias"))[:, None]
             ).relu_()

@@ -36,9 +36,15 @@ class _Scratch(NamedTuple):
 
     @classmethod
     def empty(cls) -> "_Scratch":
-        words = np.zeros((TURNS + 1, TURN_SIZE), np.int64), np.zeros((MAX_DECISIONS, d.DECISION_SIZE), np.int64)
-        floats = ModelScratch.empty(MAX_DECISIONS), aligned_zeros(MAX_DECISIONS, d.HEADS * PER_HEAD), pairs_scratch()
-        return cls(*words, *floats, (Range.empty(), Range.empty()), np.zeros(2, np.int64))
+        return cls(
+            np.zeros((TURNS + 1, TURN_SIZE), np.int64),
+            np.zeros((MAX_DECISIONS, d.DECISION_SIZE), np.int64),
+            ModelScratch.empty(MAX_DECISIONS),
+            aligned_zeros(MAX_DECISIONS, d.HEADS * PER_HEAD),
+            pairs_scratch(),
+            (Range.empty(), Range.empty()),
+            np.zeros(2, np.int64),
+        )
 
 
 class Reader:
