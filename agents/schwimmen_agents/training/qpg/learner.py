@@ -13,10 +13,12 @@ import torch
 from stable_baselines3.common.utils import get_device
 from torch import Tensor, nn
 
+from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.network import FeatureNetwork, through
+from schwimmen_agents.players import load_player
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.games import TrainingGames
-from schwimmen_agents.training.envs.privileged import QPG_SIZE
+from schwimmen_agents.training.envs.privileged import QPG_SIZE, next_hands
 from schwimmen_agents.training.league import SELF, divided
 from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.optimisers import make_optimiser
@@ -25,17 +27,22 @@ from schwimmen_agents.training.qpg.retrace import RetraceTargets
 
 _EXPLORING_BONUS = 0.07  # exploration follows the flatter policy that this entropy bonus would give
 _MAX_IMPORTANCE_WEIGHT = 2.0
+_STATISTICS = ("train/value_loss", "train/entropy", "train/opponent_model_kl", "train/prior_loss")
+_MODELS_STRIDE = 6  # the opponent model is small, and learns enough from every sixth decision
+_MODELS_RATES = 1e-2, 2e-4  # its learning rate at the start and the end: its targets have no noise
 _GAMES_A_SEED = 2048  # as when champion:2 was trained, so that its recipe deals the same cards
 
 
 class _Policy(nn.Module):
-    def __init__(self, config: TrainConfig, rate: Tensor) -> None:
+    def __init__(self, config: TrainConfig, rate: Tensor, models_rate: Tensor) -> None:
         super().__init__()
         self.network, self.critic = FeatureNetwork(config.network), Critic(config.network, config.critic_width)
         for layer in (*self.network.trunk, *self.critic.trunk):
             nn.init.kaiming_normal_(layer.get_parameter("weight"))  # PyTorch's default fades in a deep network
         self.to(rate.device)
-        self.optimizer = make_optimiser(config.optimiser, self.parameters(), rate, config.bfloat16)
+        groups = [([it for name, it in self.named_parameters() if not name.startswith("network.model.")], rate)]
+        groups += [(list(self.network.model.parameters()), models_rate)] if config.network.reading else []
+        self.optimizer = make_optimiser(config.optimiser, config.bfloat16, *groups)
         self._bfloat16 = config.bfloat16
 
     def forward(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,16 +59,16 @@ class QpgLearner(BaseLearner):
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
         super().__init__(config, updates)
         device, seeds = get_device(checked_device(config.device)), self._generator().integers(2**32, size=3).tolist()
-        self._rate, self._entropy_bonus, self._exploration = (torch.zeros((), device=device) for _ in range(3))
+        self._rate, self._models_rate, self._entropy_bonus, self._exploration = torch.zeros(4, device=device)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seeds[0])
-            self._policy = _Policy(config, self._rate)
+            self._policy = _Policy(config, self._rate, self._models_rate)
         self.average = self._policy.network.weights()
         self._draws, self._thread = torch.Generator(device).manual_seed(seeds[0]), ThreadPoolExecutor(1)
         tables = config.all_tables
         counts = divided(config.n_envs // 2, [table.share for table in tables])
         seating = [
-            (table, SELF, min(count - start, _GAMES_A_SEED))
+            (table, table.opponent or SELF, min(count - start, _GAMES_A_SEED))
             for table, count in zip(tables, counts, strict=True)
             for start in range(0, count, _GAMES_A_SEED)
         ]
@@ -71,16 +78,22 @@ class QpgLearner(BaseLearner):
             (TrainingGames(config, seating, seed), RetraceTargets(self._lag, self._players == 2, config.gae_lambda))
             for seed in seeds[1:]
         ]
+        opponents = {table.opponent: load_player(table.opponent, config.seed) for table in tables if table.opponent}
+        for games, _ in self._halves:
+            games.inputs = inputs_of(self.average)
+            for name, player in opponents.items():
+                games.seat_opponent(name, player)
         self._pending = deque(self._thread.submit(games.step, None) for games, _ in self._halves)
         self._waiting: deque[tuple[Tensor, Tensor, Tensor, Tensor]] = deque()
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         self._rate.fill_(rate)
+        self._models_rate.fill_(np.interp(progress, (0, 1), _MODELS_RATES))
         self._entropy_bonus.fill_(entropy_bonus)
         self._exploration.fill_(self.config.exploration * (1 - progress))  # it distorts what a move tells of a hand
-        statistics = []
+        statistics, inputs = [], inputs_of(self.average)
         for games, retrace in self._halves * self.config.n_steps:
-            arrays = self._pending.popleft().result()
+            arrays, games.inputs = self._pending.popleft().result(), inputs
             rows, masks, seats, rewards, _, round_over = (
                 torch.as_tensor(it, device=self._rate.device) for it in arrays
             )
@@ -92,7 +105,7 @@ class QpgLearner(BaseLearner):
             if len(self._waiting) > 2 * self._lag:
                 statistics.append(self._gradient_step(*self._waiting.popleft(), targets))
         means = torch.stack(statistics).mean(dim=0).tolist() if statistics else []
-        return dict(zip(("train/value_loss", "train/entropy"), means, strict=False)) | {"train/learning_rate": rate}
+        return dict(zip(_STATISTICS, means, strict=False)) | {"train/learning_rate": rate}
 
     def _behaviour(self, log_probabilities: Tensor) -> Tensor:
         """The policy mixed with a flatter one, so that the answers to an attacker's odd moves are learned too."""
@@ -112,7 +125,7 @@ class QpgLearner(BaseLearner):
         return actions, sampled, (policy * values).sum(dim=1), value, probability / sampled
 
     def _gradient_step(self, rows: Tensor, masks: Tensor, actions: Tensor, sampled: Tensor, targets: Tensor) -> Tensor:
-        """Learn from actions that had the behaviour probabilities `sampled`. Returns the value loss and the entropy."""
+        """Learn from actions that had the behaviour probabilities `sampled`. Returns `_STATISTICS`."""
         log_probabilities, values = self._policy(rows, masks)
         errors = targets[:, None] - values.gather(1, actions)
         with torch.no_grad():
@@ -124,8 +137,11 @@ class QpgLearner(BaseLearner):
             grad_logits.scatter_add_(1, actions, errors * ratios)
             grad_logits -= weights * grad_logits.sum(dim=1, keepdim=True)
             entropy = -(log_probabilities.exp() * log_probabilities).sum(dim=1).mean()
-        value_loss = errors.square().mean()
+        value_loss, model_losses = errors.square().mean(), ()
+        if self.config.network.reading:
+            some = rows[::_MODELS_STRIDE], masks[::_MODELS_STRIDE], weights[::_MODELS_STRIDE]
+            model_losses = self._policy.network.model.losses(*some, next_hands(some[0]))
         self._policy.optimizer.zero_grad()
-        (value_loss - (grad_logits * log_probabilities).sum(dim=1).mean()).backward()
+        (value_loss + sum(model_losses) - (grad_logits * log_probabilities).sum(dim=1).mean()).backward()
         self._policy.optimizer.step()
-        return torch.stack([value_loss.detach(), entropy])
+        return torch.stack([value_loss, entropy, *model_losses]).detach()
