@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, permutations
 
 import numpy as np
@@ -8,10 +9,11 @@ from positions import positions
 from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.network import FeatureNetwork
 from schwimmen_agents.nn.reading import layout as d
+from schwimmen_agents.nn.reading.cache import CAPACITY
 from schwimmen_agents.nn.reading.decisions import MAX_DECISIONS, TURN_SIZE, TURNS, recent_decisions
 from schwimmen_agents.nn.reading.layout import Flag, Prospect
 from schwimmen_agents.nn.reading.ranges import NOISE
-from schwimmen_agents.nn.reading.reader import Reader
+from schwimmen_agents.nn.reading.reader import Reader, _Scratch
 from schwimmen_agents.nn.weights import NetworkShape
 from schwimmen_env import KNOCK, PASS, SWAP_ALL, BatchEnv, Rules, decode, score
 from schwimmen_env.cards import card_set, members
@@ -175,6 +177,21 @@ def test_the_features_are_expectations_over_both_ranges(network):
         assert (prospect[Prospect.THEIR_TRIPLE] / 2.5) ** 2 == pytest.approx(mean(theirs, pairs_the_table), abs=0.02)
         has_24 = row[SHAPE.tactics_size + OPPONENTS_AT + Opponent.HAS_24] / SCALE / 2
         assert has_24 == pytest.approx(mean(theirs, lambda cards: score(cards) >= 24), abs=0.01)
+
+
+def test_features_do_not_depend_on_what_was_read_before_or_by_which_model(network):
+    observations = np.array([past[-1][1] for past in rounds_so_far("pagat", games=24, steps=30)])
+    own = network.weights().opponent_model
+    reader, other = Reader(own), Reader({name: -array for name, array in own.items()})
+    with ThreadPoolExecutor(1) as new_thread:
+        expected = new_thread.submit(reader.feature_bytes, observations[::-1].copy()).result()[::-1]
+    assert (other.feature_bytes(observations) != expected).any()
+    counts = _Scratch.of_this_thread().cache.counts
+    counts[:] = (counts[1] // CAPACITY + 2) * CAPACITY - 100  # so that the ring wraps around
+    assert (reader.feature_bytes(observations) == expected).all()
+    computed = counts[1]
+    assert (reader.feature_bytes(observations) == expected).all()
+    assert counts[1] - computed < len(observations) / 4
 
 
 def test_the_fixed_beliefs_hold_unless_two_seats_are_in_play_and_the_dealer_has_chosen(network):

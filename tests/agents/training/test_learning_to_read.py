@@ -41,6 +41,16 @@ def test_the_opponent_model_learns_to_tell_a_hand_from_the_moves():
     assert gain_over_uniform(without_priors) > 0.2
 
 
+def test_the_magnet_draws_the_policy_to_the_opponent_model(monkeypatch):
+    monkeypatch.setattr("schwimmen_agents.training.qpg.learner._MODELS_RATES", (0, 0))
+    settings, divergences = FROZEN | {"learning_rate": 2e-3, "n_envs": 64, "n_steps": 12}, []
+    for magnet in (0, 1):
+        learner = QpgLearner(TrainConfig(**settings, magnet=magnet))
+        learner.start_from(load_player("champion:2").weights)
+        divergences.append([learner.update(0) for _ in range(2)][-1]["train/opponent_model_kl"])
+    assert divergences[1] < divergences[0] / 2
+
+
 def test_a_prior_learns_the_hand_that_a_seat_always_holds():
     torch.manual_seed(0)
     network = FeatureNetwork(NetworkShape(**READING))
@@ -49,7 +59,7 @@ def test_a_prior_learns_the_hand_that_a_seat_always_holds():
     optimiser, theirs = torch.optim.Adam(network.model.parameters(), 3e-3), torch.arange(32)[None] < 3
     for _ in range(40):
         optimiser.zero_grad()
-        network.model.losses(rows, mask, mask / mask.sum(), theirs)[1].backward()
+        network.model.losses(rows, mask, mask / mask.sum(), theirs)[-1].backward()
         optimiser.step()
     hands = Reader(network.weights().opponent_model).their_range(observation[0])
     assert hands[card_set(card_ids("7C 8C 9C"))] > 0.5

@@ -15,7 +15,8 @@ TABLE, MOVER_SHOWS, OTHER_SHOWS, GONE, MOVER_LAID, OTHER_LAID, JUST_LAID, JUST_T
 PLANES = FLAGS
 # HELD is the mover's hand without the cards that are still hidden now, and OTHER_HELD the same for the other seat.
 # MOVER is 0 for the observer. MOVE is the head of the move that was made, and LAID the cards that it laid down.
-HELD, OTHER_HELD, MOVER, MOVE, LAID, DECISION_SIZE = range(9, 15)
+# ENTRY is where the model's outputs are kept.
+HELD, OTHER_HELD, MOVER, MOVE, LAID, ENTRY, DECISION_SIZE = range(9, 16)
 
 
 class Flag(IntEnum):

@@ -23,6 +23,7 @@ from schwimmen_env.kernel.api import compiled, inlined, lowest
 from schwimmen_env.support.arrays import Array, Ints
 
 PER_HEAD = TERMS * NUM_CARDS
+DECISIONS_AT_ONCE = 16
 _WIDTH = 2 * UNITS + 16  # an odd number of cache lines keeps the rows from evicting each other
 _CARD_ROWS = 16  # a card differs from the others of its suit by its rank, and by whether it is shown
 
@@ -73,22 +74,24 @@ class ModelScratch(NamedTuple):
     cards: Array
 
     @classmethod
-    def empty(cls, decisions: int) -> "ModelScratch":
-        return cls(*(aligned_zeros(rows * decisions, _WIDTH) for rows in (4, 4, 1, _CARD_ROWS, 4, _CARD_ROWS)))
+    def empty(cls) -> "ModelScratch":
+        sizes = 4, 4, 1, _CARD_ROWS, 4, _CARD_ROWS
+        return cls(*(aligned_zeros(rows * DECISIONS_AT_ONCE, _WIDTH) for rows in sizes))
 
 
 @compiled
 def run_model(layers: ModelLayers, decisions: Ints, scratch: ModelScratch, factors: Array) -> None:
     """Fill a row of `factors` for each decision with the exponential of each term, by head, term and card.
 
-    Only the first row gets the priors. A card that the mover cannot hold gets no terms for the moves.
+    Only a decision's public words are read. A card that the mover cannot hold gets no terms for the moves.
     """
     size, suits, outputs = len(decisions), scratch.suits, scratch.outputs
     _describe_suits(layers, decisions, scratch)
-    apply_layer(layers.prior, suits, outputs, 4, False)
-    for term in range(2 * TERMS):
-        for suit in range(4):
-            _copy(factors[0, PER_HEAD * d.MOVERS_PRIOR + NUM_CARDS * term + 8 * suit :], outputs[suit, 8 * term :], 8)
+    apply_layer(layers.prior, suits, outputs, 4 * size, False)
+    for at in range(4 * size):
+        priors = factors[at >> 2, PER_HEAD * d.MOVERS_PRIOR + 8 * (at & 3) :]
+        for term in range(2 * TERMS):
+            _copy(priors[NUM_CARDS * term :], outputs[at, 8 * term :], 8)
     apply_layer(layers.held, suits, scratch.other_suits, 4 * size, False)
     for at in range(size):
         table = decisions[at, d.TABLE]
@@ -108,7 +111,7 @@ def run_model(layers: ModelLayers, decisions: Ints, scratch: ModelScratch, facto
     for at in range(size):
         terms, held, cards = factors[at], scratch.other_suits[4 * at :], scratch.cards[_CARD_ROWS * at :]
         _write_terms(layers, decisions[at], held, cards, outputs[3 * at :], scratch.inputs[0], terms)
-        for index in range(PER_HEAD * (d.MOVERS_PRIOR if at else d.HEADS)):
+        for index in range(PER_HEAD * d.HEADS):
             terms[index] = _exp(terms[index] / (np.float32(1) + abs(terms[index]) * np.float32(1 / MAX_TERM)))
 
 
@@ -138,7 +141,7 @@ def _write_terms(
     layers: ModelLayers, decision: Ints, held: Array, cards: Array, taken: Array, hidden: Array, terms: Array
 ) -> None:
     """Write the moves' terms at one decision, from the outputs of the layers `held`, `card` and `taken`."""
-    possible = ~(decision[d.TABLE] | decision[d.GONE] | decision[d.OTHER_HELD]) & (1 << NUM_CARDS) - 1
+    possible = ~(decision[d.TABLE] | decision[d.GONE] | decision[d.OTHER_SHOWS]) & (1 << NUM_CARDS) - 1
     while possible:
         card, possible = lowest(possible) & 31, possible & possible - 1
         suit, own, table = (

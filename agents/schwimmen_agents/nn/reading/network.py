@@ -9,7 +9,7 @@ from schwimmen_agents.nn.reading import layout as d
 from schwimmen_agents.nn.reading.layout import CARD_UNITS, DEPTH, MAX_TERM, MODEL_LAYERS, PLANES, TERMS
 from schwimmen_env.cards import NUM_CARDS
 
-_PRIORS_STRIDE = 2  # their loss takes longer, and matters less
+_PRIORS_STRIDE = 4  # their loss takes longer, and matters less
 
 
 class OpponentModel(nn.ModuleDict):
@@ -25,25 +25,25 @@ class OpponentModel(nn.ModuleDict):
         for name in list(MODEL_LAYERS)[: 1 + 2 * DEPTH]:
             nn.init.kaiming_normal_(self[name].get_parameter("weight"))
 
-    def losses(self, rows: Tensor, masks: Tensor, policy: Tensor, their_hands: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean KL divergence from `policy`, and the priors' loss, over the rows in which hands are read.
+    def losses(self, rows: Tensor, masks: Tensor, policy: Tensor, their_hands: Tensor) -> tuple[Tensor, ...]:
+        """The model's log-probabilities, the rows that they are for, its KL divergence from `policy`, the priors' loss.
 
-        `their_hands` has a flag for each card. A prior learns by pseudo-likelihood (Besag 1975): it has to tell each
-        hidden card of a hand from the other two.
+        Those rows are the ones in which hands are read. `their_hands` has a flag for each card. A prior learns by
+        pseudo-likelihood (Besag 1975): it has to tell each hidden card of a hand from the other two.
         """
         words = rows[:, d.READING_AT + d.PENDING_AT : d.READING_AT + d.READING_SIZE].reshape(len(rows), -1, 8)
         bits = (words[:, :, :4, None] >> torch.arange(8, device=rows.device) & 1).flatten(2).bool()
-        is_read = bits[:, d.TABLE].any(1)
-        bits, masks, policy, their_hands = (each[is_read] for each in (bits, masks, policy, their_hands))
+        read = bits[:, d.TABLE].any(1).nonzero()[:, 0]
+        bits, masks, policy, their_hands = (each[read] for each in (bits, masks, policy, their_hands))
         suits = self(bits)
-        logits = self.move_logits(suits, bits)
-        divergence = policy.xlogy(policy) - policy * logits.masked_fill(masks == 0, ILLEGAL).log_softmax(1)
+        predicted = self.move_logits(suits, bits).masked_fill(masks == 0, ILLEGAL).log_softmax(1)
+        divergence = policy.xlogy(policy) - policy * predicted
         some = slice(None, None, _PRIORS_STRIDE)
         terms, public = self.prior_terms(suits[some]), bits[some, : d.GONE + 1].any(1)
         priors = _prior_loss(terms[:, 0], bits[some, d.HELD], public) + _prior_loss(
             terms[:, 1], their_hands[some], public
         )
-        return divergence.sum() / max(len(bits), 1), priors / max(6 * len(terms), 1)
+        return predicted, read, divergence.sum() / max(len(bits), 1), priors / max(6 * len(terms), 1)
 
     def forward(self, bits: Tensor) -> Tensor:
         """A vector for each suit, `(B, 4, UNITS)`, from a decision's words as `(B, words, 32)` flags."""
