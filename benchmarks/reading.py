@@ -4,8 +4,7 @@ OMP_NUM_THREADS=1 python benchmarks/reading.py [log_loss] [speed]
 """
 
 import math
-import timeit
-from functools import partial
+import time
 
 import numpy as np
 from groups import run_groups
@@ -15,7 +14,6 @@ from schwimmen_agents.nn.reading.reader import Reader
 from schwimmen_agents.training.config import trained_weights
 from schwimmen_env import BatchEnv, decode
 from schwimmen_env.kernel.api import state as s
-from schwimmen_env.players.checked import CheckedPlayer
 
 SEED, CHAMPION, ROUNDS = 2026, "champion:3", 4000
 
@@ -40,14 +38,20 @@ def log_loss() -> None:
 
 
 def speed() -> None:
-    """Decisions a second, on positions from the champion's heads-up rounds against itself."""
-    batch, champion = BatchEnv(4096, 2, episode="round", seed=SEED), load_player(CHAMPION, SEED)
-    step = batch.reset()
-    for _ in range(60):
-        step = batch.step(champion.act(step.observation, step.action_mask))
-    for name in (CHAMPION, "champion:2"):
-        ask = partial(CheckedPlayer(load_player(name)).choose, step.observation, step.action_mask)
-        print(f"{name} {batch.num_games / np.median(timeit.repeat(ask, number=1, repeat=15)):,.0f}")
+    """Decisions a second in the champion's heads-up rounds against itself.
+
+    Each position is met once and in the order of play, since the reader caches what it computed at earlier turns.
+    """
+    batch, names = BatchEnv(1024, 2, episode="round", seed=SEED), (CHAMPION, "champion:2")
+    players, step, seconds = [load_player(name, SEED) for name in names], batch.reset(), np.zeros((120, 2))
+    for turn in range(len(seconds)):
+        for index, player in reversed(list(enumerate(players))):
+            started = time.perf_counter()
+            actions = player.act(step.observation, step.action_mask)
+            seconds[turn, index] = time.perf_counter() - started
+        step = batch.step(actions)
+    for name, median in zip(names, np.median(seconds[60:], axis=0), strict=True):  # by then the rounds are of all ages
+        print(f"{name} {batch.num_games / median:,.0f}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from schwimmen_agents.nn.reading import layout as d
 from schwimmen_agents.nn.reading.layout import CARD_UNITS, DEPTH, MAX_TERM, MODEL_LAYERS, PLANES, TERMS
 from schwimmen_env.cards import NUM_CARDS
 
-_PRIORS_STRIDE = 4  # their loss takes longer, and matters less
+_PRIORS_STRIDE = 2  # their loss takes longer, and matters less
 
 
 class OpponentModel(nn.ModuleDict):

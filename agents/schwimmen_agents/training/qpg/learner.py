@@ -25,6 +25,7 @@ from schwimmen_env.actions import KNOCK
 _EXPLORING_BONUS = 0.07  # exploration follows the flatter policy that this entropy bonus would give
 _MAX_IMPORTANCE_WEIGHT = 2.0
 _STATISTICS = ("train/value_loss", "train/entropy", "train/opponent_model_kl", "train/prior_loss")
+_MODELS_STRIDE = 4  # the opponent model and the magnet have little noise, so every fourth decision is enough
 _MODELS_RATES = 1e-2, 2e-4  # the opponent model's learning rate at the start and the end: its targets have no noise
 _PATIENCE = 0.12, 0.06  # how much better than its other moves a stalling seat's knock must be, at the start and the end
 
@@ -126,12 +127,14 @@ class QpgLearner(BaseLearner):
         errors = targets[:, None] - values.gather(1, actions)
         weights, model_losses = self._behaviour(log_probabilities.detach()), []
         if self.config.network.reading:
-            predicted, read, *model_losses = self._policy.network.model.losses(rows, masks, weights, next_hands(rows))
+            some = rows[::_MODELS_STRIDE], masks[::_MODELS_STRIDE], weights[::_MODELS_STRIDE]
+            predicted, read, *model_losses = self._policy.network.model.losses(*some, next_hands(some[0]))
         with torch.no_grad():
             # Less rides on a move at a large table, so its bonus is smaller.
             gains = values - self._entropy_bonus * 2 / self._players[:, None] * log_probabilities
             if self.config.magnet:  # what the model does not predict would tell of the hand without being punished
-                gains[read] -= self.config.magnet * (log_probabilities[read] - predicted)
+                read = read * _MODELS_STRIDE
+                gains[read] -= self.config.magnet * _MODELS_STRIDE * (log_probabilities[read] - predicted)
             grad_logits = weights * gains
             # The played action's error, weighted by importance, corrects the critic's bias.
             ratios = (weights.gather(1, actions) / sampled[:, None]).clamp(max=_MAX_IMPORTANCE_WEIGHT)
