@@ -33,7 +33,7 @@ _OWN_SETTINGS = {
         *("exploiter_every", "exploiter_updates", "batch_size", "n_epochs", "gamma", "clip_range", "critic_sees_all"),
         "overlap",
     ),
-    "qpg": ("critic_width", "exploration", "stalling", "magnet", "workers"),
+    "qpg": ("critic_width", "exploration", "stalling", "magnet"),
 }
 
 
@@ -194,8 +194,6 @@ class TrainConfig(_Game):
     """For `qpg`: the share of heads-up games in which one seat puts off its knock, so that long rounds are learned."""
     magnet: NonNegative = 0.0
     """For `qpg` with `reading`: the penalty on the policy's KL divergence from the opponent model."""
-    workers: Annotated[Count, Field(le=256)] = 1
-    """For `qpg`: how many processes play the games. A single worker is a thread."""
     overlap: Flag = False
     """For `ppo`: whether a second thread plays during the gradient steps. With Muon, a new network has this on."""
 
@@ -222,9 +220,6 @@ class TrainConfig(_Game):
             vars(self).update(network=replace(self.network, tactics=True, cards=True))
             if self.n_envs % 2 or self.n_envs < 2 * len(self.all_tables):
                 raise InputError(f"qpg needs an even n_envs, and two games for each table, not {self.n_envs}")
-            if self.n_envs % (2 * self.workers) or self.n_envs < 2 * self.workers * len(self.all_tables):
-                each = "the same even number of games, and two for each table"
-                raise InputError(f"n_envs ({self.n_envs}) must give each of the {self.workers} workers {each}")
             if self.magnet and not self.network.reading:
                 raise InputError("magnet needs a network with reading = true")
 

@@ -1,16 +1,11 @@
-import multiprocessing
-
 import numpy as np
 import pytest
 import torch
 
 from schwimmen_agents import TrainConfig, exploit, load_player, train
 from schwimmen_agents.nn.checkpoints import run_checkpoints
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.training import resume
-from schwimmen_agents.training.envs.games import TrainingGames
 from schwimmen_agents.training.envs.privileged import QPG_SIZE
-from schwimmen_agents.training.league import SELF
 from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_agents.training.qpg.learner import QpgLearner
 from schwimmen_agents.training.qpg.retrace import RetraceTargets
@@ -60,40 +55,22 @@ def test_it_nears_an_equilibrium(tmp_path):
     assert exploit(tmp_path, "exact", rules="tiny").value < 0.02
 
 
-def passes(config, count):
-    """The first half's steps when the learner always passes."""
-    actors = QpgLearner(config)._actors
-    for _ in range(count):
-        actors.finish(0)
-        actors.start(0, np.full(config.n_envs // 2, PASS))
-        yield actors.finish(0)
-
-
 def test_at_a_table_with_an_opponent_that_one_moves_and_only_the_learners_seat_is_learned_from():
-    steps = list(passes(small(tables=[{"opponent": "greedy:0"}, {}]), 3))
-    seats, ended = np.max([step.seats for step in steps], axis=0), np.any([step.round_over for step in steps], axis=0)
-    assert ended[:8].all()  # greedy:0 knocks at once
-    assert (seats[:8].max(), seats[8:].min()) == (0, 1)
-
-
-def test_each_worker_is_a_process_that_plays_its_own_games_and_ends_with_the_run():
-    config = small(tables=MIXED)
-    alone, with_another = (
-        [step.rows.copy() for step in passes(each, 3)] for each in (config, config.changed(workers=2, n_envs=64))
-    )
-    first, second = np.split(np.array(with_another), 2, axis=1)
-    assert (first == alone).all()
-    assert second.any(axis=2).all()
-    assert (second != first).any(axis=2).all()
-    for process in multiprocessing.active_children():
-        process.join(30)
-    assert not multiprocessing.active_children()
+    learner = QpgLearner(small(tables=[{"opponent": "greedy:0"}, {}]))
+    (games, _), step = learner._halves[1], learner._pending[1].result()
+    seats, ended = [], 0
+    for _ in range(3):
+        step = games.step(np.full(16, PASS))
+        seats, ended = [*seats, step.seats], ended | step.round_over
+    against, in_self_play = (group.rows for group in games.groups)
+    assert ended[against].all()  # greedy:0 knocks at once
+    assert (np.max(seats, axis=0)[against].max(), np.max(seats, axis=0)[in_self_play].min()) == (0, 1)
 
 
 def test_a_stalling_seat_puts_off_its_knock_and_the_critic_still_learns_the_policys_values():
     learner = QpgLearner(small(n_envs=1024, n_steps=1, stalling=0.5, exploration=0, tables=[{}, {"players": 3}]))
     learner.update(0.5)
-    step, stalls = learner._actors.finish(0), learner._stalls
+    step, stalls = learner._pending[0].result(), learner._stalls
     assert (stalls[:256].sum(), stalls[256:].sum()) == (128, 0)
     rows, masks = torch.tensor(step.rows), torch.tensor(step.masks)
     (actions, _, values, _, ratios), (_, _, usual_values, _, _) = (
@@ -107,10 +84,11 @@ def test_a_stalling_seat_puts_off_its_knock_and_the_critic_still_learns_the_poli
 
 def test_the_policy_reads_only_the_movers_features_and_the_critic_the_other_hand_too():
     config = small(tables=MIXED)
-    learner, games = QpgLearner(config), TrainingGames(config, [(table, SELF, 5) for table in config.tables], 0)
-    games.inputs = inputs_of(learner.average)
-    for actions in (None, *np.full((3, 15), PASS)):
-        rows, masks, seats, *_ = games.step(actions)
+    learner = QpgLearner(config)
+    games, _ = learner._halves[1]
+    learner._pending[1].result()
+    for _ in range(3):
+        rows, masks, seats, *_ = games.step(np.full(16, PASS))
     for group in games.groups:
         seen = feature_bytes(group.batch.observe(seats[group.rows]), use_tactics=True, use_cards=True)
         assert (rows[group.rows, : seen.shape[1]] == seen).all()
@@ -147,8 +125,6 @@ def test_a_network_without_the_card_features_grows_them_and_plays_as_it_did(tmp_
         ({"algorithm": "ppo", "exploration": 0.5}, "exploration is a setting of qpg"),
         ({"n_envs": 33}, "an even n_envs"),
         ({"n_envs": 4, "tables": MIXED}, "two games for each table"),
-        ({"n_envs": 34, "workers": 2}, "each of the 2 workers"),
-        ({"n_envs": 8, "workers": 2, "tables": MIXED}, "each of the 2 workers"),
         ({"magnet": 0.01}, "reading = true"),
         ({"network": {"beliefs": False}}, "needs beliefs"),
         ({"tables": [{"opponent": "greedy", "episode": "match"}]}, 'needs episode = "round"'),

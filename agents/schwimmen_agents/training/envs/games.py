@@ -48,11 +48,6 @@ class Group:
     by_rounds: bool
 
 
-def row_size(config: TrainConfig, tables: Sequence[Table]) -> int:
-    """How many bytes a decision at one of these tables has."""
-    return config.network.tactics_size + feature_size(max(table.players for table in tables)) + privileged_size(config)
-
-
 class TrainingGames:
     """`seating` has a table, an opponent and a number of games for each group."""
 
@@ -61,8 +56,7 @@ class TrainingGames:
 
     def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
         self._config, self.count = config, 0
-        spare_cores = usable_cores() - (config.algorithm == "qpg" or config.overlap)  # one is the learner's
-        self._threads = spare_cores if config.workers == 1 else 1
+        self._threads = usable_cores() - (config.algorithm == "qpg" or config.overlap)  # one is the learner's
         self.groups: list[Group] = []
         for (table, opponent, games), own_seed in zip(seating, game_seeds(seed, range(len(seating))), strict=True):
             batch = BatchEnv(games, table.players, table.rules, table.episode, table.reward, seed=own_seed, threads=1)
@@ -73,7 +67,7 @@ class TrainingGames:
             self.groups.append(Group(opponent, slice(self.count, self.count + games), batch, seat_batch, by_rounds))
             self.count += games
         self._most_seats = max(group.batch.num_players for group in self.groups)
-        self.width = row_size(config, [table for table, _, _ in seating])
+        self.width = config.network.tactics_size + feature_size(self._most_seats) + privileged_size(config)
 
     def seat_opponent(self, opponent: str, player: Player) -> None:
         """Put a player in the other seats of that opponent's games."""

@@ -6,18 +6,22 @@ In self-play, a critic learns the value Q of all twelve actions, and the policy 
 """
 
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 from stable_baselines3.common.utils import get_device
 from torch import Tensor, nn
 
+from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.network import FeatureNetwork, through
+from schwimmen_agents.players import load_player
 from schwimmen_agents.training.config import TrainConfig
+from schwimmen_agents.training.envs.games import TrainingGames
 from schwimmen_agents.training.envs.privileged import QPG_SIZE, next_hands
+from schwimmen_agents.training.league import SELF, divided
 from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.optimisers import make_optimiser
-from schwimmen_agents.training.qpg.actors import Actors
 from schwimmen_agents.training.qpg.critic import Critic
 from schwimmen_agents.training.qpg.retrace import RetraceTargets
 from schwimmen_env.actions import KNOCK
@@ -28,6 +32,7 @@ _STATISTICS = ("train/value_loss", "train/entropy", "train/opponent_model_kl", "
 _MODELS_STRIDE = 4  # the opponent model and the magnet have little noise, so every fourth decision is enough
 _MODELS_RATES = 1e-2, 2e-4  # the opponent model's learning rate at the start and the end: its targets have no noise
 _PATIENCE = 0.12, 0.06  # how much better than its other moves a stalling seat's knock must be, at the start and the end
+_GAMES_A_SEED = 2048  # as when champion:2 was trained, so that its recipe deals the same cards
 
 
 class _Policy(nn.Module):
@@ -51,30 +56,40 @@ class _Policy(nn.Module):
 
 
 class QpgLearner(BaseLearner):
-    """Two halves of the games take turns. The actors step a half while its earlier decisions are learned from."""
+    """Two halves of the games take turns. A thread steps a half while its earlier decisions are learned from."""
 
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
         super().__init__(config, updates)
-        device = get_device(checked_device(config.device))
-        seeds = self._generator().integers(2**32, size=1 + 2 * config.workers)
-        self._rate, self._models_rate, self._entropy_bonus, self._exploration, self._patience = torch.zeros(
-            5, device=device
-        )
+        device, seeds = get_device(checked_device(config.device)), self._generator().integers(2**32, size=3).tolist()
+        self._rate, self._models_rate, self._entropy_bonus, self._exploration = torch.zeros(4, device=device)
+        self._patience = torch.zeros((), device=device)
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(seeds[0]))
+            torch.default_generator.manual_seed(seeds[0])
             self._policy = _Policy(config, self._rate, self._models_rate)
-        self.average, self._draws = self._policy.network.weights(), torch.Generator(device).manual_seed(int(seeds[0]))
-        self._actors = Actors(config, seeds[1:].reshape(-1, 2))
-        tables = [config.all_tables[index] for index in self._actors.tables]
-        self._players = torch.tensor([table.players for table in tables], device=device)
-        stalls = np.diff(np.floor(np.arange(len(tables) + 1) * config.stalling)) > 0
-        stalls &= [table.players == 2 and table.opponent is None for table in tables]
+        self.average = self._policy.network.weights()
+        self._draws, self._thread = torch.Generator(device).manual_seed(seeds[0]), ThreadPoolExecutor(1)
+        tables = config.all_tables
+        counts = divided(config.n_envs // 2, [table.share for table in tables])
+        seating = [
+            (table, table.opponent or SELF, min(count - start, _GAMES_A_SEED))
+            for table, count in zip(tables, counts, strict=True)
+            for start in range(0, count, _GAMES_A_SEED)
+        ]
+        self._players = torch.tensor(np.repeat([table.players for table in tables], counts), device=device)
+        stalls = np.diff(np.floor(np.arange(sum(counts) + 1) * config.stalling)) > 0  # spread evenly over the tables
+        stalls &= np.repeat([table.players == 2 and table.opponent is None for table in tables], counts)
         self._stalls = torch.tensor(stalls, device=device)
         self._lag = 4 + 2 * int(self._players.max())  # a decision waits for its target until its seat has moved twice
-        self._retraces = [RetraceTargets(self._lag, self._players == 2, config.gae_lambda) for _ in range(2)]
-        self._actors.use(self.average)
-        for half in range(2):
-            self._actors.start(half, None)
+        self._halves = [
+            (TrainingGames(config, seating, seed), RetraceTargets(self._lag, self._players == 2, config.gae_lambda))
+            for seed in seeds[1:]
+        ]
+        opponents = {table.opponent: load_player(table.opponent, config.seed) for table in tables if table.opponent}
+        for games, _ in self._halves:
+            games.inputs = inputs_of(self.average)
+            for name, player in opponents.items():
+                games.seat_opponent(name, player)
+        self._pending = deque(self._thread.submit(games.step, None) for games, _ in self._halves)
         self._waiting: deque[tuple[Tensor, Tensor, Tensor, Tensor]] = deque()
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
@@ -84,14 +99,14 @@ class QpgLearner(BaseLearner):
         # Both distort what a move tells of a hand, so they fade.
         self._exploration.fill_(self.config.exploration * (1 - progress))
         self._patience.fill_(np.interp(progress, (0, 1), _PATIENCE) / max(entropy_bonus, 1e-3))
-        self._actors.use(self.average)
-        statistics = []
-        for half, retrace in list(enumerate(self._retraces)) * self.config.n_steps:
+        statistics, inputs = [], inputs_of(self.average)
+        for games, retrace in self._halves * self.config.n_steps:
+            arrays, games.inputs = self._pending.popleft().result(), inputs
             rows, masks, seats, rewards, _, round_over = (
-                torch.tensor(it, device=self._rate.device) for it in self._actors.finish(half)
+                torch.as_tensor(it, device=self._rate.device) for it in arrays
             )
             actions, behaviour, *estimates = self._choose(rows, masks, self._stalls & (seats == 0))
-            self._actors.start(half, actions[:, 0].cpu().numpy())
+            self._pending.append(self._thread.submit(games.step, actions[:, 0].cpu().numpy()))
             retrace.pay(rewards.float(), round_over)
             targets = retrace.decide(seats, *estimates)
             self._waiting.append((rows, masks, actions, behaviour))
