@@ -36,7 +36,7 @@ BUILT_IN = ("random", "greedy", "counter", "search", "champion")
 CHAMPION_VERSIONS = ("1", "2", "3")
 """`champion:N` never changes, and `champion` is the last of them."""
 QUICK_CHAMPION = "champion:2"
-"""The default where thousands of rollouts go into one move: champion:3 takes eight times as long."""
+"""The default where thousands of rollouts go into one move: champion:3 takes several times as long."""
 _PUBLISHED = "published"
 _RUN_FILES = (
     "config.json",
