@@ -47,7 +47,7 @@ def test_the_magnet_draws_the_policy_to_the_opponent_model(monkeypatch):
     for magnet in (0, 1):
         learner = QpgLearner(TrainConfig(**settings, magnet=magnet))
         learner.start_from(load_player("champion:2").weights)
-        divergences.append([learner.update(0) for _ in range(2)][-1]["train/opponent_model_kl"])
+        divergences.append([learner.update(0) for _ in range(3)][-1]["train/opponent_model_kl"])
     assert divergences[1] < divergences[0] / 2
 
 
