@@ -39,7 +39,7 @@ def main() -> None:
 
 def follow_the_coach(seats: int, rules: str, rounds: int) -> None:
     """Play the top hint against champions. The review gets players of its own, so it judges each position again."""
-    table, reviewers = ((seat_players(["champion:2"], seats, True), load_coach("champion:2")) for _ in range(2))
+    table, reviewers = ((seat_players(["champion"], seats, True), load_coach("champion")) for _ in range(2))
     seconds, charges = [], 0
     for seed in range(rounds):
         session = Session(game_options(seats, rules, "round"), table[0], seed)

@@ -24,7 +24,6 @@ _LOWEST_SCORE = 14  # of bin 0, which has every lower score too
 _BINS = 20
 _OFFERS = 6  # nothing, then 7 to 11 points
 _BIN_SIZE = 32  # the offers of the five groups, padded to whole vectors
-CDF_SIZE = (_BINS + 1) * _BIN_SIZE
 # By half points: a bin for each whole score up to 30, and then one each for 30.5, 31 and Feuer.
 _WHOLE_SCORES = np.array([half >> 1 if half < TRIPLE else half - 30 for half in range(256)])
 _SCORE_BINS = np.clip(_WHOLE_SCORES - _LOWEST_SCORE, 0, _BINS - 1).astype(np.uint8)
@@ -74,7 +73,7 @@ _PICKS = _picks()
 
 def empty_cdf() -> Array:
     """An array for `weigh_hands` to fill."""
-    return np.zeros(CDF_SIZE, np.float32)
+    return np.zeros((_BINS + 1) * _BIN_SIZE, np.float32)
 
 
 @inlined
@@ -105,30 +104,6 @@ def weigh_hands(observation: Bytes, seat: int, unseen: int, cdf: Array) -> None:
         mixed_ways -= ways
         total += weight
     total += _weigh_mixed(observation, seat, known, unseen, max(mixed_ways, 0.0), cdf)
-    accumulate(cdf, total)
-
-
-@inlined
-def add_suited(cdf: Array, suit: int, ranks: int, weight: float) -> None:
-    """Add hands that have this set of two or three `ranks` in a suit."""
-    for offer in range(_OFFERS):
-        cdf[_cell(suit, load_byte(_SWAPPED_BINS[ranks & 255], offer) + 1, offer)] += weight
-
-
-@inlined
-def add_mixed(cdf: Array, weight: float, triple_weight: float, is_shown: bool) -> None:
-    """Add hands of three suits: weak ones, and three of a kind. With `is_shown` all three cards are known."""
-    for offer in range(2):
-        cdf[_cell(MIXED, _score_bin(TRIPLE) + 1, offer)] += triple_weight
-    cdf[_cell(MIXED, 1, 0)] += weight
-    for points in range(17, 22):
-        # With a turn left, such a hand pairs up some suit. If all of it is known, `sure_half_points` says how well.
-        cdf[_cell(MIXED, _score_bin(0 if is_shown else 2 * points) + 1, 1)] += weight / 5
-
-
-@inlined
-def accumulate(cdf: Array, total: float) -> None:
-    """Turn the weights that were added, whose sum is `total`, into cumulative probabilities."""
     scale = np.float32(1 / total)
     for cell in range(_BINS * _BIN_SIZE):
         cdf[cell + _BIN_SIZE] = cdf[cell] + cdf[cell + _BIN_SIZE] * scale
@@ -162,7 +137,8 @@ def _weigh_suit(
             weight = ways * off_suit * _FITS[fits, total & 31] * for_chosen * for_declined
             all_ways += ways * off_suit
             all_weight += weight
-            add_suited(cdf, suit, ranks, weight)
+            for offer in range(_OFFERS):
+                cdf[_cell(suit, load_byte(_SWAPPED_BINS[ranks], offer) + 1, offer)] += weight
     return all_ways, all_weight
 
 
@@ -175,7 +151,12 @@ def _weigh_mixed(observation: Bytes, seat: int, known: int, unseen: int, ways: f
     weight = max(ways - triples, 0.0) * _FITS[_last_turn(observation, seat), 11] + 1e-9
     if known and not pair:
         weight *= _TOOK_ANOTHER_SUIT
-    add_mixed(cdf, weight, triple_weight, count(known) == 3)
+    for offer in range(2):
+        cdf[_cell(MIXED, _score_bin(TRIPLE) + 1, offer)] += triple_weight
+    cdf[_cell(MIXED, 1, 0)] += weight
+    for points in range(17, 22):
+        # With a turn left, such a hand pairs up some suit. If all of it is known, `sure_half_points` says how well.
+        cdf[_cell(MIXED, _score_bin(2 * points if count(known) < 3 else 0) + 1, 1)] += weight / 5
     return float(weight + triple_weight)
 
 
@@ -228,12 +209,6 @@ def prob_to_tie(cdf: Array, table: int, sure: int, half_points: int) -> float:
 def prob_to_reach(cdf: Array, table: int, sure: int, half_points: int) -> float:
     """P(the opponent's score >= `half_points` / 2), with the arguments of `prob_below`."""
     return 1 - _prob_below_bin(cdf, table, _score_bin(half_points) * (sure < half_points))  # nothing is below bin 0
-
-
-@inlined
-def is_filled(cdf: Array) -> bool:
-    """Whether it holds any hand."""
-    return _prob_below_bin(cdf, 0, _BINS) > 0
 
 
 @inlined

@@ -32,8 +32,8 @@ _EVERY_BYTE = 0x01010101
 
 
 @compiled
-def write_cards(observation: Bytes, seat: int, row: Bytes, lead: int) -> None:
-    """Fill a row's card features, after the others, which begin at `lead`. `seat` is the next seat in play."""
+def write_cards(observation: Bytes, seat: int, row: Bytes) -> None:
+    """Fill a row's card features, after its other features. `seat` is the next seat in play."""
     out = row[TACTICS_SIZE : TACTICS_SIZE + CARDS_SIZE]
     out[:] = 0
     hand, table = reading.slot_cards(observation, o.HAND), reading.slot_cards(observation, o.TABLE)
@@ -87,7 +87,7 @@ def write_cards(observation: Bytes, seat: int, row: Bytes, lead: int) -> None:
     for index in range(4):
         out[ORDER_AT + _byte(tens, index)] = (2 * index - 3) * (_HALF // 2)
         out[ORDER_AT + 4 + _byte(suits, index)] = (3 - 2 * index) * _HALF * by_suit
-    _write_swaps(hand, table, likes, row, lead, out)
+    _write_swaps(hand, table, likes, row, out)
 
 
 @inlined
@@ -158,7 +158,7 @@ def canonical_action(action: int, hand_slots: int, table_slots: int) -> int:
 
 
 @inlined
-def _write_swaps(hand: int, table: int, likes: int, row: Bytes, lead: int, out: Bytes) -> None:
+def _write_swaps(hand: int, table: int, likes: int, row: Bytes, out: Bytes) -> None:
     """Write the parts at NAMES_AT, SLOTS_AT and SWAPS_AT."""
     slots = canonical_slots(row, hand, -1), canonical_slots(row, table, -1)
     shared = canonical_slots(row, hand, likes), canonical_slots(row, table, likes)
@@ -169,7 +169,7 @@ def _write_swaps(hand: int, table: int, likes: int, row: Bytes, lead: int, out: 
         slot = index - index % 3 + _byte(slots[index // 3], index % 3)
         out[SLOTS_AT + 4 * slot + (load_byte(out, PLACES_AT + card) >> 3)] = SCALE
     for action in range(SWAP_ALL + 1 if table else 0):
-        own, line = lead + PER_ACTION * action, TACTICS_PER_ACTION * action
+        own, line = TACTICS_SIZE + CARDS_SIZE + PER_ACTION * action, TACTICS_PER_ACTION * action
         sources = (
             own + Action.SCORE,
             own + Action.BEST_NEXT_SWAP,

@@ -48,7 +48,6 @@ _LOWER_AFTER, _LOWER_NOW, _REACHES_31, _REACHES_29, _REACHES_24 = range(0, 80, _
 _WORDS_PER_ACTION = PER_ACTION // 8
 _CERTAIN = 1 << 30
 _CHUNK = 16  # rows of bytes that are turned into numbers at a time, while they are in the cache
-_NO_CDFS = np.zeros((0, beliefs.CDF_SIZE), np.float32)
 _TENS, _ACES = 0b1111000 * hands.EVERY_SUIT, 0b10000000 * hands.EVERY_SUIT
 
 
@@ -58,23 +57,19 @@ def feature_bytes(
     out: Bytes | None = None,
     use_tactics: bool = False,
     use_cards: bool = False,
-    cdfs: Array | None = None,
-    gap: int = 0,
 ) -> Bytes:
     """The features of `(B, D)` int8 observations, as bytes. They are written to `out` if given, which may be wider.
 
-    Without `use_beliefs`, the features that rest on a belief about the other hands are constant. `cdfs` has a
-    table of `beliefs.py` for each heads-up row, which stands in for the fixed belief unless it is all zeros. After the
-    card features, `gap` bytes are left to the caller.
+    Without `use_beliefs`, the features that rest on a belief about the other hands are constant.
     """
     if use_cards and not use_tactics:
         raise InputError("the card features need the tactical ones")
-    start = TACTICS_SIZE * use_tactics + CARDS_SIZE * use_cards + gap
+    start = TACTICS_SIZE * use_tactics + CARDS_SIZE * use_cards
     size = start + feature_size(table_size(observations.shape[1]))
     rows = np.empty((len(observations), size), np.int8) if out is None else out
     if rows.shape[0] != len(observations) or rows.shape[1] < size:
         raise InputError(f"features need an array of shape ({len(observations)}, {size}), not {rows.shape}")
-    _write_all(observations, use_beliefs, start, rows, _NO_CDFS if cdfs is None else cdfs, *_scratch(size))
+    _write_all(observations, use_beliefs, start, rows, *_scratch(size))
     return rows
 
 
@@ -89,7 +84,7 @@ class FeatureWriter:
 
     def __init__(self, num_players: int) -> None:
         self._size = feature_size(num_players)
-        self._scratch = np.empty((_CHUNK, self._size), np.int8), _NO_CDFS, *_scratch(self._size)
+        self._scratch = np.empty((_CHUNK, self._size), np.int8), *_scratch(self._size)
 
     def of_one(self, observation: Bytes) -> Array:
         return self.of_many(observation[None]).ravel()
@@ -110,13 +105,11 @@ def _scratch(size: int) -> tuple[Floats, Array, Array]:
 
 
 @compiled
-def _write_numbers(
-    plain: Bytes, numbers: Array, rows: Bytes, cdfs: Array, values: Floats, scratch: Array, cdf: Array
-) -> None:
+def _write_numbers(plain: Bytes, numbers: Array, rows: Bytes, values: Floats, scratch: Array, cdf: Array) -> None:
     for start in range(0, len(plain), _CHUNK):
         chunk = plain[start : start + _CHUNK]
         # With Python's literals, Numba would compile it a second time.
-        _write_all(chunk, np.bool_(True), np.int64(0), rows, cdfs, values, scratch, cdf)  # type: ignore[arg-type]
+        _write_all(chunk, np.bool_(True), np.int64(0), rows, values, scratch, cdf)  # type: ignore[arg-type]
         for at in range(len(chunk)):
             source, target = rows[at], numbers[start + at]
             for index in range(len(source)):
@@ -125,16 +118,9 @@ def _write_numbers(
 
 @compiled
 def _write_all(
-    observations: Bytes,
-    use_beliefs: bool,
-    lead: int,
-    rows: Bytes,
-    cdfs: Array,
-    values: Floats,
-    scratch: Array,
-    fixed: Array,
+    observations: Bytes, use_beliefs: bool, lead: int, rows: Bytes, values: Floats, scratch: Array, cdf: Array
 ) -> None:
-    """Fill `rows`. `lead` is the size of the tactical and card features and the gap, which come first, or else 0."""
+    """Fill `rows`. `lead` is the size of the tactical and card features, which come first, or 0 without them."""
     for at in range(len(observations)):
         observation, row = observations[at], values[lead:]
         unseen = reading.unseen_cards(observation)
@@ -150,10 +136,7 @@ def _write_all(
                     observation, seat, index == 0, in_play >> seat == 1, seat < knocker, scratch, row, start
                 )
                 if use_beliefs:
-                    is_given = at < len(cdfs) and beliefs.is_filled(cdfs[at])
-                    cdf = cdfs[at] if is_given else fixed
-                    if not is_given:
-                        beliefs.weigh_hands(observation, seat, unseen, cdf)
+                    beliefs.weigh_hands(observation, seat, unseen, cdf)
                     _write_beliefs(observation, seat, index == 0, seat < knocker, first, cdf, scratch, row, start)
                     if lead and index == 0:
                         write_tactics(observation, seat, unseen, cdf, values)
@@ -165,7 +148,7 @@ def _write_all(
             store_and_clear(values[:TACTICS_SIZE], rows[at])
             finish_tactics(rows[at])
         if lead > TACTICS_SIZE:
-            write_cards(observation, max(lowest(in_play & ~1) & 15, 1), rows[at], lead)
+            write_cards(observation, max(lowest(in_play & ~1) & 15, 1), rows[at])
 
 
 @inlined

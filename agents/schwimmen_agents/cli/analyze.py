@@ -46,7 +46,7 @@ def add_parser(commands: Commands) -> None:
 
     judging = parser.add_argument_group("judging")
     judging.add_argument("--opponent", metavar="PLAYER", help="who plays the other seats (default: the judge)")
-    judging.add_argument("--judge", metavar="PLAYER", help="who plays the seat after the move (default: champion:2)")
+    judging.add_argument("--judge", metavar="PLAYER", help="who plays the seat after the move (default: champion)")
     judging.add_argument("--rollouts", type=int, metavar="N", help="for a move (default: 48; in a position 4096)")
 
     output = parser.add_argument_group("output")

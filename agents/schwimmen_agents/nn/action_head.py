@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from schwimmen_agents.nn.linear import BLOCK, aligned_zeros, by_input, dot_block, padded, sum_block, widen
-from schwimmen_agents.nn.reading.layout import PER_PROSPECT, READING_AT, READING_SIZE
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.features.cards_layout import CARDS_SIZE, NAMES_AT
 from schwimmen_env.features.layout import PER_ACTION
@@ -19,7 +18,6 @@ from schwimmen_env.kernel.api import compiled, inlined
 from schwimmen_env.support.arrays import Array, Bytes
 
 ILLEGAL = -1e9
-WITH_TACTICS = PER_ACTION + TACTICS_PER_ACTION
 _SHIFT, _UNIT_GAIN, _FEATURE_GAIN, _FEATURES, _SUMS = range(5)
 
 
@@ -49,11 +47,7 @@ def _bias_at(head: Head, row: Bytes, action: int) -> int:
 def _sum_up(head: Head, row: Bytes, action: int) -> None:
     """Put an action's `x` and `W @ x + shift` into the scratch buffer."""
     features, has_tactics = head.scratch[_FEATURES], head.features > PER_ACTION
-    reads_hands = head.features > WITH_TACTICS
-    start = TACTICS_SIZE * has_tactics + CARDS_SIZE * head.reads_cards + READING_SIZE * reads_hands
-    widen(features, 0, row, start + PER_ACTION * action)
-    if reads_hands:  # the bytes past its own have no weight and no gain
-        widen(features, WITH_TACTICS, row, READING_AT + PER_PROSPECT * action)
+    widen(features, 0, row, TACTICS_SIZE * has_tactics + CARDS_SIZE * head.reads_cards + PER_ACTION * action)
     if has_tactics:
         widen(features, PER_ACTION, row, TACTICS_PER_ACTION * action)
     for at in range(0, head.units, BLOCK):
@@ -78,9 +72,7 @@ def score_actions(head: Head, row: Bytes, mask: Bytes, conditioning: Array, scor
         scores[action] = ILLEGAL
         if mask[action]:
             _sum_up(head, row, action)
-            scores[action] = 0
-            for at in range(0, head.features, BLOCK):
-                scores[action] += dot_block(head.scratch[_FEATURES], head.scratch[_FEATURE_GAIN], at, 0)
+            scores[action] = dot_block(head.scratch[_FEATURES], head.scratch[_FEATURE_GAIN], 0, 0)
             for at in range(0, head.units, BLOCK):
                 scores[action] += dot_block(head.scratch[_SUMS], head.scratch[_UNIT_GAIN], at, 1)
             if head.reads_cards:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from schwimmen_agents.nn.weights import NetworkShape, Weights
+from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.errors import InputError
 from schwimmen_env.support.arrays import Array
 
@@ -20,21 +20,16 @@ def grown_weights(trained: Weights, fresh: Weights) -> Weights:
     for layer in range(trained.shape.depth, fresh.shape.depth):  # a new layer starts as the identity
         old[f"trunk.{layer}.weight"] = np.eye(trained.shape.width, dtype=np.float32)
         old[f"trunk.{layer}.bias"] = np.zeros(trained.shape.width, np.float32)
-    old_starts, new_starts = (_steering_parts(weights.shape) for weights in (trained, fresh))
+    units = fresh.shape.action_width
     for name, weights in old.items():
-        if name.startswith("steer."):
-            new[name][fresh.shape.action_width :] = 0
-            for start, part in zip(new_starts, np.split(weights, old_starts[1:]), strict=True):
+        if name.startswith("steer."):  # its outputs are three parts, and each of them grows
+            new[name][units:] = 0
+            parts = np.split(weights, [trained.shape.action_width, 2 * trained.shape.action_width])
+            for start, part in zip((0, units, 2 * units), parts, strict=True):
                 _lay_over(new[name][start:], part)
         else:
             _lay_over(new[name], weights)
     return Weights(fresh.shape, new)
-
-
-def _steering_parts(shape: NetworkShape) -> list[int]:
-    """Where each part of the conditioning begins: the shift, the two gains, and the biases. Each of them grows."""
-    features, units = shape.layers["action"]
-    return [0, units, 2 * units, 2 * units + features]
 
 
 def _lay_over(target: Array, weights: Array) -> None:

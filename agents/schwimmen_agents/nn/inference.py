@@ -7,7 +7,6 @@ import numpy as np
 
 from schwimmen_agents.nn.action_head import Head, score_actions
 from schwimmen_agents.nn.linear import BLOCK, aligned_zeros, apply_layer, by_input, padded, widen
-from schwimmen_agents.nn.reading.layout import RANGE_INPUTS, RANGES_AT, READING_AT
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.features.cards_layout import CARD_INPUTS
@@ -92,10 +91,6 @@ def _gather(layers: _Layers, row: Bytes, inputs: Array, opponent: Array, reading
             widen(mean, width + Line.LAID + byte - SUITS_AT, row, byte)
     for byte in range(0, CARD_INPUTS if layers.tactics_size > TACTICS_SIZE else 0, PER_ACTION):
         widen(mean, width + Line.LAID + TACTICS_SIZE - SUITS_AT + byte, row, TACTICS_SIZE + byte)
-    for byte in range(0, RANGE_INPUTS if layers.tactics_size > READING_AT else 0, PER_ACTION):
-        widen(
-            mean, width + Line.LAID + TACTICS_SIZE - SUITS_AT + CARD_INPUTS + byte, row, READING_AT + RANGES_AT + byte
-        )
 
 
 @inlined

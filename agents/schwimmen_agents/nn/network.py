@@ -6,9 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.action_head import ILLEGAL, WITH_TACTICS, Head, backward, score_all
-from schwimmen_agents.nn.reading.layout import PER_PROSPECT, RANGE_INPUTS, RANGES_AT, READING_AT, READING_SIZE
-from schwimmen_agents.nn.reading.network import OpponentModel
+from schwimmen_agents.nn.action_head import ILLEGAL, Head, backward, score_all
 from schwimmen_agents.nn.weights import NetworkShape, Weights, require_shapes
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.features.cards_layout import CARD_INPUTS, CARDS_SIZE, NAMES_AT
@@ -32,8 +30,6 @@ class FeatureNetwork(nn.Module):
         with torch.no_grad():
             self.steer.weight[shape.action_width :] *= 0.1
             self.steer.bias.zero_()
-        if shape.reading:
-            self.model = OpponentModel()
 
     @classmethod
     def of(cls, weights: Weights) -> "FeatureNetwork":
@@ -60,8 +56,7 @@ class FeatureNetwork(nn.Module):
         as_it_stands = features[:, PER_ACTION * PASS : PER_ACTION * (PASS + 1)]
         situation = as_floats(torch.cat([as_it_stands, features[:, SITUATION_AT:OPPONENTS_AT]], dim=1))
         cards = rows[:, TACTICS_SIZE : TACTICS_SIZE + CARD_INPUTS * self.shape.cards]
-        ranges = rows[:, READING_AT + RANGES_AT : READING_AT + RANGES_AT + RANGE_INPUTS * self.shape.reading]
-        outlook = as_floats(torch.cat([tactics[:, _PASS_LINE], tactics[:, SUITS_AT:], cards, ranges], dim=1))
+        outlook = as_floats(torch.cat([tactics[:, _PASS_LINE], tactics[:, SUITS_AT:], cards], dim=1))
         return torch.cat([situation, *self._read_opponents(features), outlook], dim=1)
 
     def _read_opponents(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -109,12 +104,10 @@ def plain_logits(rows: Tensor, masks: Tensor, weight: Tensor, conditioning: Tens
     """The action layer in plain PyTorch: logits `(B, 12)` from its weight and each position's conditioning."""
     units, features = map(int, weight.shape)
     has_tactics, bias_count = features > PER_ACTION, int(conditioning.shape[1]) - 2 * units - features
-    start = TACTICS_SIZE * has_tactics + CARDS_SIZE * (bias_count > 0) + READING_SIZE * (features > WITH_TACTICS)
+    start = TACTICS_SIZE * has_tactics + CARDS_SIZE * (bias_count > 0)
     parts = [rows[:, start : start + SITUATION_AT].reshape(-1, NUM_ACTIONS, PER_ACTION)]
     if has_tactics:  # ONNX would read the 0 in an empty part's shape as "keep this dimension"
         parts.append(rows[:, :SUITS_AT].reshape(-1, NUM_ACTIONS, TACTICS_PER_ACTION))
-    if features > WITH_TACTICS:
-        parts.append(rows[:, READING_AT : READING_AT + RANGES_AT].reshape(-1, NUM_ACTIONS, PER_PROSPECT))
     shift, unit_gain, feature_gain, biases = torch.split(conditioning[:, None], [units, units, features, bias_count], 2)
     actions = as_floats(torch.cat(parts, dim=2))
     hidden = (actions @ weight.T + shift).relu_()

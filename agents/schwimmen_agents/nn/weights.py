@@ -5,7 +5,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from schwimmen_agents.nn.reading.layout import MODEL_LAYERS, PER_PROSPECT, RANGE_INPUTS, READING_SIZE
 from schwimmen_agents.settings import CheckedSettings, Count, Flag
 from schwimmen_env.actions import NUM_ACTIONS
 from schwimmen_env.errors import InputError
@@ -15,7 +14,6 @@ from schwimmen_env.features.tactics_layout import SUITS_AT, TACTICS_PER_ACTION, 
 from schwimmen_env.support.arrays import Array
 
 Width = Annotated[Count, Field(le=2048)]
-_MODEL = "model."
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,6 @@ class NetworkShape(CheckedSettings):
     """Whether it also reads the tactical features, which need `beliefs`. They cost time, and pay in a long run."""
     cards: Flag = False
     """Whether it also reads where each card is, which needs `tactics`."""
-    reading: Flag = False
-    """Whether it reads hands from the moves when two seats are in play, which needs `cards`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -45,20 +41,18 @@ class NetworkShape(CheckedSettings):
             raise InputError("tactics = true needs beliefs = true")
         if self.cards and not self.tactics:
             raise InputError("cards = true needs tactics = true")
-        if self.reading and not self.cards:
-            raise InputError("reading = true needs cards = true")
 
     @property
     def tactics_size(self) -> int:
-        """How many bytes of a row the features of tactics, cards and ranges take, which come before the others."""
-        return TACTICS_SIZE * self.tactics + CARDS_SIZE * self.cards + READING_SIZE * self.reading
+        """How many bytes of a row the tactical and card features take, which come before the others."""
+        return TACTICS_SIZE * self.tactics + CARDS_SIZE * self.cards
 
     @property
     def layers(self) -> dict[str, tuple[int, int]]:
         """Each linear layer's inputs and outputs. All but `action` have a bias."""
         first = PER_ACTION + SITUATION + 2 * self.opponent_width + (Line.LAID + TACTICS_SIZE - SUITS_AT) * self.tactics
-        first += CARD_INPUTS * self.cards + RANGE_INPUTS * self.reading
-        per_action = PER_ACTION + TACTICS_PER_ACTION * self.tactics + PER_PROSPECT * self.reading
+        first += CARD_INPUTS * self.cards
+        per_action = PER_ACTION + TACTICS_PER_ACTION * self.tactics
         return {
             "opponent": (PER_OPPONENT, self.opponent_width),
             **{f"trunk.{layer}": (self.width if layer else first, self.width) for layer in range(self.depth)},
@@ -75,19 +69,9 @@ class Weights:
     arrays: dict[str, Array]
 
     def __post_init__(self) -> None:
-        model = {_MODEL + name: sizes for name, sizes in MODEL_LAYERS.items() if self.shape.reading}
-        require_shapes(self.arrays, shapes_of(self.shape.layers | model))
-
-    @property
-    def opponent_model(self) -> dict[str, Array]:
-        """The arrays with which it reads hands, if it does."""
-        return {name.removeprefix(_MODEL): array for name, array in self.arrays.items() if name.startswith(_MODEL)}
-
-
-def shapes_of(layers: dict[str, tuple[int, int]]) -> dict[str, tuple[int, ...]]:
-    """The shapes of the arrays of some linear layers."""
-    biases = {f"{name}.bias": sizes[1:] for name, sizes in layers.items() if name != "action"}
-    return {**{f"{name}.weight": sizes[::-1] for name, sizes in layers.items()}, **biases}
+        layers = self.shape.layers
+        biases = {f"{name}.bias": sizes[1:] for name, sizes in layers.items() if name != "action"}
+        require_shapes(self.arrays, {**{f"{name}.weight": sizes[::-1] for name, sizes in layers.items()}, **biases})
 
 
 def require_shapes(arrays: dict[str, Array], expected: dict[str, tuple[int, ...]]) -> None:

@@ -1,6 +1,5 @@
 """Writes a trained player as one ONNX file."""
 
-import base64
 import io
 import json
 import warnings
@@ -9,21 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
 from schwimmen_agents.nn.network import FeatureNetwork, plain_logits
-from schwimmen_agents.nn.reading.reader import Reader
 from schwimmen_agents.players.external.actors import Actor
-from schwimmen_agents.players.external.models import (
-    TACTICAL,
-    WITH_CARDS,
-    WITH_RANGES,
-    WITHOUT_BELIEFS,
-    Model,
-    ModelPlayer,
-)
+from schwimmen_agents.players.external.models import INPUTS, TACTICAL, WITH_CARDS, WITHOUT_BELIEFS, Model, ModelPlayer
 from schwimmen_agents.players.loading import PlayerLike, label, load_player, player_files
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_env.envs.batch import BatchEnv
@@ -60,8 +50,6 @@ def onnx_file(model: Model) -> bytes:
 
     graph = onnx.load_from_string(_traced(model))
     notes = {"observation": model.observation, "illegal": "mask" if model.is_masked else "pass"}
-    if model.reader:
-        notes["opponent_model"] = base64.b64encode(safetensors.numpy.save(model.reader.arrays)).decode()
     onnx.helper.set_model_props(graph, notes | {"trained_on": json.dumps(model.trained_on)})
     return bytes(graph.SerializeToString())
 
@@ -70,10 +58,9 @@ def _model_of(player: Any) -> Model | None:
     if isinstance(player, NeuralPlayer):
         shape = player.weights.shape
         reads = TACTICAL if shape.tactics else FEATURES.name if shape.beliefs else WITHOUT_BELIEFS
-        reads = WITH_RANGES if shape.reading else WITH_CARDS if shape.cards else reads
-        reader = Reader(player.weights.opponent_model) if shape.reading else None
+        reads = WITH_CARDS if shape.cards else reads
         actor = _NetworkActor(FeatureNetwork.of(player.weights))
-        return Model(actor.answer, reads, None, "logits", is_masked=True, trained_on=player.trained_on, reader=reader)
+        return Model(actor.answer, reads, None, "logits", is_masked=True, trained_on=player.trained_on)
     has_actor = isinstance(player, ModelPlayer) and isinstance(getattr(player.model.forward, "__self__", None), Actor)
     return player.model if has_actor else None
 
@@ -103,7 +90,7 @@ def _traced(model: Model) -> bytes:
     actor: Actor = model.forward.__self__  # type: ignore[attr-defined]
     step = BatchEnv(3, model.num_players or 2, seed=0).reset()
     examples = {
-        "observation": model.inputs(step.observation),
+        "observation": INPUTS[model.observation](step.observation),
         "action_mask": step.action_mask.astype(np.float32),
         **({"memory": np.zeros((3, model.memory_size), np.float32)} if model.memory_size else {}),
     }

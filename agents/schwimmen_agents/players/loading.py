@@ -33,10 +33,8 @@ class Sb3Model(Protocol):
 PlayerLike: TypeAlias = Player | Sb3Model | FilePath
 
 BUILT_IN = ("random", "greedy", "counter", "search", "champion")
-CHAMPION_VERSIONS = ("1", "2", "3")
+CHAMPION_VERSIONS = ("1", "2")
 """`champion:N` never changes, and `champion` is the last of them."""
-QUICK_CHAMPION = "champion:2"
-"""The default where thousands of rollouts go into one move: champion:3 takes several times as long."""
 _PUBLISHED = "published"
 _RUN_FILES = (
     "config.json",
@@ -159,7 +157,7 @@ def _built_in(name: str, seed: int | None, deterministic: bool) -> Player:
         weights = load_network(Path(__file__).parent / "champions" / f"{version}.safetensors")
         return NeuralPlayer(weights, name, seed, deterministic)
     if name == "search":
-        search: Player = entry_point("search")(load_player(QUICK_CHAMPION), seed=seed)
+        search: Player = entry_point("search")(load_player("champion"), seed=seed)
         return search
     return CounterPlayer() if name == "counter" else rule_player(name, seed)
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schwimmen_agents.nn.inference import InferenceNetwork
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_env.actions import NUM_ACTIONS
+from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import SamplingPlayer
 from schwimmen_env.players.protocol import checked_batch
 from schwimmen_env.support.arrays import Floats
@@ -46,16 +46,17 @@ class NeuralPlayer(SamplingPlayer):
         self.weights = network if isinstance(network, Weights) else network.weights()
         self.name = name
         self.deterministic = deterministic
-        self._inputs, self._inference = inputs_of(self.weights), InferenceNetwork(self.weights)
+        self._inference = InferenceNetwork(self.weights)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Floats:
         rows, masks = checked_batch(observations, action_masks)
-        probabilities = np.empty(masks.shape)
+        shape, probabilities = self.weights.shape, np.empty(masks.shape)
 
         def answer(part: slice) -> None:
             for start in range(part.start, part.stop, _CHUNK):
                 chunk = slice(start, min(start + _CHUNK, part.stop))
-                self._inference.write_probabilities(self._inputs(rows[chunk]), masks[chunk], probabilities[chunk])
+                features = feature_bytes(rows[chunk], shape.beliefs, None, shape.tactics, shape.cards)
+                self._inference.write_probabilities(features, masks[chunk], probabilities[chunk])
 
         in_parts(answer, len(rows), min(_threads(), usable_cores()), cost=_STEPS_PER_DECISION)
         return np.eye(NUM_ACTIONS).take(probabilities.argmax(axis=1), axis=0) if self.deterministic else probabilities

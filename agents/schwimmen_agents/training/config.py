@@ -33,7 +33,7 @@ _OWN_SETTINGS = {
         *("exploiter_every", "exploiter_updates", "batch_size", "n_epochs", "gamma", "clip_range", "critic_sees_all"),
         "overlap",
     ),
-    "qpg": ("critic_width", "exploration", "stalling", "magnet"),
+    "qpg": ("critic_width", "exploration"),
 }
 
 
@@ -85,15 +85,11 @@ class Table(_Game):
     """Whether the league plays here too. If not, all of it is self-play."""
     by_rounds: Flag = False
     """In self-play of matches for the win: pay each round at once, by how it changed the probability of winning."""
-    opponent: PlayerName | None = None
-    """For `qpg`, in rounds: a fixed player in all other seats of this table, instead of self-play."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.by_rounds and (self.league or (self.episode, self.reward) != ("match", "win")):
             raise InputError('by_rounds needs episode = "match", reward = "win" and league = false')
-        if self.opponent is not None and self.episode != "round":
-            raise InputError('a table with an opponent needs episode = "round"')
 
 
 @dataclass(frozen=True)
@@ -116,10 +112,7 @@ class TrainConfig(_Game):
     init: PlayerName | None = None
     """A trained player whose network to start from. Several defaults are then gentler: see the manual."""
     network: NetworkShape = field(default_factory=NetworkShape)
-    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`, `cards` and `reading`.
-
-    The default is the network of `init`.
-    """
+    """`width`, `depth`, `action_width`, `opponent_width`, `beliefs`, `tactics`, `cards`. Default: that of `init`."""
     grow: Flag = False
     """With `init`: fit its smaller network into `network`. Without this, the two must have the same shape."""
 
@@ -190,10 +183,6 @@ class TrainConfig(_Game):
     """For `qpg`: units in each layer of the critic."""
     exploration: Share = 0.3
     """For `qpg`: the share of moves that come from a flatter policy at the start. It falls to 0."""
-    stalling: Share = 0.0
-    """For `qpg`: the share of heads-up games in which one seat puts off its knock, so that long rounds are learned."""
-    magnet: NonNegative = 0.0
-    """For `qpg` with `reading`: the penalty on the policy's KL divergence from the opponent model."""
     overlap: Flag = False
     """For `ppo`: whether a second thread plays during the gradient steps. With Muon, a new network has this on."""
 
@@ -205,8 +194,6 @@ class TrainConfig(_Game):
         whole_number("n_envs times n_steps", self.n_envs * self.n_steps, 1, MAX_ROLLOUT)
         if any(table.by_rounds for table in self.tables) and (self.opponent is not None or not self.every_seat):
             raise InputError("a table with by_rounds needs every_seat = true, and no opponent")
-        if self.algorithm != "qpg" and any(table.opponent is not None for table in self.tables):
-            raise InputError(f"a table's opponent is a setting of qpg, and the algorithm is {self.algorithm}")
         if self.self_play + self.past_selves > 1 + 1e-9:
             raise InputError(f"self_play ({self.self_play}) and past_selves ({self.past_selves}) add up to more than 1")
         if not self.rule_players and self.self_play + self.past_selves == 0:
@@ -220,8 +207,6 @@ class TrainConfig(_Game):
             vars(self).update(network=replace(self.network, tactics=True, cards=True))
             if self.n_envs % 2 or self.n_envs < 2 * len(self.all_tables):
                 raise InputError(f"qpg needs an even n_envs, and two games for each table, not {self.n_envs}")
-            if self.magnet and not self.network.reading:
-                raise InputError("magnet needs a network with reading = true")
 
     def _fill_in_defaults(self) -> None:
         """Set what was not given, and follows other settings."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import partial
-from itertools import filterfalse
 from typing import Any
 
 import torch
@@ -15,10 +14,9 @@ _ADAMS_STEP = 0.2  # its root mean square, so that both take the same learning r
 _adam = partial(Adam, eps=1e-5, fused=True)
 
 
-def make_optimiser(name: str, bfloat16: bool, *groups: tuple[Iterable[Tensor], float | Tensor]) -> Optimizer:
-    """`adam` or `muon`, for groups of parameters with a rate each. A tensor as the rate may be changed in place."""
-    listed = [{"params": list(parameters), "lr": rate} for parameters, rate in groups]
-    return _adam(listed) if name == "adam" else _MuonAndAdam(listed, bfloat16)
+def make_optimiser(name: str, parameters: Iterable[Tensor], rate: float | Tensor, bfloat16: bool) -> Optimizer:
+    """`adam` or `muon`. A tensor as the rate may be changed in place."""
+    return _adam(parameters, rate) if name == "adam" else _MuonAndAdam(list(parameters), rate, bfloat16)
 
 
 def moment_shapes(name: str, parameter: Tensor) -> dict[str, tuple[int, ...]]:
@@ -39,18 +37,16 @@ class _MuonAndAdam(Optimizer):
     PyTorch's Muon always computes in bfloat16, which most processors only emulate.
     """
 
-    def __init__(self, groups: list[dict[str, Any]], bfloat16: bool) -> None:
-        self._adam = _adam([group | {"params": list(filterfalse(_is_matrix, group["params"]))} for group in groups])
-        matrices = [group | {"params": list(filter(_is_matrix, group["params"]))} for group in groups]
-        super().__init__([*matrices, *self._adam.param_groups], {})
+    def __init__(self, parameters: list[Tensor], rate: float | Tensor, bfloat16: bool) -> None:
+        self._adam = _adam([parameter for parameter in parameters if not _is_matrix(parameter)], rate)
+        super().__init__([{"params": list(filter(_is_matrix, parameters)), "lr": rate}, *self._adam.param_groups], {})
         self._adam.state, self._dtype = self.state, torch.bfloat16 if bfloat16 else torch.float32
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         self._adam.step()
-        for matrix, rate in [
-            (it, group["lr"]) for group in self.param_groups for it in filter(_is_matrix, group["params"])
-        ]:
+        rate = self.param_groups[0]["lr"]
+        for matrix in self.param_groups[0]["params"]:
             if not self.state[matrix]:
                 self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
             momentum = self.state[matrix]["momentum_buffer"]

@@ -133,9 +133,9 @@ def test_a_standoff_is_shown_once():
 
 
 def test_the_judge_is_not_compared_with_itself_under_any_of_its_names():
-    evaluate("champion", "champion:3", games=2, record="g.jsonl")
-    for source, is_judge in (("champion:3", True), ("g.jsonl", True), ("champion:1", False)):
-        text = analysis_text(analyze(source, judge="champion", games=1, rollouts=16, worst=0))
+    evaluate("champion", "champion:2", games=2, record="g.jsonl")
+    for source, is_judge in (("champion:2", True), ("g.jsonl", True), ("champion:1", False)):
+        text = analysis_text(analyze(source, games=1, rollouts=16, worst=0))
         assert ("own moves" in text) != is_judge
         assert "not the exploitability" in text
 

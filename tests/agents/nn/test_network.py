@@ -2,7 +2,7 @@ import json
 import random
 import subprocess
 import sys
-from itertools import combinations, product
+from itertools import combinations
 
 import numba
 import numpy as np
@@ -15,7 +15,6 @@ from onnxruntime import InferenceSession
 from positions import position, positions
 from schwimmen_agents import load_player
 from schwimmen_agents.nn.checkpoints import read_tensors, save_network, write_tensors
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.linear import dot_block, sum_block, widen
 from schwimmen_agents.nn.network import FeatureNetwork, FusedLogits, plain_logits
 from schwimmen_agents.nn.weights import NetworkShape
@@ -31,10 +30,10 @@ from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.features.tactics_layout import TACTICS_PER_ACTION, TACTICS_SIZE, Line
 
 
-@pytest.mark.parametrize(("units", "features", "biases"), [(24, 32, 0), (70, 64, 0), (70, 64, 12), (70, 80, 12)])
+@pytest.mark.parametrize(("units", "features", "biases"), [(24, 32, 0), (70, 64, 0), (70, 64, 12)])
 def test_the_fused_action_layer_is_the_plain_one_forwards_and_backwards(units, features, biases):
     generator = torch.Generator().manual_seed(0)
-    rows = torch.randint(-60, 60, (50, 1864), generator=generator, dtype=torch.int8)
+    rows = torch.randint(-60, 60, (50, 1464), generator=generator, dtype=torch.int8)
     rows[:, TACTICS_SIZE + NAMES_AT :][:, :12] %= 12
     masks = torch.rand(50, 12, generator=generator) > 0.2
     shapes = [(units, features), (50, 2 * units + features + biases)]
@@ -65,7 +64,6 @@ def test_the_champion_and_a_checkpoint_play_without_pytorch(checkpoint):
         NetworkShape(width=5, depth=1, action_width=3, opponent_width=100, beliefs=False),
         NetworkShape(width=130, depth=3, action_width=65, opponent_width=7, tactics=True),
         NetworkShape(width=70, depth=2, action_width=9, opponent_width=7, tactics=True, cards=True),
-        NetworkShape(width=70, tactics=True, cards=True, reading=True),
     ],
 )
 @pytest.mark.parametrize("seats", [2, 6])
@@ -73,7 +71,7 @@ def test_a_player_gives_the_probabilities_of_its_pytorch_network(shape, seats):
     torch.manual_seed(0)
     network, (observations, masks) = FeatureNetwork(shape).requires_grad_(False), positions(seats, games=3, steps=150)
     network.steer.weight *= 30
-    features = inputs_of(network.weights())(observations)
+    features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
     expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
     np.testing.assert_allclose(NeuralPlayer(network).probabilities(observations, masks), expected, atol=1e-5)
 
@@ -84,7 +82,7 @@ def test_an_export_runs_in_onnxs_reference_and_in_onnxruntime(tmp_path, shape):
     network, (observations, masks) = FeatureNetwork(shape).requires_grad_(False), positions(3, games=2, steps=4)
     network.steer.weight *= 30
     file = str(export(NeuralPlayer(network), tmp_path / "run.onnx"))
-    features = inputs_of(network.weights())(observations)
+    features = feature_bytes(observations, shape.beliefs, None, shape.tactics, shape.cards)
     expected = network(torch.from_numpy(features), torch.from_numpy(masks)).exp()
     inputs = {"observation": features / np.float32(SCALE), "action_mask": masks.astype(np.float32)}
     for runtime in (ReferenceEvaluator, InferenceSession):
@@ -112,10 +110,11 @@ def test_the_tactics_see_a_threat_that_cannot_be_blocked():
     assert (after_passing("9S 8S 9C"), after_passing("9S 8C 9C")) == (29, 21)
 
 
-@pytest.mark.parametrize(("seats", "cards", "reading"), [*product([2, 5], [False, True], [False]), (2, True, True)])
-def test_a_network_does_not_care_which_suit_is_which(seats, cards, reading):
+@pytest.mark.parametrize("seats", [2, 5])
+@pytest.mark.parametrize("cards", [False, True])
+def test_a_network_does_not_care_which_suit_is_which(seats, cards):
     torch.manual_seed(0)
-    network = FeatureNetwork(NetworkShape(tactics=True, cards=cards, reading=reading)).requires_grad_(False)
+    network = FeatureNetwork(NetworkShape(tactics=True, cards=cards)).requires_grad_(False)
     network.steer.weight *= 100
     games, generator, champion = 200, np.random.default_rng(0), NeuralPlayer(network, seed=0)
     recolour = np.array([8 * suit + rank for suit in (2, 0, 3, 1) for rank in range(8)])
@@ -124,7 +123,7 @@ def test_a_network_does_not_care_which_suit_is_which(seats, cards, reading):
     steps = [
         batch.reset(dealers=[0] * games, decks=d) for batch, d in zip(batches, (decks, recolour[decks]), strict=True)
     ]
-    rows, slack = np.arange(games), 2e-3 if reading else 1e-4  # a sum in another order can round to another byte
+    rows = np.arange(games)
     for _ in range(8):
         twins = []
         for observation in steps[0].observation:
@@ -132,7 +131,7 @@ def test_a_network_does_not_care_which_suit_is_which(seats, cards, reading):
             hand, table = (recolour[cards or [0, 1, 2]].argsort().argsort() for cards in (view.hand, view.table))
             twins.append([*(3 * hand[:, None] + table).ravel(), 9, 10, 11])
         plain, recoloured = (champion.probabilities(step.observation, step.action_mask) for step in steps)
-        np.testing.assert_allclose(plain, np.take_along_axis(recoloured, np.array(twins), axis=1), atol=slack)
+        np.testing.assert_allclose(plain, np.take_along_axis(recoloured, np.array(twins), axis=1), atol=1e-4)
         actions = champion.act(steps[0].observation, steps[0].action_mask)
         steps = [batches[0].step(actions, rows), batches[1].step(np.array(twins)[np.arange(len(rows)), actions], rows)]
         rows = rows[~steps[0].done]

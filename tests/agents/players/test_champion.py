@@ -26,9 +26,7 @@ def test_it_makes_its_recorded_choices(hands, table, dealer, moves, recorded):
     assert choice(load_player("champion:1", deterministic=True), *position(hands, table, dealer, moves)) == recorded
 
 
-@pytest.mark.parametrize(
-    ("name", "version"), [("champion:1", 1), ("champion:2", 2), ("champion:3", 3), ("champion", 3)]
-)
+@pytest.mark.parametrize(("name", "version"), [("champion:1", 1), ("champion:2", 2), ("champion", 2)])
 def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt(name, version):
     fixture = Path(__file__).parents[2] / f"fixtures/champion-{version}-probabilities.json"
     for recorded in json.loads(fixture.read_text()):
@@ -37,23 +35,18 @@ def test_it_gives_its_recorded_probabilities_where_it_is_in_doubt(name, version)
         np.testing.assert_allclose(given, recorded["probabilities"], atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("version", "seats", "margin"),
-    [(1, 2, 0.10), (1, 4, 0.025), (2, 2, 0.08), (2, 4, 0.02), (3, 2, 0.09), (3, 4, 0.02)],
-)
+@pytest.mark.parametrize(("version", "seats", "margin"), [(1, 2, 0.10), (1, 4, 0.025), (2, 2, 0.08), (2, 4, 0.02)])
 def test_it_clearly_beats_greedy(version, seats, margin):
     assert evaluate(f"champion:{version}", "greedy", num_players=seats, games=2_000 * seats).low > margin
 
 
-@pytest.mark.parametrize(("later", "earlier", "games"), [(2, 1, 40_000), (3, 1, 6_000), (3, 2, 6_000)])
-def test_it_beats_those_before_it(later, earlier, games):
-    assert evaluate(f"champion:{later}", f"champion:{earlier}", games=games).low > 0
+def test_the_second_beats_the_first():
+    assert evaluate("champion:2", "champion:1", games=40_000).low > 0
 
 
-@pytest.mark.parametrize("version", [2, 3])
-def test_its_configuration_describes_its_network(version):
-    config = TrainConfig.from_file(CHAMPIONS / f"{version}.toml")
-    assert config.network == load_player(f"champion:{version}").weights.shape
+def test_the_seconds_configuration_describes_its_network():
+    config = TrainConfig.from_file(CHAMPIONS / "2.toml")
+    assert config.network == load_player("champion:2").weights.shape
 
 
 @pytest.mark.parametrize(("version", "seats", "share"), [(1, 2, 0.08), (1, 4, 0.02), (2, 2, 0.05), (2, 4, 0.01)])

@@ -108,7 +108,7 @@ def test_the_champion_is_stored_with_its_number(tmp_path):
     names = dict.fromkeys(("init", "opponent", "score_against"), "Champion")
     train(TrainConfig(steps=1, n_envs=8, rule_players=["greedy", "champion"], **names), tmp_path)
     stored = json.loads((tmp_path / "config.json").read_text())
-    assert [stored[name] for name in (*names, "rule_players")] == [*["champion:3"] * 3, ["greedy", "champion:3"]]
+    assert [stored[name] for name in (*names, "rule_players")] == [*["champion:2"] * 3, ["greedy", "champion:2"]]
 
 
 @pytest.mark.parametrize("release", [1, 2])

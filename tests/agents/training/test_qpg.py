@@ -9,7 +9,7 @@ from schwimmen_agents.training.envs.privileged import QPG_SIZE
 from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_agents.training.qpg.learner import QpgLearner
 from schwimmen_agents.training.qpg.retrace import RetraceTargets
-from schwimmen_env import KNOCK, PASS, BatchEnv, InputError
+from schwimmen_env import PASS, BatchEnv, InputError
 from schwimmen_env.features.rows import feature_bytes
 
 MIXED = [{"players": 2}, {"players": 3, "episode": "match"}, {"players": 5, "rules": "pagat"}]
@@ -55,33 +55,6 @@ def test_it_nears_an_equilibrium(tmp_path):
     assert exploit(tmp_path, "exact", rules="tiny").value < 0.02
 
 
-def test_at_a_table_with_an_opponent_that_one_moves_and_only_the_learners_seat_is_learned_from():
-    learner = QpgLearner(small(tables=[{"opponent": "greedy:0"}, {}]))
-    (games, _), step = learner._halves[1], learner._pending[1].result()
-    seats, ended = [], 0
-    for _ in range(3):
-        step = games.step(np.full(16, PASS))
-        seats, ended = [*seats, step.seats], ended | step.round_over
-    against, in_self_play = (group.rows for group in games.groups)
-    assert ended[against].all()  # greedy:0 knocks at once
-    assert (np.max(seats, axis=0)[against].max(), np.max(seats, axis=0)[in_self_play].min()) == (0, 1)
-
-
-def test_a_stalling_seat_puts_off_its_knock_and_the_critic_still_learns_the_policys_values():
-    learner = QpgLearner(small(n_envs=1024, n_steps=1, stalling=0.5, exploration=0, tables=[{}, {"players": 3}]))
-    learner.update(0.5)
-    step, stalls = learner._pending[0].result(), learner._stalls
-    assert (stalls[:256].sum(), stalls[256:].sum()) == (128, 0)
-    rows, masks = torch.tensor(step.rows), torch.tensor(step.masks)
-    (actions, _, values, _, ratios), (_, _, usual_values, _, _) = (
-        learner._choose(rows, masks, each) for each in (stalls, stalls & False)
-    )
-    knocks = actions[:, 0] == KNOCK
-    assert knocks[stalls].float().mean() < knocks[~stalls].float().mean() / 3
-    assert (ratios[stalls & ~knocks] < 1).all()
-    assert torch.equal(values, usual_values)
-
-
 def test_the_policy_reads_only_the_movers_features_and_the_critic_the_other_hand_too():
     config = small(tables=MIXED)
     learner = QpgLearner(config)
@@ -125,10 +98,7 @@ def test_a_network_without_the_card_features_grows_them_and_plays_as_it_did(tmp_
         ({"algorithm": "ppo", "exploration": 0.5}, "exploration is a setting of qpg"),
         ({"n_envs": 33}, "an even n_envs"),
         ({"n_envs": 4, "tables": MIXED}, "two games for each table"),
-        ({"magnet": 0.01}, "reading = true"),
         ({"network": {"beliefs": False}}, "needs beliefs"),
-        ({"tables": [{"opponent": "greedy", "episode": "match"}]}, 'needs episode = "round"'),
-        ({"algorithm": "ppo", "tables": [{"opponent": "greedy"}]}, "opponent is a setting of qpg"),
         ({"algorithm": "qgp"}, "algorithm"),
     ],
 )
@@ -147,7 +117,7 @@ def test_muon_takes_the_steps_of_pytorchs(shape):
     torch.manual_seed(0)
     ours, theirs, bias = (torch.ones(size, requires_grad=True) for size in (shape, shape, 3))
     reference = torch.optim.Muon([theirs], lr=0.1, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
-    optimiser = make_optimiser("muon", False, ([ours, bias], 0.1))
+    optimiser = make_optimiser("muon", [ours, bias], 0.1, bfloat16=False)
     for _ in range(3):
         ours.grad = torch.randn(shape)
         theirs.grad = ours.grad.clone()

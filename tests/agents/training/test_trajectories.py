@@ -8,7 +8,6 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.vec_env import VecMonitor
 
 from schwimmen_agents import load_player
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.network import FeatureNetwork
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players.match_equity import round_values
@@ -136,16 +135,10 @@ def test_the_league_divides_the_games_by_its_shares():
     assert sum(entry[2] for entry in seating) == 4000
 
 
-def games_of(config):
-    games = TrainingGames(config, League(config).seating(), seed=0)
-    games.inputs = inputs_of(FeatureNetwork(config.network).weights())
-    return games
-
-
 @pytest.mark.parametrize("tactics", [False, True])
 def test_only_the_critic_is_told_the_hidden_cards(tactics):
     config = small(network={"width": 16, "tactics": tactics})
-    games = games_of(config)
+    games = TrainingGames(config, League(config).seating(), seed=0)
     rows, group, told = games.step(None).rows, games.groups[0], privileged_size(config)
     movers = [group.batch.snapshot(game).to_move for game in range(group.batch.num_games)]
     assert (rows[group.rows, :-told] == feature_bytes(group.batch.observe(movers), use_tactics=tactics)).all()
@@ -182,7 +175,7 @@ def test_a_round_of_a_match_is_worth_what_a_single_one_is_but_a_tie_favours_the_
 
 def test_by_rounds_ends_a_trajectory_with_each_round():
     config = small(tables=[{"episode": "match", "league": False, "by_rounds": True}])
-    games = games_of(config)
+    games = TrainingGames(config, League(config).seating(), seed=0)
     step = games.step(None)
     for action in (PASS, KNOCK, PASS):
         step = games.step(np.where(step.masks[:, action], action, PASS))

@@ -53,7 +53,6 @@ for seats, rules in (2, "standard"), (3, "pagat"), (6, "french"):
     seen = positions(seats, rules, games=2, steps=15)
     for name in "counter", "champion:1", "champion:2":
         print(load_player(name, deterministic=True).act(*seen).tolist())
-    print(load_player("champion:3", deterministic=True).act(*(it[::7] for it in seen)).tolist())
     print(zlib.crc32(feature_bytes(seen[0], True, None, True, True).tobytes()))
 """
 

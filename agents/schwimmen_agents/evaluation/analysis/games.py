@@ -21,7 +21,7 @@ from schwimmen_agents.evaluation.arena.recording import Recorder
 from schwimmen_agents.evaluation.arena.seeds import deal_seeds, stream_seed
 from schwimmen_agents.players import PlayerLike
 from schwimmen_agents.players.external.text import TextPlayer
-from schwimmen_agents.players.loading import CHAMPION_VERSIONS, QUICK_CHAMPION
+from schwimmen_agents.players.loading import CHAMPION_VERSIONS
 from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_env.errors import InputError, unknown, whole_number
 from schwimmen_env.options import GameOptions, checked_seed, game_options
@@ -61,7 +61,7 @@ def analyze(
     seed: int | None = 0,
     reward: str = "win",
     *,
-    judge: PlayerLike = QUICK_CHAMPION,
+    judge: PlayerLike = "champion",
     name: str | None = None,
     rollouts: int = ROLLOUTS,
     worst: int = 10,

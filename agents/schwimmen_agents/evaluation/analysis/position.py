@@ -13,7 +13,6 @@ from schwimmen_agents.evaluation.arena.entrants import Players, enter
 from schwimmen_agents.evaluation.arena.seeds import stream_seed
 from schwimmen_agents.evaluation.results import FORMAT_VERSION
 from schwimmen_agents.players import PlayerLike
-from schwimmen_agents.players.loading import QUICK_CHAMPION
 from schwimmen_agents.players.trained_on import warn_of_another_game
 from schwimmen_env.actions import PASS
 from schwimmen_env.cards import card_text
@@ -82,7 +81,7 @@ def analyze_position(
     seed: int | None = 0,
     *,
     opponent: PlayerLike | None = None,
-    judge: PlayerLike = QUICK_CHAMPION,
+    judge: PlayerLike = "champion",
     rollouts: int = ROLLOUTS,
     deterministic: bool = False,
 ) -> PositionAnalysis:

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from schwimmen_agents.nn.reading.reader import Reader
 from schwimmen_agents.players.folding import fold_illegal_into_pass
 from schwimmen_agents.players.trained_on import GameFlags, flags_for
 from schwimmen_env.actions import NUM_ACTIONS
@@ -25,7 +24,7 @@ Forward: TypeAlias = Callable[[Array, Array, Array], tuple[Array, Array]]
 
 OUTPUTS = ("logits", "probabilities", "q_values")
 TACTICAL, WITHOUT_BELIEFS = f"{FEATURES.name}-with-tactics", f"{FEATURES.name}-without-beliefs"
-WITH_CARDS, WITH_RANGES = f"{FEATURES.name}-with-cards", f"{FEATURES.name}-with-ranges"
+WITH_CARDS = f"{FEATURES.name}-with-cards"
 INPUTS: dict[str, Callable[[Bytes], Array]] = {
     **{kind.name: kind.convert for kind in (PLAIN, PLAIN_FLOAT32, FEATURES)},
     TACTICAL: lambda rows: as_numbers(feature_bytes(rows, use_tactics=True)),
@@ -42,7 +41,7 @@ class Model:
 
     forward: Forward
     observation: str
-    """One of INPUTS, or WITH_RANGES."""
+    """One of INPUTS."""
     num_players: int | None
     """`None` if it plays any table."""
     output: str
@@ -57,16 +56,10 @@ class Model:
     """Makes the memory of some games, if that is not `memory_size` zeros for each."""
     batch_sizes: Sequence[int] = _MULTIPLES_OF_16
     """The numbers of rows that `forward` is called with."""
-    reader: Reader | None = None
-    """It makes the features WITH_RANGES."""
-
-    def inputs(self, rows: Bytes) -> Array:
-        """What `forward` reads of plain observations."""
-        return as_numbers(self.reader.feature_bytes(rows)) if self.reader else INPUTS[self.observation](rows)
 
     def outputs(self, rows: Bytes, masks: Bytes, memory: Array) -> tuple[Array, Array]:
         """`forward` for plain observations, with the shapes of its answer checked."""
-        answer = self.forward(self.inputs(rows), masks.astype(np.float32), memory)
+        answer = self.forward(INPUTS[self.observation](rows), masks.astype(np.float32), memory)
         outputs, remembered = map(as_numpy, answer)
         for name, found, shape in ((self.output, outputs, masks.shape), ("the next memory", remembered, memory.shape)):
             if found.shape != shape:

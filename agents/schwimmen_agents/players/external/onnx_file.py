@@ -1,16 +1,13 @@
 """An ONNX file as a player. It holds a graph of standard operators, so none of its author's code runs."""
 
-import base64
 import json
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
-from schwimmen_agents.nn.reading.reader import Reader
-from schwimmen_agents.players.external.models import INPUTS, OUTPUTS, WITH_RANGES, Model, are_probabilities
+from schwimmen_agents.players.external.models import INPUTS, OUTPUTS, Model, are_probabilities
 from schwimmen_env.envs.batch import BatchEnv
 from schwimmen_env.errors import InputError, missing_library, one_of
 from schwimmen_env.features.kinds import FEATURES, PLAIN, kind_of_size
@@ -32,8 +29,7 @@ def onnx_model(path: Path) -> Model:
         raise InputError("the input memory needs a fixed shape (B, M), and an output next_memory of the same")
     is_masked = one_of("value of illegal", notes.get("illegal", "mask"), ("mask", "pass")) == "mask"
     games = [dict(game) for game in json.loads(notes.get("trained_on", "[]"))]
-    reader = _reader(notes.get("opponent_model", "")) if observation == WITH_RANGES else None
-    model = Model(forward, observation, seats, forward.output, is_masked, memory_size, games, reader=reader)
+    model = Model(forward, observation, seats, forward.output, is_masked, memory_size, games)
     step = BatchEnv(_TRIAL_GAMES, seats or 2, seed=0).reset()
     trial = model.outputs(step.observation, step.action_mask, np.zeros((_TRIAL_GAMES, memory_size), np.float32))[0]
     if model.output == "logits" and are_probabilities(trial):
@@ -76,19 +72,12 @@ class _OnnxForward:
         return found[self.output], found["next_memory"] if "memory" in self.inputs else named["memory"]
 
 
-def _reader(text: str) -> Reader:
-    try:
-        return Reader(safetensors.numpy.load(base64.b64decode(text)))
-    except (safetensors.SafetensorError, ValueError) as error:
-        raise InputError(f"its metadata opponent_model is missing or damaged: {error}") from None
-
-
 def _observation(given: Any, declared: str | None) -> tuple[str, int | None]:
     """What it reads, and its table size unless it plays any."""
     width = _width(given, "D")
     found = kind_of_size(width) if isinstance(width, int) else None
     if declared is not None:
-        return one_of("observation", declared, (*INPUTS, WITH_RANGES)), found[1] if found else None
+        return one_of("observation", declared, INPUTS), found[1] if found else None
     if found is None:
         sizes = [f"{kind.size(2)}, {kind.size(3)}, ... {kind.size(9)}" for kind in (PLAIN, FEATURES)]
         raise InputError(

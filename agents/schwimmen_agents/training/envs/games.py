@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from schwimmen_agents.nn.inputs import Inputs
 from schwimmen_agents.players.match_equity import round_values
 from schwimmen_agents.training.config import Table, TrainConfig
 from schwimmen_agents.training.envs.privileged import privileged_size, write_privileged
@@ -17,6 +16,7 @@ from schwimmen_env.envs.batch import BatchEnv, game_seeds
 from schwimmen_env.envs.seat_batch import SeatBatch
 from schwimmen_env.envs.step import Step
 from schwimmen_env.features.layout import feature_size
+from schwimmen_env.features.rows import feature_bytes
 from schwimmen_env.players import Player
 from schwimmen_env.support.arrays import Bytes, Flags, Floats, Ints
 from schwimmen_env.support.threads import in_parts, usable_cores
@@ -51,12 +51,9 @@ class Group:
 class TrainingGames:
     """`seating` has a table, an opponent and a number of games for each group."""
 
-    inputs: Inputs
-    """The learner sets it before the first step, and again whenever its opponent model has changed."""
-
     def __init__(self, config: TrainConfig, seating: Sequence[tuple[Table, str, int]], seed: int) -> None:
         self._config, self.count = config, 0
-        self._threads = usable_cores() - (config.algorithm == "qpg" or config.overlap)  # one is the learner's
+        self._threads = usable_cores() - (config.algorithm == "ppo" and config.overlap)  # one is the learner's
         self.groups: list[Group] = []
         for (table, opponent, games), own_seed in zip(seating, game_seeds(seed, range(len(seating))), strict=True):
             batch = BatchEnv(games, table.players, table.rules, table.episode, table.reward, seed=own_seed, threads=1)
@@ -89,7 +86,8 @@ class TrainingGames:
         return whole
 
     def _write_features(self, observations: Bytes, rows: Bytes, part: slice) -> None:
-        self.inputs(observations[part], out=rows[part])
+        shape = self._config.network
+        feature_bytes(observations[part], shape.beliefs, rows[part], shape.tactics, shape.cards)
 
 
 def _play(group: Group, actions: Ints | None, out: Transitions) -> Bytes:

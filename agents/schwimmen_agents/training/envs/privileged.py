@@ -1,7 +1,5 @@
 """The critic's privileged input: what the mover cannot see of the other hands, as the last bytes of a row."""
 
-from torch import Tensor
-
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_env.actions import NUM_ACTIONS, PASS
 from schwimmen_env.cards import NUM_CARDS
@@ -49,12 +47,6 @@ def write_privileged(config: TrainConfig, games: Ints, rows: Bytes) -> None:
         _write_scores(games, rows, SCORES)
     elif config.critic_sees_all:
         _write_scores(games, rows, privileged_size(config))
-
-
-def next_hands(rows: Tensor) -> Tensor:
-    """The next seat's hand in QPG's rows, as a flag for each card id."""
-    places = rows[:, TACTICS_SIZE + PLACES_AT :][:, :NUM_CARDS]
-    return rows[:, HAND_AT - QPG_SIZE :].gather(1, places.long()) > 0
 
 
 @compiled

@@ -9,7 +9,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.weights import Weights
 from schwimmen_agents.players.neural import NeuralPlayer
 from schwimmen_agents.training.config import TrainConfig
@@ -65,7 +64,6 @@ class Learner(BaseLearner):
         config = self.config
         if config.opponent is None:
             self._seat_league(progress)
-        self._games.inputs = inputs_of(self._policy.network.weights())
         actor, model, seed = self._actor, self._model, int(self._generator().integers(2**32))
         set_random_seed(seed)  # whoever used the global generators meanwhile
         actor.policy.load_state_dict(self._policy.state_dict())

@@ -32,10 +32,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         widths = [shape.width + self._privileged, *(_DEEP_CRITIC if shape.tactics else _CRITIC)]
         layers = [module for sizes in pairwise(widths) for module in (nn.Linear(*sizes), nn.ReLU(inplace=True))]
         self.critic = nn.Sequential(*layers, nn.Linear(widths[-1], 1))
-        if shape.reading:
-            self.network.model.requires_grad_(False)  # only QPG trains the opponent model
-        learned = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        self.optimizer = make_optimiser(config.optimiser, config.bfloat16, (learned, lr_schedule(1)))
+        self.optimizer = make_optimiser(config.optimiser, self.parameters(), lr_schedule(1), config.bfloat16)
 
     def _value(self, rows: Tensor, summary: Tensor) -> Tensor:
         privileged = rows[:, -self._privileged :] / SCALE

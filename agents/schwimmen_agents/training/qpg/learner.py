@@ -13,38 +13,29 @@ import torch
 from stable_baselines3.common.utils import get_device
 from torch import Tensor, nn
 
-from schwimmen_agents.nn.inputs import inputs_of
 from schwimmen_agents.nn.network import FeatureNetwork, through
-from schwimmen_agents.players import load_player
 from schwimmen_agents.training.config import TrainConfig
 from schwimmen_agents.training.envs.games import TrainingGames
-from schwimmen_agents.training.envs.privileged import QPG_SIZE, next_hands
+from schwimmen_agents.training.envs.privileged import QPG_SIZE
 from schwimmen_agents.training.league import SELF, divided
 from schwimmen_agents.training.learner import BaseLearner, checked_device
 from schwimmen_agents.training.optimisers import make_optimiser
 from schwimmen_agents.training.qpg.critic import Critic
 from schwimmen_agents.training.qpg.retrace import RetraceTargets
-from schwimmen_env.actions import KNOCK
 
 _EXPLORING_BONUS = 0.07  # exploration follows the flatter policy that this entropy bonus would give
 _MAX_IMPORTANCE_WEIGHT = 2.0
-_STATISTICS = ("train/value_loss", "train/entropy", "train/opponent_model_kl", "train/prior_loss")
-_MODELS_STRIDE = 4  # the opponent model and the magnet have little noise, so every fourth decision is enough
-_MODELS_RATES = 1e-2, 2e-4  # the opponent model's learning rate at the start and the end: its targets have no noise
-_PATIENCE = 0.12, 0.06  # how much better than its other moves a stalling seat's knock must be, at the start and the end
 _GAMES_A_SEED = 2048  # as when champion:2 was trained, so that its recipe deals the same cards
 
 
 class _Policy(nn.Module):
-    def __init__(self, config: TrainConfig, rate: Tensor, models_rate: Tensor) -> None:
+    def __init__(self, config: TrainConfig, rate: Tensor) -> None:
         super().__init__()
         self.network, self.critic = FeatureNetwork(config.network), Critic(config.network, config.critic_width)
         for layer in (*self.network.trunk, *self.critic.trunk):
             nn.init.kaiming_normal_(layer.get_parameter("weight"))  # PyTorch's default fades in a deep network
         self.to(rate.device)
-        groups = [([it for name, it in self.named_parameters() if not name.startswith("network.model.")], rate)]
-        groups += [(list(self.network.model.parameters()), models_rate)] if config.network.reading else []
-        self.optimizer = make_optimiser(config.optimiser, config.bfloat16, *groups)
+        self.optimizer = make_optimiser(config.optimiser, self.parameters(), rate, config.bfloat16)
         self._bfloat16 = config.bfloat16
 
     def forward(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,51 +52,39 @@ class QpgLearner(BaseLearner):
     def __init__(self, config: TrainConfig, updates: int = 0) -> None:
         super().__init__(config, updates)
         device, seeds = get_device(checked_device(config.device)), self._generator().integers(2**32, size=3).tolist()
-        self._rate, self._models_rate, self._entropy_bonus, self._exploration = torch.zeros(4, device=device)
-        self._patience = torch.zeros((), device=device)
+        self._rate, self._entropy_bonus, self._exploration = (torch.zeros((), device=device) for _ in range(3))
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seeds[0])
-            self._policy = _Policy(config, self._rate, self._models_rate)
+            self._policy = _Policy(config, self._rate)
         self.average = self._policy.network.weights()
         self._draws, self._thread = torch.Generator(device).manual_seed(seeds[0]), ThreadPoolExecutor(1)
         tables = config.all_tables
         counts = divided(config.n_envs // 2, [table.share for table in tables])
         seating = [
-            (table, table.opponent or SELF, min(count - start, _GAMES_A_SEED))
+            (table, SELF, min(count - start, _GAMES_A_SEED))
             for table, count in zip(tables, counts, strict=True)
             for start in range(0, count, _GAMES_A_SEED)
         ]
         self._players = torch.tensor(np.repeat([table.players for table in tables], counts), device=device)
-        stalls = np.diff(np.floor(np.arange(sum(counts) + 1) * config.stalling)) > 0  # spread evenly over the tables
-        stalls &= np.repeat([table.players == 2 and table.opponent is None for table in tables], counts)
-        self._stalls = torch.tensor(stalls, device=device)
         self._lag = 4 + 2 * int(self._players.max())  # a decision waits for its target until its seat has moved twice
         self._halves = [
             (TrainingGames(config, seating, seed), RetraceTargets(self._lag, self._players == 2, config.gae_lambda))
             for seed in seeds[1:]
         ]
-        opponents = {table.opponent: load_player(table.opponent, config.seed) for table in tables if table.opponent}
-        for games, _ in self._halves:
-            games.inputs = inputs_of(self.average)
-            for name, player in opponents.items():
-                games.seat_opponent(name, player)
         self._pending = deque(self._thread.submit(games.step, None) for games, _ in self._halves)
         self._waiting: deque[tuple[Tensor, Tensor, Tensor, Tensor]] = deque()
 
     def _learn(self, rate: float, entropy_bonus: float, progress: float) -> dict[str, float]:
         self._rate.fill_(rate)
-        self._models_rate.fill_(np.interp(progress, (0, 1), _MODELS_RATES))
         self._entropy_bonus.fill_(entropy_bonus)
-        # Both distort what a move tells of a hand, so they fade.
-        self._exploration.fill_(self.config.exploration * (1 - progress))
-        self._patience.fill_(np.interp(progress, (0, 1), _PATIENCE) / max(entropy_bonus, 1e-3))
-        statistics, inputs = [], inputs_of(self.average)
+        self._exploration.fill_(self.config.exploration * (1 - progress))  # it distorts what a move tells of a hand
+        statistics = []
         for games, retrace in self._halves * self.config.n_steps:
-            arrays, games.inputs = self._pending.popleft().result(), inputs
+            arrays = self._pending.popleft().result()
             rows, masks, seats, rewards, _, round_over = (
                 torch.as_tensor(it, device=self._rate.device) for it in arrays
             )
-            actions, behaviour, *estimates = self._choose(rows, masks, self._stalls & (seats == 0))
+            actions, behaviour, *estimates = self._choose(rows, masks)
             self._pending.append(self._thread.submit(games.step, actions[:, 0].cpu().numpy()))
             retrace.pay(rewards.float(), round_over)
             targets = retrace.decide(seats, *estimates)
@@ -113,7 +92,7 @@ class QpgLearner(BaseLearner):
             if len(self._waiting) > 2 * self._lag:
                 statistics.append(self._gradient_step(*self._waiting.popleft(), targets))
         means = torch.stack(statistics).mean(dim=0).tolist() if statistics else []
-        return dict(zip(_STATISTICS, means, strict=False)) | {"train/learning_rate": rate}
+        return dict(zip(("train/value_loss", "train/entropy"), means, strict=False)) | {"train/learning_rate": rate}
 
     def _behaviour(self, log_probabilities: Tensor) -> Tensor:
         """The policy mixed with a flatter one, so that the answers to an attacker's odd moves are learned too."""
@@ -121,14 +100,10 @@ class QpgLearner(BaseLearner):
         return log_probabilities.exp().lerp(flatter, self._exploration)
 
     @torch.no_grad()
-    def _choose(self, rows: Tensor, masks: Tensor, stalls: Tensor) -> tuple[Tensor, ...]:
+    def _choose(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
         """The actions `(B, 1)`, their behaviour probabilities, and the estimates that `RetraceTargets.decide` takes."""
         log_probabilities, values = self._policy(rows, masks)
-        policy = log_probabilities.exp()
-        if self.config.stalling:
-            log_probabilities[:, KNOCK] -= stalls * self._patience
-            log_probabilities = log_probabilities.log_softmax(dim=1)
-        behaviour = self._behaviour(log_probabilities)
+        behaviour, policy = self._behaviour(log_probabilities), log_probabilities.exp()
         draws = torch.rand(masks.shape, generator=self._draws, device=masks.device)
         # Diverged weights give NaN everywhere. A legal action then lets the update end, and the run say so.
         ranked = (behaviour / -draws.clamp(min=1e-20).log()).nan_to_num_(0)
@@ -137,20 +112,13 @@ class QpgLearner(BaseLearner):
         return actions, sampled, (policy * values).sum(dim=1), value, probability / sampled
 
     def _gradient_step(self, rows: Tensor, masks: Tensor, actions: Tensor, sampled: Tensor, targets: Tensor) -> Tensor:
-        """Learn from actions that had the behaviour probabilities `sampled`. Returns `_STATISTICS`."""
+        """Learn from actions that had the behaviour probabilities `sampled`. Returns the value loss and the entropy."""
         log_probabilities, values = self._policy(rows, masks)
         errors = targets[:, None] - values.gather(1, actions)
-        weights, model_losses = self._behaviour(log_probabilities.detach()), []
-        if self.config.network.reading:
-            some = rows[::_MODELS_STRIDE], masks[::_MODELS_STRIDE], weights[::_MODELS_STRIDE]
-            predicted, read, *model_losses = self._policy.network.model.losses(*some, next_hands(some[0]))
         with torch.no_grad():
             # Less rides on a move at a large table, so its bonus is smaller.
-            gains = values - self._entropy_bonus * 2 / self._players[:, None] * log_probabilities
-            if self.config.magnet:  # what the model does not predict would tell of the hand without being punished
-                read = read * _MODELS_STRIDE
-                gains[read] -= self.config.magnet * _MODELS_STRIDE * (log_probabilities[read] - predicted)
-            grad_logits = weights * gains
+            bonus, weights = self._entropy_bonus * 2 / self._players[:, None], self._behaviour(log_probabilities)
+            grad_logits = weights * (values - bonus * log_probabilities)
             # The played action's error, weighted by importance, corrects the critic's bias.
             ratios = (weights.gather(1, actions) / sampled[:, None]).clamp(max=_MAX_IMPORTANCE_WEIGHT)
             grad_logits.scatter_add_(1, actions, errors * ratios)
@@ -158,6 +126,6 @@ class QpgLearner(BaseLearner):
             entropy = -(log_probabilities.exp() * log_probabilities).sum(dim=1).mean()
         value_loss = errors.square().mean()
         self._policy.optimizer.zero_grad()
-        (value_loss + sum(model_losses) - (grad_logits * log_probabilities).sum(dim=1).mean()).backward()
+        (value_loss - (grad_logits * log_probabilities).sum(dim=1).mean()).backward()
         self._policy.optimizer.step()
-        return torch.stack([value_loss, entropy, *model_losses]).detach()
+        return torch.stack([value_loss.detach(), entropy])

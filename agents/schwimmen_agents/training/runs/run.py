@@ -1,7 +1,7 @@
 """A training run from its first update to its score."""
 
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Event
 
@@ -66,10 +66,7 @@ def train(config: TrainConfig | None = None, out: FilePath | None = None, progre
     paths = {key: _anchored(name) for key in ("init", "opponent", "score_against") if (name := getattr(config, key))}
     if out is not None:
         RunFolder(out).require_unused()
-    tables = [replace(table, opponent=table.opponent and _anchored(table.opponent)) for table in config.tables]
-    learner = _new_learner(
-        config.changed(**paths, rule_players=list(map(_anchored, config.rule_players)), tables=tables)
-    )
+    learner = _new_learner(config.changed(**paths, rule_players=list(map(_anchored, config.rule_players))))
     load_player(config.score_against)  # a wrong name fails before there is a folder
     folder = RunFolder(out)
     with locked_folder(folder.path):
@@ -115,11 +112,9 @@ def _anchored(player: str) -> str:
 
 
 def _new_learner(config: TrainConfig) -> BaseLearner:
-    start = None if config.init is None else trained_weights(config.init)
-    if config.algorithm == "ppo" and config.network.reading and not (start and start.shape.reading):
-        raise InputError('only algorithm = "qpg" learns to read hands: with ppo, reading needs an init that reads them')
-    if start is None:
+    if config.init is None:
         return make_learner(config)
+    start = trained_weights(config.init)
     if not config.grow and config != config.changed(network=start.shape):
         sizes = ", ".join(f"{name} = {size}".lower() for name, size in asdict(start.shape).items())
         raise InputError(f"network differs from that of init ({sizes}): leave it out, or set grow = true")

@@ -1,6 +1,5 @@
 """ONNX files from anywhere, and from `schwimmen export`."""
 
-import base64
 import json
 import pickle
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-import safetensors.numpy
 import torch
 
 from positions import positions
@@ -102,16 +100,6 @@ def test_an_exported_network_plays_as_its_source_at_every_table(source, tmp_path
     for seats in (2, 3, 9):
         seen = positions(seats, "standard", games=4, steps=80)
         assert np.allclose(exported.probabilities(*seen), load_player(source).probabilities(*seen), atol=1e-4)
-
-
-@pytest.mark.parametrize("text", ["", "abc", base64.b64encode(safetensors.numpy.save({})).decode()])
-def test_an_export_whose_opponent_model_is_damaged_is_refused(text, tmp_path):
-    network = FeatureNetwork(NetworkShape(width=8, tactics=True, cards=True, reading=True))
-    graph = onnx.load(export(NeuralPlayer(network), tmp_path / "a.onnx"))
-    next(note for note in graph.metadata_props if note.key == "opponent_model").value = text
-    onnx.save(graph, tmp_path / "a.onnx")
-    with pytest.raises(InputError, match="opponent_model is missing or damaged"):
-        load_player(tmp_path / "a.onnx")
 
 
 def test_a_run_knows_its_game_and_so_does_its_export(tmp_path):
